@@ -1,0 +1,1 @@
+"""Handlers that decide, then append. The only writer of the log."""

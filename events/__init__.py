@@ -1,0 +1,1 @@
+"""Event types, their envelope, the hash chain and the log that holds them."""

@@ -1,0 +1,1 @@
+"""Projectors, which turn the log into tables and files, and their replay."""

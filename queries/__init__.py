@@ -1,0 +1,1 @@
+"""Restore, recall, resume, context and audit. Nothing here writes."""

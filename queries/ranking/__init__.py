@@ -1,0 +1,1 @@
+"""How well each turn and handoff section answers a query."""

@@ -1,0 +1,1 @@
+"""The Continuity class, one file for each group of its methods."""

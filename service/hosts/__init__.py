@@ -1,0 +1,1 @@
+"""Living inside Claude Code and Codex: install, hooks, MCP and doctor."""
