@@ -8,12 +8,12 @@ SOURCE := analysis commands events projections queries service sources
 setup: .venv/dependencies
 	@find $(SOURCE) -type f -not -name '*.pyc' | sort > .venv/files.now
 	@test -d build && cmp -s .venv/files.now .venv/files || { \
-		$(BIN)/pip install -q --no-deps --no-build-isolation -e . --config-settings editable_mode=strict \
-		&& cp .venv/files.now .venv/files; }
+		$(BIN)/pip install -q --no-deps --no-build-isolation -e . --config-settings editable_mode=strict > .venv/link.log 2>&1 \
+		&& cp .venv/files.now .venv/files || { cat .venv/link.log; false; }; }
 
 .venv/dependencies: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install -q -c constraints.txt -e '.[dev]' --config-settings editable_mode=strict
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
 	@rm -f .venv/files && touch $@
 
 test: setup
