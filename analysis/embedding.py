@@ -1,0 +1,41 @@
+"""Chooses the embedder that the settings name, and embeds texts of any length with it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from continuity.analysis.embedder import Embedder
+from continuity.analysis.onnx_embedder import OnnxEmbedder
+from continuity.analysis.passages import passages
+from continuity.analysis.vectors import Vectors
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+# A pasted log must not cost thousands of vectors. Its middle can still be found by its words.
+_FIRST_PASSAGES, _LAST_PASSAGES = 48, 16
+
+
+def choose_embedder(model: str = DEFAULT_MODEL, url: str | None = None, api_key: str | None = None) -> Embedder | None:
+    """Return the embedder for a model's name or folder, served at the URL if there is one; None for `none`."""
+    if model.lower() == "none":
+        return None
+    if url:
+        from continuity.analysis.endpoint_embedder import EndpointEmbedder
+
+        return EndpointEmbedder(model, url, api_key)
+    return OnnxEmbedder(model)
+
+
+def embed_passages(embedder: Embedder, texts: Sequence[str]) -> list[Vectors]:
+    """Return a matrix for each text, with a row a passage and never empty. Equal passages are embedded once."""
+    if not texts:
+        return []
+    split = [_bounded_passages(text) for text in texts]
+    distinct = list(dict.fromkeys(passage for parts in split for passage in parts))
+    vector_of = dict(zip(distinct, embedder.embed(distinct), strict=True))
+    return [np.array([vector_of[passage] for passage in parts]) for parts in split]
+
+
+def _bounded_passages(text: str) -> list[str]:
+    parts = passages(text) or [""]
+    return parts[:_FIRST_PASSAGES] + parts[_FIRST_PASSAGES:][-_LAST_PASSAGES:]

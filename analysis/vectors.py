@@ -1,0 +1,55 @@
+"""Float32 vectors: checking them, and their form in a blob."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Vectors = NDArray[np.float32]
+
+_STORED = np.dtype("<f4")
+
+
+class VectorError(ValueError):
+    """A vector that cannot be stored or compared."""
+
+
+def checked_vector(values: ArrayLike, width: int | None = None) -> Vectors:
+    """Return the values as one float32 vector, neither scaled nor reordered."""
+    try:
+        with np.errstate(over="ignore"):
+            vector = np.asarray(values, dtype=np.float32)
+    except (TypeError, ValueError, OverflowError):
+        raise VectorError("the embedding holds something other than numbers; pass a flat list of floats") from None
+    if vector.ndim != 1 or not vector.size:
+        raise VectorError(f"the embedding has the shape {vector.shape}; pass a flat, non-empty list of floats")
+    if not np.isfinite(vector).all():
+        raise VectorError("the embedding holds NaN or a number beyond float32; check the model that made it")
+    if not vector.any():
+        raise VectorError("the embedding is all zeros, so it has no direction; check the model that made it")
+    if width is not None and vector.size != width:
+        raise VectorError(
+            f"the embedding is {vector.size} wide where its model's are {width}; name the model that really made it"
+        )
+    return vector
+
+
+def unit(vectors: Vectors) -> Vectors:
+    """Scale a vector, or each row of a matrix, to length one. Zeros stay zeros."""
+    # Squares of float32 numbers can overflow or vanish in float32.
+    lengths = np.sqrt(np.square(vectors, dtype=np.float64).sum(axis=-1, keepdims=True))
+    scaled: Vectors = (vectors / np.where(lengths > 0, lengths, 1)).astype(np.float32)
+    return scaled
+
+
+def whole_vector(passage_vectors: Vectors) -> Vectors:
+    """Return the one vector that stands for a text: that of its only passage as it is, else their mean direction."""
+    vector: Vectors = passage_vectors[0] if len(passage_vectors) == 1 else unit(passage_vectors.mean(axis=0))
+    return vector
+
+
+def to_blob(vectors: Vectors) -> bytes:
+    return vectors.astype(_STORED, copy=False).tobytes()
+
+
+def from_blob(blob: bytes, width: int) -> Vectors:
+    """Return the blob's vectors as the rows of a read-only matrix."""
+    return np.frombuffer(blob, dtype=_STORED).reshape(-1, width)
