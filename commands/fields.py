@@ -1,0 +1,102 @@
+"""The boundary: each kind of outside value, cleaned, scrubbed and bounded once, before anything is hashed or stored."""
+
+import math
+import struct
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, PlainValidator, ValidationError
+
+from continuity.analysis.cleaning import clean, without_colours
+from continuity.analysis.secrets import is_secret_field, scrub, scrub_and_cut
+from continuity.events.errors import ContinuityError
+from continuity.events.times import to_milliseconds
+
+# In characters.
+MAX_TEXT = 2_000_000
+MAX_KEY = 1_000
+MAX_LABEL = 1_000
+MAX_TOOL_OUTPUT = 4_000
+MAX_TOOL_ARGUMENT = 2_000
+
+MAX_TOOL_DEPTH = 12
+MAX_TOOL_ITEMS = 200
+MAX_VECTOR_WIDTH = 16_384
+
+
+def _string(value: object, limit: int) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"expected text, got {type(value).__name__}")
+    if len(value) > limit:
+        raise ValueError(f"{len(value):,} characters is over the limit of {limit:,}")
+    return clean(value)
+
+
+def _key(value: object) -> str:
+    if isinstance(value, int) and not isinstance(value, bool):
+        return str(value)
+    key = _string(value, MAX_KEY)
+    if not key.strip():
+        raise ValueError("must not be empty")
+    return key
+
+
+def _time(value: object) -> int:
+    try:
+        return to_milliseconds(value)
+    except ContinuityError as error:
+        raise ValueError(str(error)) from None
+
+
+def _vector(value: Any) -> bytes:
+    try:
+        packed = struct.pack(f"<{len(value)}f", *value)
+    except (TypeError, OverflowError, struct.error):
+        raise ValueError("expected a flat list of numbers that fit float32") from None
+    if not 0 < len(value) <= MAX_VECTOR_WIDTH:
+        raise ValueError(f"expected 1 to {MAX_VECTOR_WIDTH:,} numbers, got {len(value):,}")
+    if not all(map(math.isfinite, value)):
+        raise ValueError("holds NaN or infinity")
+    return packed
+
+
+def _tool_output(value: object) -> str:
+    return scrub_and_cut(without_colours(clean(value if isinstance(value, str) else str(value))), MAX_TOOL_OUTPUT)
+
+
+def _tool_input(value: object, name: str = "", depth: int = 0) -> Any:
+    if isinstance(value, str):
+        return "[secret]" if is_secret_field(name, value) else scrub_and_cut(clean(value), MAX_TOOL_ARGUMENT)
+    if value is None or isinstance(value, bool | float) or (isinstance(value, int) and abs(value) < 2**63):
+        return value
+    if depth >= MAX_TOOL_DEPTH:
+        return "[cut: nested too deeply]"
+    if isinstance(value, dict):
+        kept = list(value.items())[:MAX_TOOL_ITEMS]
+        fields = {_tool_input(str(key)): _tool_input(item, str(key), depth + 1) for key, item in kept}
+        return fields | ({"[cut]": f"{len(value) - len(kept)} more fields"} if len(value) > len(kept) else {})
+    if isinstance(value, list | tuple):
+        items = [_tool_input(item, name, depth + 1) for item in value[:MAX_TOOL_ITEMS]]
+        return items + ([f"[cut: {len(value) - len(items)} more items]"] if len(value) > len(items) else [])
+    return _tool_input(str(value))
+
+
+def folded(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Key = Annotated[str, PlainValidator(_key)]
+Text = Annotated[str, PlainValidator(lambda value: scrub(_string(value, MAX_TEXT)))]
+Label = Annotated[str, PlainValidator(lambda value: scrub(_string(value, MAX_LABEL)))]
+Time = Annotated[int, PlainValidator(_time)]
+Vector = Annotated[bytes, PlainValidator(_vector)]
+ToolOutput = Annotated[str, PlainValidator(_tool_output)]
+ToolInput = Annotated[Any, PlainValidator(lambda value: _tool_input(value))]
+AnyCase = BeforeValidator(folded)
+
+
+def first_fault(error: ValidationError) -> str:
+    """One line on what was wrong. It leaves out the value, which may be a secret."""
+    fault = error.errors(include_input=False)[0]
+    field = "_".join(map(str, fault["loc"][:2])) if fault["loc"][:1] == ("session",) else ".".join(map(str, fault["loc"]))
+    message = fault["msg"].removeprefix("Value error, ")
+    return f"{field}: {message[0].lower()}{message[1:]}" if field else message

@@ -1,0 +1,93 @@
+"""Saving a handoff: its id, its number, its date and its edition."""
+
+from datetime import date, datetime
+from pathlib import Path
+
+from pydantic import field_validator
+
+from continuity.analysis.handoff_parser import parse_handoff
+from continuity.commands.command import Command, Context, Decision
+from continuity.commands.fields import Key, Label, Text, Time
+from continuity.commands.projects import DEFAULT_PROJECT, Project, enter_project, repository_root
+from continuity.commands.state import FamilyHead, HandoffHead, ProjectHead, State
+from continuity.events.envelope import Draft, event_id
+from continuity.events.times import to_datetime, to_milliseconds
+from continuity.events.types import HandoffBody, HandoffSaved
+
+
+def handoff_id_of(path: Path) -> str:
+    """A file's place in its repository, so that every checkout agrees; outside one, its full path."""
+    real = path.resolve()
+    root = repository_root(real.parent)
+    return (real.relative_to(root) if root else real).as_posix()
+
+
+class SaveHandoff(Command):
+    markdown: Text
+    project: Project | None = None
+    family: Key | None = None
+    handoff_id: Key | None = None
+    file_name: Label | None = None  # it may state the number or the date
+    timestamp: Time | None = None
+    modified_at: Time | None = None  # a file's own time, which yields to a date that the handoff states
+
+    @field_validator("markdown")
+    @classmethod
+    def _not_blank(cls, markdown: str) -> str:
+        markdown = markdown.removeprefix("\ufeff").replace("\r", "\n")
+        if not markdown.strip():
+            raise ValueError("the handoff is empty")
+        return markdown
+
+    def decide(self, context: Context) -> Decision:
+        state = context.state
+        parsed = parse_handoff(self.markdown, self.file_name)
+        arrived_at = min(context.now, self.timestamp or self.modified_at or context.now)
+        written_at = arrived_at if self.timestamp else _written_at(context, parsed.written, arrived_at)
+
+        family_key = state.family_key(self.family) if self.family else None
+        family = state.get(FamilyHead, family_key)
+        named = self.project or Project(key=family.project if family else DEFAULT_PROJECT)
+        project = yield from enter_project(state, named, written_at)
+
+        digest = state.digest(self.markdown.strip())
+        handoff_id = self.handoff_id or (digest if parsed.number is None else f"S{parsed.number}")
+        project_head = state.get(ProjectHead, project) or ProjectHead()
+        previous = _latest_edition(state, (project, *project_head.formers), handoff_id)
+        if previous and previous.digest == digest and (known := state.event(previous.event)):
+            yield known
+            return
+
+        # A dated delivery is known whenever it comes again. An undated return to an older text is an edit.
+        edition = previous.edition + 1 if previous else 1
+        occasion = self.timestamp or self.modified_at or f"edition {edition}"
+        source_key = f"handoff:{project}\n{handoff_id}\n{digest}\n{occasion}"
+        if known := state.event(event_id(source_key)):
+            yield known
+            return
+
+        unstated_number = previous.number if previous else project_head.last_number + 1
+        saved = HandoffSaved(
+            handoff_id=handoff_id,
+            number=unstated_number if parsed.number is None else parsed.number,
+            edition=edition,
+            digest=digest,
+            written_at=written_at,
+            replaces=previous.event if previous else None,
+            body=HandoffBody(markdown=self.markdown, file_name=self.file_name),
+        )
+        at = max(arrived_at, previous.saved_at) if previous else written_at
+        segment = family.segment if family and at >= family.since else None
+        yield Draft(saved, source_key, at, project, family_key, segment)
+
+
+def _latest_edition(state: State, projects: tuple[str, ...], handoff_id: str) -> HandoffHead | None:
+    return next((head for key in projects if (head := state.get(HandoffHead, f"{key}\n{handoff_id}"))), None)
+
+
+def _written_at(context: Context, stated: datetime | date | None, arrived_at: int) -> int:
+    zone = context.lifecycle.zone
+    # A bare date says less than the time of arrival does, where that is on the same day.
+    if stated is None or stated.year < 1971 or stated == to_datetime(arrived_at, zone).date():
+        return arrived_at
+    return arrived_at if stated.year > 9000 else min(to_milliseconds(stated, zone), context.now)

@@ -1,0 +1,140 @@
+"""The identity decider: which project, family and segment something belongs to, and which events say so."""
+
+from collections.abc import Generator, Iterator
+from typing import NamedTuple
+
+from continuity.commands.command import Context, Input
+from continuity.commands.fields import Key, Label
+from continuity.commands.projects import DEFAULT_PROJECT, Project, enter_project
+from continuity.commands.state import FamilyHead, SessionHead, SpansHead, State
+from continuity.events.envelope import Draft, event_id
+from continuity.events.times import to_datetime
+from continuity.events.types import FamilyAdopted, OpeningReason, Payload, Place, RuntimeSessionChanged, SegmentOpened
+
+_KEYLESS = "session:"
+
+
+class Session(Input):
+    """A runtime session, as far as its host has told."""
+
+    id: Key
+    key: Key | None = None
+    project: Project | None = None
+    host: Key | None = None
+    directory: Label | None = None
+    branch: Label | None = None
+    worktree: Label | None = None
+    continues: Key | None = None  # the session that this one resumes, or follows after /clear
+    forked: bool = False  # the host says so; a session that starts from an earlier turn is a fork anyway
+
+
+class Address(NamedTuple):
+    project: str
+    family: str
+    segment: str | None = None
+    session: str | None = None
+    forked_from: str | None = None
+
+    def draft(self, data: Payload, source_key: str, at: int, vectors: bytes | None = None) -> Draft:
+        return Draft(data, source_key, at, self.project, self.family, self.segment, self.session, vectors)
+
+
+def find_family(state: State, session: Session, at: int, parent: str | None = None) -> Generator[Draft, None, Address]:
+    """The session's family, adopting it if its key has just appeared. `parent` is the event id of the turn before."""
+    head = state.get(SessionHead, session.id)
+    current = state.family_key(head.family) if head else None
+    forked_from = None
+    if session.key:
+        key = state.family_key(session.key)
+    elif current:
+        key = current
+    else:
+        key, forked_from = _family_of_chain(state, session, parent)
+
+    adopted = current if current and current != key and current.startswith(_KEYLESS) else None
+    family = state.get(FamilyHead, key)
+    if session.project:
+        project = yield from enter_project(state, session.project, at)
+    else:
+        known = family or state.get(FamilyHead, adopted)
+        project = state.project_key(known.project if known else DEFAULT_PROJECT)
+
+    address = Address(project, key, None, session.id, forked_from)
+    if adopted:
+        merged = bool(family and family.segment)
+        yield address.draft(FamilyAdopted(former=adopted, merged=merged), f"adoption:{adopted}", at)
+    return address
+
+
+def session_in_family(state: State, address: Address) -> SessionHead | None:
+    """A runtime may use one session id under two keys; what it did under the other does not count here."""
+    head = state.get(SessionHead, address.session)
+    return head if head and state.family_key(head.family) == address.family else None
+
+
+def find_segment(context: Context, address: Address, at: int, cause: str) -> Generator[Draft, None, Address]:
+    """The segment for activity at this time, opened if none is fit. `cause` is the activity's source key."""
+    family = context.state.get(FamilyHead, address.family)
+    reason: OpeningReason | None
+    if not family or not family.segment:
+        segment, reason = None, "fork" if address.forked_from else "initial"
+    elif at >= family.since:
+        segment = family.segment
+        reason = None if family.last_at is None else context.lifecycle.split_due(family.last_at, at)
+    elif (session := session_in_family(context.state, address)) and session.segment and session.last_at is not None:
+        segment, reason = session.segment, context.lifecycle.split_due(session.last_at, at)
+    else:
+        segment, reason = None, "backfill"
+    if reason is None:
+        return address._replace(segment=segment)
+    opened = SegmentOpened(reason=reason, active=not family or at >= family.since, forked_from=address.forked_from)
+    draft = open_segment(address, opened, f"segment:{cause}", at)
+    yield draft
+    return address._replace(segment=draft.segment)
+
+
+def open_segment(address: Address, opened: SegmentOpened, source_key: str, at: int) -> Draft:
+    segment = f"{to_datetime(at):%Y%m%d}-{event_id(source_key)[:12]}"
+    return address._replace(segment=segment).draft(opened, source_key, at)
+
+
+def segment_at(state: State, address: Address, at: int) -> Address:
+    """Where the session was at that time, for what must not open, split or freshen a segment."""
+    family = state.get(FamilyHead, address.family)
+    if family and family.segment and at >= family.since:
+        return address._replace(segment=family.segment)
+    known = state.get(SpansHead, address.session) if session_in_family(state, address) else None
+    spans = known.spans if known else ()
+    entered = [segment for since, segment in spans if since <= at] or [segment for _, segment in spans[:1]]
+    return address._replace(segment=entered[-1] if entered else None)
+
+
+def announce_session(state: State, session: Session, address: Address, at: int, cause: str) -> Iterator[Draft]:
+    """Say so if the session is new to the family, takes it over again, or has moved to another branch."""
+    family = state.get(FamilyHead, address.family)
+    head = session_in_family(state, address)
+    place = (session.directory, session.branch, session.worktree)
+    place_digest = state.digest(repr(place)) if any(place) else None
+    previous = family.session if family and family.segment == address.segment else None
+    if head and head.segment and previous is None:
+        previous = session.id
+    if head and previous == session.id and place_digest in (None, head.place_digest):
+        return
+    change = RuntimeSessionChanged(
+        previous=previous,
+        host=session.host or (head.host if head else None),
+        place_digest=place_digest or (head.place_digest if head else None),
+        body=Place(directory=session.directory, branch=session.branch, worktree=session.worktree) if any(place) else None,
+    )
+    yield address.draft(change, f"session:{cause}", at)
+
+
+def _family_of_chain(state: State, session: Session, parent: str | None) -> tuple[str, str | None]:
+    own = _KEYLESS + session.id
+    parent_event = state.event(parent) if parent else None
+    predecessor = state.get(SessionHead, session.continues or (parent_event.session if parent_event else None))
+    if predecessor is None:
+        return own, None
+    if session.forked or (parent_event and parent != predecessor.last_turn):
+        return own, parent if parent_event else predecessor.last_turn
+    return state.family_key(predecessor.family), None

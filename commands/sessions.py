@@ -1,0 +1,102 @@
+"""Commands by which a runtime tells of its sessions: a new id, a split, a compaction."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from continuity.commands.command import Command, Context, Decision
+from continuity.commands.fields import AnyCase, Key, Text, Time
+from continuity.commands.identity import (
+    Address,
+    Session,
+    announce_session,
+    find_family,
+    find_segment,
+    open_segment,
+    segment_at,
+    session_in_family,
+)
+from continuity.commands.projects import DEFAULT_PROJECT
+from continuity.commands.state import FamilyHead
+from continuity.events.envelope import event_id, random_key
+from continuity.events.types import ContextCompacted, SegmentOpened, SplitReason, Summary
+
+
+class ChangeSession(Command):
+    """A family goes on under another runtime id. This splits nothing, however long the family has lain idle."""
+
+    session: Session
+    timestamp: Time | None = None
+    request_id: Key = Field(default_factory=random_key)
+
+    def decide(self, context: Context) -> Decision:
+        state = context.state
+        cause = f"change:{self.session.id}\n{self.request_id}"
+        at = context.lifecycle.effective_time(self.timestamp, None, context.now)
+        address = yield from find_family(state, self.session, at)
+        if known := state.event(event_id(f"session:{cause}")):
+            yield known
+            return
+        address = segment_at(state, address, at)
+        if address.segment is None:
+            address = yield from find_segment(context, address, at, cause)
+        yield from announce_session(state, self.session, address, at, cause)
+
+
+class Split(Command):
+    """Opens a new segment at once, in the family of that key or else of that session."""
+
+    key: Key | None = None
+    session: Session | None = None
+    reason: Annotated[SplitReason, AnyCase] = "reset"
+    timestamp: Time | None = None
+    request_id: Key = Field(default_factory=random_key)
+
+    def decide(self, context: Context) -> Decision:
+        state = context.state
+        source_key = f"split:{self.session.id if self.session else self.key}\n{self.request_id}"
+        if known := state.event(event_id(source_key)):
+            yield known
+            return
+        at = context.lifecycle.effective_time(self.timestamp, None, context.now)
+        if self.session:
+            address = yield from find_family(state, self.session, at)
+        else:
+            key = state.family_key(self.key or "")
+            head = state.get(FamilyHead, key)
+            address = Address(state.project_key(head.project if head else DEFAULT_PROJECT), key)
+
+        family = state.get(FamilyHead, address.family) or FamilyHead(address.project)
+        last_activity = family.last_at or family.since
+        active = self.timestamp is None or at >= family.since
+        # With no time of its own, a split falls between the turns that came before it and those that come after.
+        since = last_activity if self.timestamp is None else None
+        opened = SegmentOpened(reason=self.reason, active=active, since=since)
+        draft = open_segment(address, opened, source_key, max(at, last_activity) if active else at)
+        yield draft
+        if self.session:
+            address = address._replace(segment=draft.segment)
+            yield from announce_session(state, self.session, address, draft.occurred_at, source_key)
+
+
+class RecordCompaction(Command):
+    session: Session
+    summary: Text | None = None
+    source_key: Key = Field(default_factory=lambda: f"compaction:{random_key()}")
+    timestamp: Time | None = None
+
+    def decide(self, context: Context) -> Decision:
+        state = context.state
+        if known := state.event(event_id(self.source_key)):
+            yield known
+            return
+        at = context.lifecycle.effective_time(self.timestamp, None, context.now)
+        address = yield from find_family(state, self.session, at)
+        if (session := session_in_family(state, address)) and session.last_at:
+            at = max(at, session.last_at)
+        address = segment_at(state, address, at)
+        if address.segment is None:
+            address = yield from find_segment(context, address, at, self.source_key)
+            yield from announce_session(state, self.session, address, at, self.source_key)
+        body = Summary(summary=self.summary) if self.summary else None
+        yield address.draft(ContextCompacted(body=body), self.source_key, at)

@@ -1,0 +1,226 @@
+"""The little that deciding needs to know, and how each event changes it.
+
+The log keeps this as head rows, written with the events that change them. They hold no text, and folding `evolve`
+over the log gives them back.
+"""
+
+from collections.abc import Callable
+from hashlib import sha256
+from typing import NamedTuple, TypeVar
+
+import orjson
+
+from continuity.events import types
+from continuity.events.envelope import Envelope
+
+
+class FamilyHead(NamedTuple):
+    project: str
+    segment: str | None = None  # the active one
+    since: int = 0  # a turn before this time is older than the active segment
+    last_at: int | None = None  # None while the active segment is empty
+    session: str | None = None
+    formers: tuple[str, ...] = ()
+    adopted_by: str | None = None
+
+
+class SessionHead(NamedTuple):
+    family: str
+    segment: str | None = None
+    last_at: int | None = None
+    last_turn: str | None = None
+    place_digest: str | None = None
+    host: str | None = None
+
+
+class SpansHead(NamedTuple):
+    """When a session entered each of its segments, so that a subagent's turn finds the one it ran in."""
+
+    spans: tuple[tuple[int, str], ...] = ()
+
+
+class SubagentHead(NamedTuple):
+    last_at: int
+
+
+class TurnHead(NamedTuple):
+    """Kept only for a turn that was extended or erased."""
+
+    revision: int = 0
+    erased: bool = False
+
+
+class ProjectHead(NamedTuple):
+    last_number: int = 0
+    formers: tuple[str, ...] = ()
+    alias_of: str | None = None
+
+
+class HandoffHead(NamedTuple):
+    event: str
+    digest: str
+    edition: int
+    number: int
+    saved_at: int
+
+
+class ModelHead(NamedTuple):
+    width: int
+
+
+Head = TypeVar("Head", bound=NamedTuple)
+
+
+class State:
+    """Head rows and known events, loaded as they are asked for."""
+
+    def __init__(
+        self,
+        salt: str,
+        load_head: Callable[[str], str | None] = lambda key: None,
+        load_event: Callable[[str], Envelope | None] = lambda event_id: None,
+    ) -> None:
+        self._salt = salt
+        self._load_head = load_head
+        self._load_event = load_event
+        self._heads: dict[str, object] = {}
+        self._changed: set[str] = set()
+        self._unsaved: dict[str, Envelope] = {}
+
+    def __len__(self) -> int:
+        return len(self._heads)
+
+    def get(self, kind: type[Head], name: str | None) -> Head | None:
+        if name is None:
+            return None
+        key = f"{kind.__name__}:{name}"
+        if key not in self._heads:
+            stored = self._load_head(key)
+            self._heads[key] = None if stored is None else kind._make(orjson.loads(stored))
+        head = self._heads[key]
+        return head if isinstance(head, kind) else None
+
+    def put(self, name: str, head: NamedTuple) -> None:
+        key = f"{type(head).__name__}:{name}"
+        self._heads[key] = head
+        self._changed.add(key)
+
+    def event(self, event_id: str) -> Envelope | None:
+        return self._unsaved.get(event_id) or self._load_event(event_id)
+
+    def digest(self, text: str) -> str:
+        return sha256(f"{self._salt}{text}".encode()).hexdigest()[:24]
+
+    def family_key(self, key: str) -> str:
+        family = self.get(FamilyHead, key)
+        return family.adopted_by if family and family.adopted_by else key
+
+    def project_key(self, key: str) -> str:
+        while (project := self.get(ProjectHead, key)) and project.alias_of:
+            key = project.alias_of
+        return key
+
+    def take_changes(self) -> dict[str, str]:
+        changes = {key: orjson.dumps(self._heads[key], default=tuple).decode() for key in self._changed}
+        self._changed.clear()
+        self._unsaved.clear()
+        return changes
+
+    def evolve(self, envelope: Envelope, data: types.Payload) -> None:
+        self._unsaved[envelope.id] = envelope
+        if envelope.project and not self.get(ProjectHead, envelope.project):
+            self.put(envelope.project, ProjectHead())
+        if width := getattr(data, "width", None):
+            self.put(getattr(data, "embedding_model", ""), ModelHead(width))
+        match data:
+            case types.TurnRecorded():
+                self._turn_recorded(envelope, data)
+            case types.SegmentOpened():
+                self._segment_opened(envelope, data)
+            case types.RuntimeSessionChanged():
+                self._session_changed(envelope, data)
+            case types.FamilyAdopted():
+                self._family_adopted(envelope, data)
+            case types.ProjectAliased():
+                self._project_aliased(envelope, data)
+            case types.HandoffSaved():
+                self._handoff_saved(envelope, data)
+            case types.TurnExtended():
+                self.put(data.turn, TurnHead(data.revision))
+            case types.ContentErased():
+                for erased in data.bodies:
+                    self.put(erased, TurnHead(erased=True))
+
+    def _family(self, envelope: Envelope) -> tuple[str, FamilyHead]:
+        key, project = envelope.family or "", envelope.project or ""
+        family = self.get(FamilyHead, key) or FamilyHead(project)
+        return key, family if family.project == project else family._replace(project=project)
+
+    def _session(self, envelope: Envelope) -> tuple[str, SessionHead]:
+        key, family = envelope.session or "", envelope.family or ""
+        session = self.get(SessionHead, key)
+        if session and (session.family == family or self.family_key(session.family) == family):
+            return key, session
+        return key, SessionHead(family)
+
+    def _turn_recorded(self, envelope: Envelope, turn: types.TurnRecorded) -> None:
+        at = envelope.occurred_at
+        session_id, session = self._session(envelope)
+        key, family = self._family(envelope)
+        if turn.agent or turn.kind == "heartbeat":
+            self.put(f"{session_id}/{turn.agent or ''}", SubagentHead(at))
+            if not self.get(SessionHead, session_id):
+                self.put(session_id, session)
+            if not self.get(FamilyHead, key):
+                self.put(key, family)
+            return
+        self._enter(envelope, session)
+        self.put(session_id, session._replace(segment=envelope.segment, last_at=at, last_turn=envelope.id))
+        if envelope.segment == family.segment:
+            self.put(key, family._replace(last_at=max(at, family.last_at or at)))
+
+    def _segment_opened(self, envelope: Envelope, opened: types.SegmentOpened) -> None:
+        if opened.active:
+            key, family = self._family(envelope)
+            since = envelope.occurred_at if opened.since is None else opened.since
+            self.put(key, family._replace(segment=envelope.segment, since=since, last_at=None))
+        elif envelope.session:
+            session_id, session = self._session(envelope)
+            self._enter(envelope, session)
+            self.put(session_id, session._replace(segment=envelope.segment, last_at=envelope.occurred_at))
+
+    def _session_changed(self, envelope: Envelope, change: types.RuntimeSessionChanged) -> None:
+        session_id, session = self._session(envelope)
+        self.put(session_id, session._replace(place_digest=change.place_digest, host=change.host))
+        key, family = self._family(envelope)
+        if envelope.segment == family.segment:
+            self.put(key, family._replace(session=session_id))
+
+    def _enter(self, envelope: Envelope, session: SessionHead) -> None:
+        if envelope.session and envelope.segment and envelope.segment != session.segment:
+            known = self.get(SpansHead, envelope.session) or SpansHead()
+            self.put(envelope.session, SpansHead((*known.spans, (envelope.occurred_at, envelope.segment))))
+
+    def _family_adopted(self, envelope: Envelope, adoption: types.FamilyAdopted) -> None:
+        key, family = self._family(envelope)
+        former = self.get(FamilyHead, adoption.former) or family
+        formers = (*family.formers, adoption.former)
+        self.put(key, (family if adoption.merged else former)._replace(project=family.project, formers=formers))
+        self.put(adoption.former, former._replace(adopted_by=key))
+
+    def _project_aliased(self, envelope: Envelope, alias: types.ProjectAliased) -> None:
+        key = envelope.project or ""
+        project = self.get(ProjectHead, key) or ProjectHead()
+        former = self.get(ProjectHead, alias.former) or ProjectHead()
+        formers = (*project.formers, alias.former, *former.formers)
+        self.put(key, ProjectHead(max(project.last_number, former.last_number), formers))
+        self.put(alias.former, former._replace(alias_of=key))
+
+    def _handoff_saved(self, envelope: Envelope, saved: types.HandoffSaved) -> None:
+        key = envelope.project or ""
+        project = self.get(ProjectHead, key) or ProjectHead()
+        self.put(key, project._replace(last_number=max(project.last_number, saved.number)))
+        self.put(
+            f"{key}\n{saved.handoff_id}",
+            HandoffHead(envelope.id, saved.digest, saved.edition, saved.number, envelope.occurred_at),
+        )

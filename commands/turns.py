@@ -1,0 +1,152 @@
+"""Commands about turns."""
+
+from typing import Annotated, Any
+
+import orjson
+from pydantic import Field, model_validator
+
+from continuity.commands.command import Command, Context, Decision, Input
+from continuity.commands.fields import AnyCase, Key, Label, Text, Time, ToolInput, ToolOutput, Vector
+from continuity.commands.identity import (
+    Address,
+    Session,
+    announce_session,
+    find_family,
+    find_segment,
+    segment_at,
+    session_in_family,
+)
+from continuity.commands.state import FamilyHead, ModelHead, State, SubagentHead, TurnHead
+from continuity.events.envelope import Draft, Envelope, event_id, random_key
+from continuity.events.errors import ContinuityError
+from continuity.events.types import Role, ToolCall, TurnBody, TurnExtended, TurnKind, TurnRecorded, TurnsAbandoned
+
+SUPPLIED_MODEL = "supplied"
+
+
+class Tool(Input):
+    name: Label
+    input: ToolInput = None
+    output: ToolOutput | None = None
+    error: bool = False
+    rejected: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _error_as_text(cls, fields: Any) -> Any:
+        """Runtimes give `error` as a flag, as null or as the message itself."""
+        if not isinstance(fields, dict) or isinstance(error := fields.get("error", False), bool):
+            return fields
+        output = "\n".join(str(part) for part in (fields.get("output"), error) if part)
+        return fields | {"error": bool(error), "output": output or None}
+
+
+class RecordTurn(Command):
+    session: Session
+    role: Annotated[Role, AnyCase]
+    content: Text
+    turn_id: Key = Field(default_factory=random_key)  # unique in the family
+    source_key: Key | None = None  # a host's own id for the turn, unique in the store
+    parent: Key | None = None  # the source key of the turn before, which tells a resume from a fork
+    revision: int = 0  # grows with each late block or result; a higher one extends the stored turn
+    timestamp: Time | None = None
+    kind: TurnKind = "message"
+    agent: Key | None = None
+    speaker: Label | None = None
+    about: Text | None = None
+    tools: tuple[Tool, ...] = ()
+    embedding: Vector | None = None
+    embedding_model: Key | None = None
+
+    def decide(self, context: Context) -> Decision:
+        state = context.state
+        stated = context.now if self.timestamp is None else min(self.timestamp, context.now)
+        address = yield from find_family(state, self.session, stated, event_id(self.parent) if self.parent else None)
+        if known := self._known(state, address):
+            yield self._extension(state, known) or known
+            return
+
+        source_key = self._key_in(address.family)
+        if self.agent or self.kind == "heartbeat":
+            stream = state.get(SubagentHead, f"{self.session.id}/{self.agent or ''}")
+            at = context.lifecycle.effective_time(self.timestamp, stream.last_at if stream else None, context.now)
+            address = segment_at(state, address, at)
+        else:
+            session = session_in_family(state, address)
+            at = context.lifecycle.effective_time(self.timestamp, session.last_at if session else None, context.now)
+            address = yield from find_segment(context, address, at, source_key)
+            yield from announce_session(state, self.session, address, at, source_key)
+        yield address.draft(self._recorded(state, at), source_key, at, self.embedding)
+
+    def _key_in(self, family: str) -> str:
+        return self.source_key or f"turn:{family}\n{self.turn_id}"
+
+    def _known(self, state: State, address: Address) -> Envelope | None:
+        family = None if self.source_key else state.get(FamilyHead, address.family)
+        for key in (address.family, *(family.formers if family else ())):
+            if known := state.event(event_id(self._key_in(key))):
+                return known
+        return None
+
+    def _extension(self, state: State, known: Envelope) -> Draft | None:
+        if not self.revision:
+            return None
+        head = state.get(TurnHead, known.id) or TurnHead(orjson.loads(known.facts).get("revision", 0))
+        if head.erased or self.revision <= head.revision:
+            return None
+        return Draft(
+            TurnExtended(turn=known.id, revision=self.revision, body=self._body()),
+            f"extension:{known.id}:{self.revision}",
+            known.occurred_at,
+            known.project,
+            known.family,
+            known.segment,
+            known.session,
+        )
+
+    def _recorded(self, state: State, at: int) -> TurnRecorded:
+        model = width = None
+        if self.embedding:
+            model, width = self.embedding_model or SUPPLIED_MODEL, len(self.embedding) // 4
+            require_width(state, model, width)
+        return TurnRecorded(
+            turn_id=self.turn_id,
+            role=self.role,
+            kind=self.kind,
+            agent=self.agent,
+            revision=self.revision,
+            stated_at=None if self.timestamp == at else self.timestamp,
+            embedding_model=model,
+            width=width,
+            body=self._body(),
+        )
+
+    def _body(self) -> TurnBody:
+        tools = tuple(ToolCall(**vars(tool)) for tool in self.tools)
+        return TurnBody(content=self.content, speaker=self.speaker, about=self.about, tools=tools)
+
+
+class AbandonTurns(Command):
+    """The person went back to an earlier point, and these turns are no longer on the conversation's path."""
+
+    source_keys: tuple[Key, ...]
+    timestamp: Time | None = None
+
+    def decide(self, context: Context) -> Decision:
+        turns = [turn for key in self.source_keys if (turn := context.state.event(event_id(key)))]
+        if not turns:
+            return
+        last = turns[-1]
+        source_key = f"abandonment:{event_id(' '.join(turn.id for turn in turns))}"
+        at = context.lifecycle.effective_time(self.timestamp, last.occurred_at, context.now)
+        abandoned = TurnsAbandoned(turns=tuple(turn.id for turn in turns))
+        yield Draft(abandoned, source_key, at, last.project, last.family, last.segment, last.session)
+
+
+def require_width(state: State, model: str, width: int) -> None:
+    known = state.get(ModelHead, model)
+    if known and known.width != width:
+        raise ContinuityError(
+            f"embedding: {width} numbers, but vectors of the model {model!r} have {known.width}; "
+            "name another model with embedding_model"
+        )

@@ -1,0 +1,140 @@
+"""An event in its three states (decided, stored, read back) and the hash chain that seals it."""
+
+import os
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import NamedTuple
+
+import orjson
+
+from continuity.events.errors import StoreError
+from continuity.events.types import PAYLOADS, Payload
+
+GENESIS = "0" * 64
+
+
+def event_id(source_key: str) -> str:
+    """The same source gives the same id in every log, so logs can be merged and still refer to each other."""
+    return sha256(source_key.encode()).hexdigest()[:32]
+
+
+def random_key() -> str:
+    return os.urandom(12).hex()
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """An event that has been decided on and has no place in a log yet."""
+
+    data: Payload
+    source_key: str
+    occurred_at: int
+    project: str | None = None
+    family: str | None = None
+    segment: str | None = None
+    session: str | None = None
+    vectors: bytes | None = None
+
+
+class Envelope(NamedTuple):
+    """The permanent part of an event, column for column as the log holds it."""
+
+    position: int
+    id: str
+    type: str
+    version: int
+    project: str | None
+    family: str | None
+    segment: str | None
+    session: str | None
+    occurred_at: int
+    recorded_at: int
+    source_key: str
+    facts: str
+    body_digest: str | None
+    hash: str
+
+    def chained_hash(self, previous_hash: str) -> str:
+        return _chain(previous_hash, self[:-1])
+
+
+class Body(NamedTuple):
+    """The erasable part. The salt goes with it, so a digest that stays behind confirms no guess."""
+
+    salt: bytes
+    content: str
+    vectors: bytes | None
+
+    @classmethod
+    def salted(cls, content: str, vectors: bytes | None = None) -> "Body":
+        return cls(os.urandom(16), content, vectors)
+
+    def digest(self) -> str:
+        # JSON holds no NUL, so it marks where the vectors begin.
+        return sha256(b"".join((self.salt, self.content.encode(), b"\0", self.vectors or b""))).hexdigest()
+
+
+class Record(NamedTuple):
+    envelope: Envelope
+    body: Body | None
+
+
+class Event(NamedTuple):
+    """A stored event, decoded."""
+
+    envelope: Envelope
+    data: Payload
+    vectors: bytes | None
+
+
+def seal(draft: Draft, position: int, previous_hash: str, recorded_at: int) -> Record:
+    data = draft.data
+    facts = data.model_dump(exclude_defaults=True)
+    content = facts.pop("body", None)
+    body = None
+    if content is not None or draft.vectors is not None:
+        body = Body.salted(orjson.dumps(content).decode(), draft.vectors)
+    fields = (
+        position,
+        event_id(draft.source_key),
+        data.type,
+        data.version,
+        draft.project,
+        draft.family,
+        draft.segment,
+        draft.session,
+        draft.occurred_at,
+        recorded_at,
+        draft.source_key,
+        orjson.dumps(facts).decode(),
+        body.digest() if body else None,
+    )
+    return Record(Envelope(*fields, _chain(previous_hash, fields)), body)
+
+
+def decode(record: Record) -> Event:
+    envelope, body = record
+    payload = payload_type(envelope)
+    try:
+        fields = orjson.loads(envelope.facts)
+        if body:
+            fields["body"] = orjson.loads(body.content)
+        return Event(envelope, payload.model_validate(fields), body.vectors if body else None)
+    except (ValueError, TypeError):
+        raise StoreError(
+            f"the log is damaged at position {envelope.position}; run `continuity verify` and restore a backup"
+        ) from None
+
+
+def payload_type(envelope: Envelope) -> type[Payload]:
+    payload = PAYLOADS.get(envelope.type)
+    if payload is None or envelope.version > payload.version:
+        raise StoreError(
+            f"the event at position {envelope.position} ({envelope.type}, version {envelope.version}) "
+            "was written by a newer Continuity; upgrade agent-continuity"
+        )
+    return payload
+
+
+def _chain(previous_hash: str, fields: tuple[object, ...]) -> str:
+    return sha256(previous_hash.encode() + orjson.dumps(fields)).hexdigest()

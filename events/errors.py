@@ -1,0 +1,9 @@
+"""The one exception that callers need to know."""
+
+
+class ContinuityError(Exception):
+    """A fault, stated in one line that names its cause and its remedy."""
+
+
+class StoreError(ContinuityError):
+    """The store could not be read or written; the request itself may be sound."""

@@ -1,0 +1,136 @@
+"""The log's contract, in the SQL that every back end speaks. A back end adds connections and transactions."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from continuity.events.envelope import GENESIS, Body, Envelope, Record
+
+FORMAT = 1
+
+_ENVELOPE = ", ".join(Envelope._fields)
+_WIDTH = len(Envelope._fields)
+_RECORDS = f"SELECT {_ENVELOPE}, salt, content, vectors FROM events LEFT JOIN bodies USING (position)"
+_INSERT_EVENT = f"INSERT INTO events ({_ENVELOPE}) VALUES ({', '.join('?' * _WIDTH)})"
+_INSERT_BODY = "INSERT INTO bodies (position, salt, content, vectors) VALUES (?, ?, ?, ?)"
+
+
+class Tip(NamedTuple):
+    position: int
+    hash: str
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which events to look at. None leaves a column unrestricted; bounds on time are inclusive."""
+
+    types: Collection[str] | None = None
+    projects: Collection[str] | None = None
+    families: Collection[str] | None = None
+    segment: str | None = None
+    session: str | None = None
+    since: int | None = None
+    until: int | None = None
+    after: int | None = None
+    through: int | None = None
+
+    def where(self) -> tuple[str, list[object]]:
+        clauses, values = ["TRUE"], list[object]()
+        for column, allowed in (("type", self.types), ("project", self.projects), ("family", self.families)):
+            if allowed is not None:
+                clauses.append(f"{column} IN ({', '.join('?' * len(allowed)) or 'NULL'})")
+                values += allowed
+        for clause, value in (
+            ("segment = ?", self.segment),
+            ("session = ?", self.session),
+            ("occurred_at >= ?", self.since),
+            ("occurred_at <= ?", self.until),
+            ("position > ?", self.after),
+            ("position <= ?", self.through),
+        ):
+            if value is not None:
+                clauses.append(clause)
+                values.append(value)
+        return " AND ".join(clauses), values
+
+
+class Log(ABC):
+    @abstractmethod
+    def transaction(self) -> AbstractContextManager[None]:
+        """Shut out all other writers, and on leaving return only once the commit is synced."""
+
+    @abstractmethod
+    def purge(self) -> bool:
+        """Drop what the storage still holds of erased bodies. False if a reader keeps that from finishing."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _query(self, sql: str, values: Sequence[object] = ()) -> list[Any]: ...
+
+    @abstractmethod
+    def _change(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
+
+    @cached_property
+    def id(self) -> str:
+        return self._meta("id")
+
+    @cached_property
+    def salt(self) -> str:
+        """For the digests that must outlive a body, so that erased text is recognised when it comes again."""
+        return self._meta("salt")
+
+    def tip(self) -> Tip:
+        rows = self._query("SELECT position, hash FROM events ORDER BY position DESC LIMIT 1")
+        return Tip(*rows[0]) if rows else Tip(0, GENESIS)
+
+    def find(self, event_id: str) -> Envelope | None:
+        rows = self._query(f"SELECT {_ENVELOPE} FROM events WHERE id = ?", (event_id,))
+        return Envelope(*rows[0]) if rows else None
+
+    def at(self, position: int) -> Record | None:
+        records = self.read(Selection(after=position - 1, through=position), 1)
+        return records[0] if records else None
+
+    def read(self, selection: Selection, limit: int, *, newest_first: bool = False) -> list[Record]:
+        where, values = selection.where()
+        order = "DESC" if newest_first else "ASC"
+        rows = self._query(f"{_RECORDS} WHERE {where} ORDER BY position {order} LIMIT ?", [*values, limit])
+        return [
+            Record(Envelope(*row[:_WIDTH]), None if row[_WIDTH] is None else Body(*row[_WIDTH:])) for row in rows
+        ]
+
+    def scan(self, selection: Selection, page: int = 1000) -> Iterator[Record]:
+        """Every selected record in order, a page in memory at a time."""
+        while records := self.read(selection, page):
+            yield from records
+            selection = Selection(**vars(selection) | {"after": records[-1].envelope.position})
+
+    def count_by_type(self, selection: Selection) -> dict[str, int]:
+        where, values = selection.where()
+        return dict(self._query(f"SELECT type, count(*) FROM events WHERE {where} GROUP BY type ORDER BY type", values))
+
+    def head(self, key: str) -> str | None:
+        rows = self._query("SELECT state FROM heads WHERE key = ?", (key,))
+        return rows[0][0] if rows else None
+
+    # The rest is for use inside a transaction.
+
+    def append(self, records: Sequence[Record], heads: Mapping[str, str]) -> None:
+        self._change(_INSERT_EVENT, [record.envelope for record in records])
+        self._change(_INSERT_BODY, [(envelope.position, *body) for envelope, body in records if body])
+        self._change(
+            "INSERT INTO heads (key, state) VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET state = excluded.state",
+            heads.items(),
+        )
+
+    def replace_bodies(self, bodies: Mapping[int, Body | None]) -> None:
+        self._change("DELETE FROM bodies WHERE position = ?", [(position,) for position in bodies])
+        self._change(_INSERT_BODY, [(position, *body) for position, body in bodies.items() if body])
+
+    def _meta(self, key: str) -> str:
+        return str(self._query("SELECT value FROM meta WHERE key = ?", (key,))[0][0])

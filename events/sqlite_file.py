@@ -1,0 +1,98 @@
+"""One SQLite file, shared safely between threads and processes, whose faults are told in plain words."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from continuity.events.errors import StoreError
+
+PATIENCE_SECONDS = 120.0
+
+_REMEDIES = {
+    sqlite3.SQLITE_FULL: "free some disk space and try again",
+    sqlite3.SQLITE_IOERR: "check the disk and its free space",
+    sqlite3.SQLITE_READONLY: "make the home writable, or choose another with --home",
+    sqlite3.SQLITE_CANTOPEN: "make the home writable, or choose another with --home",
+    sqlite3.SQLITE_BUSY: "another process holds it; try again",
+}
+
+
+class DamagedFileError(StoreError):
+    def __init__(self, path: Path, cause: Exception) -> None:
+        super().__init__(f"{path} is damaged ({cause}); restore it from a backup")
+        self.path = path
+
+
+class SqliteFile:
+    def __init__(self, path: Path, synchronous: str, patience: float = PATIENCE_SECONDS) -> None:
+        self.path = path
+        self.lock = threading.RLock()
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not path.exists():
+                # SQLite gives its side files the mode of this one. Closing a descriptor of a file that is open
+                # elsewhere in the process would drop SQLite's locks on it, so only a new file is touched.
+                os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
+        except OSError as error:
+            raise StoreError(f"cannot create {path} ({error.strerror}); choose another home with --home") from None
+        try:
+            self.connection = sqlite3.connect(path, timeout=patience, isolation_level=None, check_same_thread=False)
+            self._enter_wal_mode(patience)
+            self.connection.execute(f"PRAGMA synchronous = {synchronous}")
+            self.connection.execute("PRAGMA secure_delete = ON")
+            self.connection.execute("PRAGMA fullfsync = ON")  # a plain fsync on macOS stops at the drive's cache
+        except sqlite3.Error as error:
+            raise self.explain(error) from None
+
+    @contextmanager
+    def transaction(self, mode: str = "IMMEDIATE") -> Iterator[sqlite3.Connection]:
+        with self.lock:
+            try:
+                self.connection.execute(f"BEGIN {mode}")
+                try:
+                    yield self.connection
+                    self.connection.execute("COMMIT")
+                except BaseException:
+                    self.connection.rollback()
+                    raise
+            except sqlite3.Error as error:
+                raise self.explain(error) from error
+
+    def purge(self) -> bool:
+        """Move the write-ahead log into the file and empty it. False if a reader still needs its old pages."""
+        with self.lock:
+            try:
+                (patience,) = self.connection.execute("PRAGMA busy_timeout").fetchone()
+                self.connection.execute("PRAGMA busy_timeout = 2000")
+                busy, _, _ = self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+                self.connection.execute(f"PRAGMA busy_timeout = {patience}")
+            except sqlite3.Error as error:
+                raise self.explain(error) from None
+        return not busy
+
+    def close(self) -> None:
+        with self.lock:
+            self.connection.close()
+
+    def explain(self, error: sqlite3.Error) -> StoreError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return DamagedFileError(self.path, error)
+        remedy = _REMEDIES.get(code, "run `continuity doctor`")
+        return StoreError(f"cannot use {self.path} ({error}); {remedy}")
+
+    def _enter_wal_mode(self, patience: float) -> None:
+        # When several processes create one file, this is refused at once, without the busy timeout.
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                self.connection.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)

@@ -1,0 +1,75 @@
+"""The log in a local SQLite file."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from continuity.events.envelope import random_key
+from continuity.events.errors import StoreError
+from continuity.events.log import FORMAT, Log
+from continuity.events.sqlite_file import PATIENCE_SECONDS, SqliteFile
+
+_SCHEMA = (
+    "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    """CREATE TABLE events (
+        position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, type TEXT NOT NULL, version INTEGER NOT NULL,
+        project TEXT, family TEXT, segment TEXT, session TEXT,
+        occurred_at INTEGER NOT NULL, recorded_at INTEGER NOT NULL,
+        source_key TEXT NOT NULL, facts TEXT NOT NULL, body_digest TEXT, hash TEXT NOT NULL)""",
+    "CREATE TABLE bodies (position INTEGER PRIMARY KEY, salt BLOB NOT NULL, content TEXT NOT NULL, vectors BLOB)",
+    "CREATE TABLE heads (key TEXT PRIMARY KEY, state TEXT NOT NULL) WITHOUT ROWID",
+    """CREATE TRIGGER events_are_never_updated BEFORE UPDATE ON events
+        BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END""",
+    """CREATE TRIGGER events_are_never_deleted BEFORE DELETE ON events
+        BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END""",
+    # This also stops INSERT OR REPLACE, which deletes without firing the trigger above.
+    """CREATE TRIGGER events_are_appended_in_order BEFORE INSERT ON events
+        WHEN NEW.position != 1 + coalesce((SELECT max(position) FROM events), 0)
+            OR EXISTS (SELECT 1 FROM events WHERE id = NEW.id)
+        BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END""",
+)
+
+
+class SqliteLog(Log):
+    def __init__(self, path: Path, patience: float = PATIENCE_SECONDS) -> None:
+        self.file = SqliteFile(path, synchronous="FULL", patience=patience)
+        if self._format() == 0:
+            self._create()
+        if (found := self._format()) > FORMAT:
+            self.close()
+            raise StoreError(f"{path} has format {found} and this Continuity knows {FORMAT}; upgrade agent-continuity")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self.file.transaction():
+            yield
+
+    def purge(self) -> bool:
+        return self.file.purge()
+
+    def close(self) -> None:
+        self.file.close()
+
+    def _query(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        with self.file.lock:
+            try:
+                return self.file.connection.execute(sql, values).fetchall()
+            except sqlite3.Error as error:
+                raise self.file.explain(error) from None
+
+    def _change(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        self.file.connection.executemany(sql, rows)
+
+    def _format(self) -> int:
+        return int(self._query("PRAGMA user_version")[0][0])
+
+    def _create(self) -> None:
+        with self.file.transaction() as db:
+            if self._format():  # another process was quicker
+                return
+            for statement in _SCHEMA:
+                db.execute(statement)
+            db.executemany("INSERT INTO meta VALUES (?, ?)", [("id", random_key()), ("salt", random_key())])
+            db.execute(f"PRAGMA user_version = {FORMAT}")

@@ -1,0 +1,181 @@
+"""Everything that can happen.
+
+An event's own fields are its facts: permanent, and free of text. Whatever a person or an agent wrote, and all
+that derives from it, is in its `body`, which is None once erased.
+"""
+
+from typing import Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Role = Literal["user", "assistant", "system"]
+SplitReason = Literal["reset", "idle", "daily"]
+OpeningReason = Literal["initial", "fork", "backfill"] | SplitReason
+TurnKind = Literal[
+    "message",
+    "command",  # a slash or shell command that the person typed
+    "rejection",  # the person's reason for refusing a tool call
+    "answer",  # the person's answer to a question that a tool put
+    "interruption",  # the person stopped the agent
+    "delegation",  # an agent's prompt to its subagent
+    "notice",  # text from the host
+    "heartbeat",  # a timer's prompt or the reply to it, which is no sign of activity
+]
+
+
+class Model(BaseModel):
+    """Frozen, and built on first use so that a short-lived process pays only for the models it needs."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Payload(Model):
+    type: ClassVar[str]
+    version: ClassVar[int] = 1
+
+
+class SegmentOpened(Payload):
+    type = "segment_opened"
+    reason: OpeningReason
+    active: bool = True  # history older than the active segment opens closed
+    since: int | None = None  # it takes turns from this time on, where that is before it opened
+    forked_from: str | None = None  # the id of the parent turn's event
+
+
+class Place(Model):
+    directory: str | None = None
+    branch: str | None = None
+    worktree: str | None = None
+
+
+class RuntimeSessionChanged(Payload):
+    type = "runtime_session_changed"
+    previous: str | None = None
+    host: str | None = None
+    place_digest: str | None = None
+    body: Place | None = None
+
+
+class FamilyAdopted(Payload):
+    type = "family_adopted"
+    former: str
+    merged: bool = False  # the key had a family already, whose active segment stays active
+
+
+class ProjectAliased(Payload):
+    type = "project_aliased"
+    former: str
+
+
+class ToolCall(Model):
+    name: str
+    input: Any = None
+    output: str | None = None
+    error: bool = False
+    rejected: bool = False  # the person refused it, so it never ran
+
+
+class TurnBody(Model):
+    content: str
+    speaker: str | None = None
+    about: str | None = None  # the question that an answer answers, or the call that a rejection refuses
+    tools: tuple[ToolCall, ...] = ()
+
+
+class TurnRecorded(Payload):
+    type = "turn_recorded"
+    turn_id: str
+    role: Role
+    kind: TurnKind = "message"
+    agent: str | None = None  # set for a subagent's turns
+    revision: int = 0
+    stated_at: int | None = None  # the turn's own time, where its effective time differs
+    embedding_model: str | None = None  # set where the body holds a vector that the caller supplied
+    width: int | None = None
+    body: TurnBody | None = None
+
+
+class TurnExtended(Payload):
+    """Later blocks or results arrived. The body is the whole turn as it now stands."""
+
+    type = "turn_extended"
+    turn: str
+    revision: int
+    body: TurnBody | None = None
+
+
+class TurnsAbandoned(Payload):
+    type = "turns_abandoned"
+    turns: tuple[str, ...]
+
+
+class Summary(Model):
+    summary: str
+
+
+class ContextCompacted(Payload):
+    type = "context_compacted"
+    body: Summary | None = None
+
+
+class HandoffBody(Model):
+    markdown: str
+    file_name: str | None = None
+
+
+class HandoffSaved(Payload):
+    type = "handoff_saved"
+    handoff_id: str
+    number: int
+    edition: int
+    digest: str
+    written_at: int
+    replaces: str | None = None  # the id of the previous edition's event
+    body: HandoffBody | None = None
+
+
+class EntityName(Model):
+    name: str
+
+
+class EntityActivated(Payload):
+    """An event with no body clears the entity."""
+
+    type = "entity_activated"
+    body: EntityName | None = None
+
+
+class ConceptCounts(Model):
+    counts: dict[str, int]
+
+
+class ConceptsTouched(Payload):
+    """Heat from another tool's heatmap. Turns need no such event."""
+
+    type = "concepts_touched"
+    body: ConceptCounts | None = None
+
+
+class RestoreServed(Payload):
+    type = "restore_served"
+    occasion: str  # what asked for it: a hook's event, or a tool
+    basis: str  # how its parts were chosen
+    as_of: int  # how many events the log held
+    shown: tuple[str, ...]  # the ids of the events that it quoted; a section's ends in "." and its ordinal
+    tokens: int
+    confidence: str | None = None
+
+
+class ContentSuperseded(Payload):
+    type = "content_superseded"
+    target: str  # an event's id; a section's ends in "." and its ordinal
+    span: tuple[int, int] | None = None  # the characters of one decision, where the rest still stands
+    by: str | None = None
+
+
+class ContentErased(Payload):
+    type = "content_erased"
+    bodies: dict[str, str | None]  # by event id: the digest of what was left in place of the body, if anything
+
+
+PAYLOADS: dict[str, type[Payload]] = {payload.type: payload for payload in Payload.__subclasses__()}
