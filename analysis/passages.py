@@ -8,6 +8,7 @@ from continuity.analysis.tokens import clip, count_tokens
 
 CUT = "[…]"
 PASSAGE_TOKENS = 120
+SECTION_PASSAGE_TOKENS = 48  # a handoff packs a fact into each line, and a vector of several facts matches none well
 
 _SENTENCE_TOKENS = 60
 _SENTENCE_END = re.compile(r"\n\s*\n|\n|(?<=[^\d\s][.!?]) +|(?<=[。！？；])")
