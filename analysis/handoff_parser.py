@@ -42,8 +42,8 @@ _FIELD = re.compile(
 )
 _DATE_FIELDS = ("written", "date", "日期", "updated", "created", "时间")
 _STOCK_LINE = re.compile(
-    r"[-*_( \t]{0,8}(?:none|n/a|nothing|无|暂无|no (?:open )?\w{1,12} (?:recorded|provided)|no (?:blockers|open threads))"
-    r"[.。*_) \t]{0,8}$",
+    r"[-*_( \t]{0,8}(?:none|n/a|nothing|无|暂无"
+    r"|no (?:open )?\w{1,12} (?:recorded|provided)|no (?:blockers|open threads))[.。*_) \t]{0,8}$",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(
@@ -86,7 +86,7 @@ class _Heading:
 
 def parse_handoff(markdown: str, file_name: str | None = None) -> ParsedHandoff:
     """Read a handoff. Text before the first section is a CONTEXT section with an empty heading."""
-    lines = markdown.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = _lines(markdown)
     stem = re.sub(r"\.\w{1,8}$", "", re.split(r"[/\\]", file_name or "")[-1])
     front, lines = _front_matter(lines)
     headings = list(_headings(lines))
@@ -109,6 +109,14 @@ def parse_handoff(markdown: str, file_name: str | None = None) -> ParsedHandoff:
     )
 
 
+def _lines(markdown: str) -> list[str]:
+    lines = markdown.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").strip("\n").split("\n")
+    # A note copied out of a chat often comes inside the fence that the agent showed it in.
+    if re.fullmatch(r"`{3,}(?:markdown|md)", lines[0]) and len(lines) > 2 and re.fullmatch(r"`{3,}", lines[-1]):
+        return lines[1:-1]
+    return lines
+
+
 def _front_matter(lines: list[str]) -> tuple[list[str], list[str]]:
     if lines[0].strip() == "---" and "---" in lines[1:] and re.match(r"\w[\w-]*:", lines[1]):
         end = lines.index("---", 1)
@@ -117,26 +125,30 @@ def _front_matter(lines: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _prose(lines: list[str]) -> Iterator[tuple[int, str]]:
-    """Yield the numbered lines outside code fences."""
-    fence = ""
+    """Yield the numbered lines outside code fences. A fence that is never closed is a slip, and hides nothing."""
+    fence, opened = "", 0
     for index, line in enumerate(lines):
         mark = _FENCE.match(line)
         if fence:
             if mark and mark[1].startswith(fence) and not line[mark.end() :].strip():
                 fence = ""
         elif mark:
-            fence = mark[1]
+            fence, opened = mark[1], index
         else:
             yield index, line
+    if fence:
+        yield from enumerate(lines[opened + 1 :], opened + 1)
 
 
 def _headings(lines: list[str]) -> Iterator[_Heading]:
+    # Beside "##" headings, a row of hyphens is a rule and not an underline.
+    underlines = "=" if any(line.startswith("## ") for line in lines) else "=-"
     for index, line in _prose(lines):
         if match := _HEADING.match(line):
             text = match[2].rstrip()
             unclosed = text.rstrip("#")
             yield _Heading(index, index + 1, len(match[1]), unclosed.rstrip() if unclosed.endswith(" ") else text)
-        elif index and _UNDERLINE.match(line) and _is_underlined_heading(lines, index - 1):
+        elif index and _UNDERLINE.match(line) and line[0] in underlines and _is_underlined_heading(lines, index - 1):
             yield _Heading(index - 1, index + 1, 1 if line[0] == "=" else 2, lines[index - 1].strip())
 
 
@@ -179,8 +191,10 @@ def _sections(preamble: list[str], headings: list[_Heading], lines: list[str]) -
     for heading, end in zip(headings, ends, strict=False):
         name = section_name(heading.text)
         text = _content(lines[heading.end : end])
-        # A heading of the author's own can be the whole news, as in "## v2 is released".
-        yield Section(name or heading.text, heading.text, text if text or name else heading.text)
+        # A heading can be the whole news, as in "## v2 is released" or "## Next: tag v2".
+        if not text and (not name or re.search(r"[:：—–]\s*\w", heading.text)):
+            text = heading.text
+        yield Section(name or heading.text, heading.text, text)
 
 
 def _is_spent_field(line: str) -> bool:

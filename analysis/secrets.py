@@ -12,6 +12,8 @@ REDACTED = "[redacted]"
 
 _Span = tuple[int, int]
 
+# Removing one secret can lay bare another that was glued to it. The bound keeps the time linear.
+_PASSES = 8
 # How far from a cut a secret may begin or end and still be recognised.
 _CUT_MARGIN = 8192
 
@@ -52,10 +54,12 @@ _SECRET_NAMES = {
     "key": r"key(?:(?<=apikey)|(?<=api[_ -]key)|(?<=access[_-]key)|(?<=accesskey)|(?<=secret[_-]key)|(?<=secretkey)"
     r"|(?<=private[_-]key)|(?<=privatekey)|(?<=accountkey)|(?<=signing_key)|(?<=encryption_key)|(?<=master_key))",
 }
+_BARE_CHARACTER = r"""(?:[^\s"'`\\,;&]|[,;&](?![\s"'\\]|[\w ]{1,32}=|&|$))"""
+# A bare value is judged by its start, and followed to its end only if it is a secret.
 _ASSIGNED = (
     r"""(?:\\?["'`]|\*\*)?\]?(?P<sign>[ \t]{0,16}(?::=|=>|=(?!=)|:(?!:)(?:\*\*)?)[ \t]{0,16}| is | (?=\S))"""
     r"""(?:(?P<quote>\\?["'`])(?P<quoted>(?:\\.|[^\\\n]){1,512}?)(?P=quote)"""
-    r"""|(?:\\?["'`])?(?P<bare>(?:[^\s"'`\\,;&]|[,;&](?![\s"'\\]|[\w ]{1,32}=|&|$)){1,4096}+))"""
+    rf"""|(?:\\?["'`])?(?P<bare>{_BARE_CHARACTER}{{1,64}}+))"""
 )
 _CREDENTIALS = {
     "://": r"://[^\s:/@\"'<>\[]{0,128}+:(?!\d{1,5}[/?#,])(?P<secret>[^\s/\"'<>]{1,256})@",
@@ -70,15 +74,20 @@ _PRIVATE_TAG = r"<(?i:(/?)private)>(?!(?<=`<private>)`)(?!(?<=`</private>)`)"
 
 _PLACEHOLDER = (
     r"(?i)\$(?:[{(]|[a-z_]+$)|[<{\[(]|%[s(]|%\w+%$|[~.]{0,2}/[\w.-]+/|\w+://|(.)\1*$|your[\w -]|.*(?:\.\.\.|…|\*\*\*)"
-    r"|(?:true|false|none|null|nil|undefined|str|string|bytes|text|any|required|optional|password|secret)$"
+    r"|(?:true|false|none|null|nil|undefined|str|string|bool|bytes|text|any|required|optional|password|secret)$"
 )
+_MACHINE_MADE = r"(?=[!-~]{8,}$)(?:.*\d|(?![a-z]*+(?:[A-Z][a-z]{2,}+)+$)[A-Za-z+/]{20})"
 _CODE = r"[A-Za-z_&*][\w.:?!>-]*[(\[<]|[A-Za-z_]\w{0,30}(?:\??\.[A-Za-z_]\w{0,30})+\W*$|(?i:\D*(?:pass|secret)\D*$)"
 
 
 def scrub(text: str) -> str:
     """Return the text with each secret, and each `<private>` passage, replaced by a marker."""
-    spans = _private_passages(text) + _secrets(text)
-    return _redact(text, spans, 0, len(text)) if spans else text
+    for _ in range(_PASSES):
+        spans = _private_passages(text) + _secrets(text)
+        if not spans:
+            break
+        text = _redact(text, spans, 0, len(text))
+    return text
 
 
 def scrub_and_cut(text: str, limit: int) -> str:
@@ -91,8 +100,8 @@ def scrub_and_cut(text: str, limit: int) -> str:
     spans = _private_passages(text) + _secrets(text[: head + _CUT_MARGIN])
     spans += [(window + start, window + end) for start, end in _secrets(text[window:])]
     # A marker can be longer than the secret that it replaces, so each part is held to its share again.
-    kept_head = _redact(text, spans, 0, head)[:head]
-    kept_tail = _redact(text, spans, tail_start, len(text))[-tail:] if tail else ""
+    kept_head = scrub(_redact(text, spans, 0, head))[:head]
+    kept_tail = scrub(_redact(text, spans, tail_start, len(text)))[-tail:] if tail else ""
     return (kept_head + _cut_marker(tail_start - head) + kept_tail)[:limit]
 
 
@@ -102,7 +111,7 @@ def is_secret_field(name: str, value: str) -> bool:
     for hint, ending in _SECRET_NAMES.items():
         if hint in name and re.search(ending + "$", "_" + name):
             return name != "pwd" and _is_secret_literal(hint, value)
-    return name.endswith(("authorization", "cookie")) and not _is_placeholder(value.rpartition(" ")[2])
+    return name.endswith(("authorization", "cookie")) and _is_secret_literal("token", value.rpartition(" ")[2])
 
 
 def _secrets(text: str) -> list[_Span]:
@@ -135,12 +144,12 @@ def _assignments(hint: str, text: str, folded: str) -> Iterator[_Span]:
     pattern = re.compile(_SECRET_NAMES[hint] + _ASSIGNED)
     position = 0
     while match := pattern.search(folded, position):
-        start, end = match.span("quoted" if match["quote"] else "bare")
+        position = match.end("sign")
         if _assigns_secret(hint, match, text):
-            yield start, end
-            position = end
-        else:
-            position = match.end("sign")
+            start, position = match.span("quoted" if match["quote"] else "bare")
+            if match["bare"] and (rest := re.compile(_BARE_CHARACTER + "++").match(folded, position)):
+                position = rest.end()
+            yield start, position
 
 
 def _assigns_secret(hint: str, match: re.Match[str], text: str) -> bool:
@@ -150,18 +159,16 @@ def _assigns_secret(hint: str, match: re.Match[str], text: str) -> bool:
     if match["quote"]:
         return _is_secret_literal(hint, text[slice(*match.span("quoted"))])
     value = text[slice(*match.span("bare"))]
-    if not _is_secret_literal(hint, value) or re.match(_CODE, value[:256]):
+    if not _is_secret_literal(hint, value) or re.match(_CODE, value):
         return False
     if re.search(r"\d", value):
         return len(value) >= 6 or sign == "="
-    # A plain word is a password in a settings file or a shell, and is a variable or prose anywhere else.
+    # A plain word is a password in a shell or a settings file, and is a variable or prose anywhere else.
+    if not value.isascii() or value[-1] in ").:":
+        return False
+    in_shell = sign == "=" and text[match.start()].isupper()
     ends_line = text[match.end() : match.end() + 1] in ("", "\n", "\r")
-    return (
-        value.isascii()
-        and value[-1] not in ").:"
-        and (text[match.start()].isupper() if sign == "=" else False)
-        or (value.isascii() and value[-1].isalpha() and ends_line and sign.strip() in (":", "=") and sign != " = ")
-    )
+    return in_shell or (ends_line and sign.rstrip() in (":", "="))
 
 
 def _is_secret_literal(hint: str, value: str) -> bool:
@@ -170,7 +177,7 @@ def _is_secret_literal(hint: str, value: str) -> bool:
     if hint in ("pass", "pwd"):
         return value == value.strip()
     # Parsers and caches have tokens and keys too, so these must also look made by a machine.
-    return bool(re.match(r"(?=[!-~]{8,}$)(?:.*\d|(?:.*?[a-z][A-Z]){4}|[a-z]{20})", value[:256]))
+    return bool(re.match(_MACHINE_MADE, value[:256]))
 
 
 def _is_placeholder(value: str) -> bool:
