@@ -6,13 +6,13 @@ import numpy as np
 
 from continuity.analysis.embedder import Embedder
 from continuity.analysis.onnx_embedder import OnnxEmbedder
-from continuity.analysis.passages import passages
+from continuity.analysis.passages import PASSAGE_TOKENS, passages
 from continuity.analysis.vectors import Vectors
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 # A pasted log must not cost thousands of vectors. Its middle can still be found by its words.
-_FIRST_PASSAGES, _LAST_PASSAGES = 48, 16
+_FIRST_PASSAGES, _LAST_PASSAGES = 192, 64
 
 
 def choose_embedder(model: str = DEFAULT_MODEL, url: str | None = None, api_key: str | None = None) -> Embedder | None:
@@ -26,16 +26,17 @@ def choose_embedder(model: str = DEFAULT_MODEL, url: str | None = None, api_key:
     return OnnxEmbedder(model)
 
 
-def embed_passages(embedder: Embedder, texts: Sequence[str]) -> list[Vectors]:
+def embed_passages(embedder: Embedder, texts: Sequence[str], tokens: int = PASSAGE_TOKENS) -> list[Vectors]:
     """Return a matrix for each text, with a row a passage and never empty. Equal passages are embedded once."""
     if not texts:
         return []
-    split = [_bounded_passages(text) for text in texts]
+    split = [embedded_passages(text, tokens) for text in texts]
     distinct = list(dict.fromkeys(passage for parts in split for passage in parts))
     vector_of = dict(zip(distinct, embedder.embed(distinct), strict=True))
     return [np.array([vector_of[passage] for passage in parts]) for parts in split]
 
 
-def _bounded_passages(text: str) -> list[str]:
-    parts = passages(text) or [""]
+def embedded_passages(text: str, tokens: int = PASSAGE_TOKENS) -> list[str]:
+    """Return the passages that the rows of a text's matrix stand for."""
+    parts = passages(text, tokens) or [""]
     return parts[:_FIRST_PASSAGES] + parts[_FIRST_PASSAGES:][-_LAST_PASSAGES:]
