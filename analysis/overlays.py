@@ -52,12 +52,13 @@ OVERLAYS = (
         "operational",
         """Deploy and release: CI pipeline, workflow, Docker, production, publish.
         Install and configure: setup, environment, shell commands, start or restart the server.
-        Git operations: commit, push, merge, rebase a branch, open a pull request.""",
+        Git operations: commit, push, merge, rebase a branch, pull.""",
     ),
     Overlay(
         "O6_mathematical",
         "mathematical",
         """Algorithms and their complexity: sorting, recursion, traversal, heuristics, logic.
+        Binary trees, heaps, hashing and graphs.
         Mathematics: math, formula, equation, theorem, proof, probability, statistics, matrix.
         Calculation: calculate, compute, arithmetic, sum, average, ratio, percentage, multiply, divide.""",
     ),
