@@ -97,6 +97,8 @@ AnyCase = BeforeValidator(folded)
 def first_fault(error: ValidationError) -> str:
     """One line on what was wrong. It leaves out the value, which may be a secret."""
     fault = error.errors(include_input=False)[0]
-    field = "_".join(map(str, fault["loc"][:2])) if fault["loc"][:1] == ("session",) else ".".join(map(str, fault["loc"]))
+    field = (
+        "_".join(map(str, fault["loc"][:2])) if fault["loc"][:1] == ("session",) else ".".join(map(str, fault["loc"]))
+    )
     message = fault["msg"].removeprefix("Value error, ")
     return f"{field}: {message[0].lower()}{message[1:]}" if field else message

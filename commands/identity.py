@@ -116,15 +116,15 @@ def announce_session(state: State, session: Session, address: Address, at: int, 
     place = (session.directory, session.branch, session.worktree)
     place_digest = state.digest(repr(place)) if any(place) else None
     previous = family.session if family and family.segment == address.segment else None
-    if head and head.segment and previous is None:
-        previous = session.id
-    if head and previous == session.id and place_digest in (None, head.place_digest):
+    if head and head.announced and previous in (None, session.id) and place_digest in (None, head.place_digest):
         return
     change = RuntimeSessionChanged(
         previous=previous,
         host=session.host or (head.host if head else None),
         place_digest=place_digest or (head.place_digest if head else None),
-        body=Place(directory=session.directory, branch=session.branch, worktree=session.worktree) if any(place) else None,
+        body=Place(directory=session.directory, branch=session.branch, worktree=session.worktree)
+        if any(place)
+        else None,
     )
     yield address.draft(change, f"session:{cause}", at)
 

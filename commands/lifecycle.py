@@ -40,5 +40,7 @@ class Lifecycle:
 
         after = step * _STEP
         today = to_datetime(after, self.zone).date()
-        local_times = (datetime.combine(today + timedelta(days), time(self._daily_hour), self.zone) for days in (0, 1, 2))
+        local_times = (
+            datetime.combine(today + timedelta(days), time(self._daily_hour), self.zone) for days in (0, 1, 2)
+        )
         return next(at for local in local_times if (at := to_milliseconds(resolve_imaginary(local))) > after)

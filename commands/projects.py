@@ -18,7 +18,9 @@ from continuity.events.types import ProjectAliased
 
 DEFAULT_PROJECT = "default"
 
-_REMOTE = re.compile(r"(?P<scheme>[a-z][a-z0-9+.-]*://)?(?:.*@)?(?P<host>[^/:]{2,})(?(scheme)(?::\d+)?/|:)(?P<path>[^?#]+).*")
+_REMOTE = re.compile(
+    r"(?P<scheme>[a-z][a-z0-9+.-]*://)?(?:.*@)?(?P<host>[^/:]{2,})(?(scheme)(?::\d+)?/|:)(?P<path>[^?#]+).*"
+)
 
 
 class Project(Input):
@@ -86,7 +88,11 @@ def _git(root: Path, *arguments: str) -> str:
     environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
     try:
         done = subprocess.run(
-            ["git", "-C", str(root), *arguments], capture_output=True, timeout=20, env=environment, stdin=subprocess.DEVNULL
+            ["git", "-C", str(root), *arguments],
+            capture_output=True,
+            timeout=20,
+            env=environment,
+            stdin=subprocess.DEVNULL,
         )
     except (OSError, subprocess.TimeoutExpired):
         return ""

@@ -31,6 +31,7 @@ class SessionHead(NamedTuple):
     last_turn: str | None = None
     place_digest: str | None = None
     host: str | None = None
+    announced: bool = False
 
 
 class SpansHead(NamedTuple):
@@ -191,7 +192,7 @@ class State:
 
     def _session_changed(self, envelope: Envelope, change: types.RuntimeSessionChanged) -> None:
         session_id, session = self._session(envelope)
-        self.put(session_id, session._replace(place_digest=change.place_digest, host=change.host))
+        self.put(session_id, session._replace(place_digest=change.place_digest, host=change.host, announced=True))
         key, family = self._family(envelope)
         if envelope.segment == family.segment:
             self.put(key, family._replace(session=session_id))

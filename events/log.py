@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -100,15 +100,13 @@ class Log(ABC):
         where, values = selection.where()
         order = "DESC" if newest_first else "ASC"
         rows = self._query(f"{_RECORDS} WHERE {where} ORDER BY position {order} LIMIT ?", [*values, limit])
-        return [
-            Record(Envelope(*row[:_WIDTH]), None if row[_WIDTH] is None else Body(*row[_WIDTH:])) for row in rows
-        ]
+        return [Record(Envelope(*row[:_WIDTH]), None if row[_WIDTH] is None else Body(*row[_WIDTH:])) for row in rows]
 
     def scan(self, selection: Selection, page: int = 1000) -> Iterator[Record]:
         """Every selected record in order, a page in memory at a time."""
         while records := self.read(selection, page):
             yield from records
-            selection = Selection(**vars(selection) | {"after": records[-1].envelope.position})
+            selection = replace(selection, after=records[-1].envelope.position)
 
     def count_by_type(self, selection: Selection) -> dict[str, int]:
         where, values = selection.where()

@@ -21,6 +21,10 @@ _REMEDIES = {
 }
 
 
+class BusyError(StoreError):
+    """Another connection holds the write lock."""
+
+
 class DamagedFileError(StoreError):
     def __init__(self, path: Path, cause: Exception) -> None:
         super().__init__(f"{path} is damaged ({cause}); restore it from a backup")
@@ -83,7 +87,8 @@ class SqliteFile:
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             return DamagedFileError(self.path, error)
         remedy = _REMEDIES.get(code, "run `continuity doctor`")
-        return StoreError(f"cannot use {self.path} ({error}); {remedy}")
+        kind = BusyError if code == sqlite3.SQLITE_BUSY else StoreError
+        return kind(f"cannot use {self.path} ({error}); {remedy}")
 
     def _enter_wal_mode(self, patience: float) -> None:
         # When several processes create one file, this is refused at once, without the busy timeout.

@@ -1,0 +1,9 @@
+"""The projectors of analyses, lattices and overlays."""
+
+from continuity.projections.projector import FileProjector, TableProjector
+
+LATTICE_TABLES: tuple[TableProjector, ...] = ()
+
+
+def lattice_files(*, embeddings: bool) -> list[FileProjector]:
+    return []

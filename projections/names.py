@@ -1,0 +1,59 @@
+"""What projects and families are called at a moment, once aliases and adoptions are followed."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+
+from continuity.projections.view import VISIBLE, View
+
+
+class Names:
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    def project(self, key: str) -> str:
+        return _followed(self._aliases, key)
+
+    def family(self, key: str) -> str:
+        return _followed(self._adoptions, key)
+
+    def project_keys(self, key: str) -> tuple[str, ...]:
+        """Every key under which the project has been recorded."""
+        return _all_keys(self._aliases, key)
+
+    def family_keys(self, key: str) -> tuple[str, ...]:
+        return _all_keys(self._adoptions, key)
+
+    @cached_property
+    def projects(self) -> list[str]:
+        return sorted(
+            {self.project(key) for (key,) in self._view.rows(f"SELECT project FROM projects WHERE {VISIBLE}")}
+        )
+
+    def label(self, project: str) -> str:
+        """The short name that people know a project by."""
+        name = self.project(project)
+        if name.startswith("commit:"):
+            sql = f"SELECT directory FROM sessions WHERE project = :key AND {VISIBLE} AND directory IS NOT NULL LIMIT 1"
+            name = self._view.value(sql, key=name) or name
+        return re.split(r"[/\\]", name.rstrip("/\\"))[-1] or name
+
+    @cached_property
+    def _aliases(self) -> dict[str, str]:
+        # A project was the same project before it got its new key, so asking as of an earlier time keeps the alias.
+        return dict(self._view.rows("SELECT former, project FROM aliases WHERE position <= :position"))
+
+    @cached_property
+    def _adoptions(self) -> dict[str, str]:
+        return dict(self._view.rows(f"SELECT former, family FROM adoptions WHERE {VISIBLE}"))
+
+
+def _followed(renames: Mapping[str, str], key: str) -> str:
+    while key in renames:
+        key = renames[key]
+    return key
+
+
+def _all_keys(renames: Mapping[str, str], key: str) -> tuple[str, ...]:
+    current = _followed(renames, key)
+    return current, *(former for former in renames if _followed(renames, former) == current)

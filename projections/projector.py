@@ -1,0 +1,46 @@
+"""The two kinds of projector. Neither reads a clock, a model, the network or a random source."""
+
+import sqlite3
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar
+
+from continuity.events.envelope import Event
+from continuity.projections.view import View
+
+
+class TableProjector(ABC):
+    """Turns events into rows. It reads no other projector's tables, so each can be rebuilt alone."""
+
+    name: ClassVar[str]
+    version: ClassVar[int]
+    schema: ClassVar[Mapping[str, Sequence[str]]]  # each table, with the statements that create and index it
+
+    @abstractmethod
+    def apply(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
+        """Take in the next events. How the log is cut into batches must not show in the result."""
+
+    def contents(self, db: sqlite3.Connection, table: str) -> Iterable[tuple[Any, ...]]:
+        """The rows that `replay --check` compares, in any order."""
+        return db.execute(f"SELECT * FROM {table}")
+
+
+class FileProjector(ABC):
+    """Renders files from the tables, one unit (a segment, a project) at a time."""
+
+    name: ClassVar[str]
+    version: ClassVar[int]
+    folder: ClassVar[str]  # the folder of the home that its files go in; everything there is disposable
+
+    @property
+    def edition(self) -> str:
+        """Changes with whatever changes the bytes, an output setting included."""
+        return str(self.version)
+
+    @abstractmethod
+    def changed(self, view: View, after: int) -> Iterable[str]:
+        """The units that events past that position have touched."""
+
+    @abstractmethod
+    def render(self, view: View, unit: str) -> Mapping[str, bytes]:
+        """All files of the unit, by their path within `folder`. Those that it had before and lacks now are removed."""

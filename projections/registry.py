@@ -1,0 +1,25 @@
+"""Every projector."""
+
+from continuity.projections.handoff_files import HandoffFiles
+from continuity.projections.handoffs import HandoffsProjector
+from continuity.projections.identity import IdentityProjector
+from continuity.projections.lattices import LATTICE_TABLES, lattice_files
+from continuity.projections.notes import NotesProjector
+from continuity.projections.projector import FileProjector, TableProjector
+from continuity.projections.search import SEARCH_TABLES
+from continuity.projections.turns import TurnsProjector
+
+
+def table_projectors() -> list[TableProjector]:
+    return [
+        IdentityProjector(),
+        TurnsProjector(),
+        NotesProjector(),
+        HandoffsProjector(),
+        *SEARCH_TABLES,
+        *LATTICE_TABLES,
+    ]
+
+
+def file_projectors(*, embeddings: bool) -> list[FileProjector]:
+    return [HandoffFiles(), *lattice_files(embeddings=embeddings)]

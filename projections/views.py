@@ -1,0 +1,234 @@
+"""The disposable database of tables, which follows the log and rebuilds whatever it cannot trust."""
+
+import shutil
+import sqlite3
+import threading
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from continuity.events.envelope import GENESIS, decode, random_key
+from continuity.events.errors import StoreError
+from continuity.events.log import Log, Selection, Tip
+from continuity.events.sqlite_file import BusyError, DamagedFileError, SqliteFile
+from continuity.events.types import ContentErased
+from continuity.projections.projector import TableProjector
+from continuity.projections.view import View
+
+Answer = TypeVar("Answer")
+Progress = Callable[[int, int], None]  # how many are done, and of how many
+
+_BATCH = 2_000
+# A reader that cannot get the write lock looks again whether its holder has done the work meanwhile.
+_LOCK_WAIT_MS = 100
+_LOCK_ATTEMPTS = 3_000
+
+_BOOKKEEPING = {
+    # `build` names one life of a projector's tables. No erasure up to `clean_through` has left text in them.
+    "checkpoints": """CREATE TABLE checkpoints (projector TEXT PRIMARY KEY, version TEXT, position INTEGER, hash TEXT,
+        build TEXT, clean_through INTEGER)""",
+    "files": "CREATE TABLE files (projector TEXT, unit TEXT, path TEXT, PRIMARY KEY (projector, unit, path))",
+    "stale_units": "CREATE TABLE stale_units (projector TEXT, unit TEXT, PRIMARY KEY (projector, unit))",
+    "file_parts": """CREATE TABLE file_parts (projector TEXT, unit TEXT, part TEXT, stamp TEXT, content BLOB,
+        PRIMARY KEY (projector, unit, part))""",
+}
+
+
+class Checkpoint(NamedTuple):
+    version: str
+    position: int
+    hash: str
+    build: str
+    clean_through: int
+
+
+class Views:
+    def __init__(self, home: Path, log: Log, projectors: Sequence[TableProjector], folders: Collection[str]) -> None:
+        self.home = home
+        self.projectors = projectors
+        self._path = home / "views.db"
+        self._log = log
+        self._folders = folders
+        self._lock = threading.RLock()
+        self._file: SqliteFile | None = None
+        self._inode = 0
+        self._cache: dict[str, Any] = {}
+        self._builds: list[str] = []
+
+    def read(self, query: Callable[[View], Answer], progress: Progress | None = None, to: Tip | None = None) -> Answer:
+        """Answer from tables that hold every event acknowledged so far."""
+        return self._when_current(query, "DEFERRED", progress, to)
+
+    def write(self, change: Callable[[View], Answer], to: Tip | None = None) -> Answer:
+        """As `read`, but with every other process's projectors shut out."""
+        return self._when_current(change, "IMMEDIATE", None, to)
+
+    def discard(self, names: Collection[str] | None = None) -> None:
+        """Have the next read rebuild these projectors, or everything."""
+
+        def forget_checkpoints(db: sqlite3.Connection) -> bool:
+            if names is None or not _BOOKKEEPING.keys() <= _tables(db):
+                self._start_over(db)
+            db.executemany("DELETE FROM checkpoints WHERE projector = ?", [(name,) for name in names or ()])
+            return True
+
+        for _ in range(_LOCK_ATTEMPTS):
+            if self._attempt(forget_checkpoints, "IMMEDIATE"):
+                return
+        raise self._locked_out()
+
+    def purge(self) -> bool:
+        with self._lock:
+            return self._open().purge()
+
+    def close(self) -> None:
+        with self._lock:
+            if self._file:
+                self._file.close()
+            self._file = None
+
+    def _when_current(
+        self, act: Callable[[View], Answer], mode: str, progress: Progress | None, to: Tip | None
+    ) -> Answer:
+        tip = to or self._log.tip()
+
+        def act_if_current(db: sqlite3.Connection) -> tuple[Answer] | None:
+            view = self._view(db, tip)
+            return (act(view),) if view else None
+
+        refusals = 0
+        while (answer := self._attempt(act_if_current, mode)) is None:
+            reached = self._attempt(lambda db: self._advance(db, tip), "IMMEDIATE")
+            refusals += reached is None or reached >= tip.position
+            if refusals > _LOCK_ATTEMPTS:
+                raise self._locked_out()
+            if progress and reached is not None:
+                progress(min(reached, tip.position), tip.position)
+        return answer[0]
+
+    def _attempt(self, act: Callable[[sqlite3.Connection], Answer], mode: str) -> Answer | None:
+        """None if the file was locked, or was damaged and has been thrown away."""
+        with self._lock:
+            try:
+                with self._open().transaction(mode) as db:
+                    return act(db)
+            except BusyError:
+                return None
+            except DamagedFileError as error:
+                if error.path != self._path:
+                    raise
+                self._delete_file()
+                return None
+
+    def _view(self, db: sqlite3.Connection, tip: Tip) -> View | None:
+        sound = self._sound_checkpoints(db)
+        if len(sound) < len(self.projectors) or len({checkpoint.hash for checkpoint in sound.values()}) > 1:
+            return None
+        reached = next(iter(sound.values()))
+        if reached.position < tip.position or not (reached.hash == tip.hash or self._follows_this_log(reached)):
+            return None
+        builds = [checkpoint.build for checkpoint in sound.values()]
+        if builds != self._builds:
+            self._builds, self._cache = builds, {}
+        return View(db, reached.position, cache=self._cache)
+
+    def _advance(self, db: sqlite3.Connection, tip: Tip) -> int:
+        """Apply one batch to the projectors that lag, and return how far the slowest has come."""
+        if not _BOOKKEEPING.keys() <= _tables(db) or not all(map(self._follows_this_log, checkpoints(db).values())):
+            self._start_over(db)
+        sound = self._sound_checkpoints(db)
+        points = {each.name: sound.get(each.name) or self._rebuild(db, each) for each in self.projectors}
+        start = min(point.position for point in points.values())
+        end = max(tip.position, *(point.position for point in points.values()))
+        events = [decode(record) for record in self._log.read(Selection(after=start, through=end), _BATCH)]
+        if not events:
+            return start
+        if events[-1].envelope.position != start + len(events):
+            raise StoreError(f"the log has a gap after position {start}; run `continuity verify` and restore a backup")
+        erasures = [event.envelope.position for event in events if isinstance(event.data, ContentErased)]
+        if erasures and any(point.clean_through < erasures[-1] for point in points.values()):
+            self._start_over(db)
+            return 0
+        last = events[-1].envelope
+        for projector in self.projectors:
+            point = points[projector.name]
+            if point.position < last.position:
+                projector.apply(db, events[point.position - start :])
+                save_checkpoint(db, projector.name, point._replace(position=last.position, hash=last.hash))
+        return last.position
+
+    def _sound_checkpoints(self, db: sqlite3.Connection) -> dict[str, Checkpoint]:
+        tables = _tables(db)
+        stored = checkpoints(db) if _BOOKKEEPING.keys() <= tables else {}
+        return {
+            each.name: point
+            for each in self.projectors
+            if (point := stored.get(each.name)) and point.version == str(each.version) and each.schema.keys() <= tables
+        }
+
+    def _follows_this_log(self, point: Checkpoint) -> bool:
+        """Not so after an older backup was restored, or when the views were built from another log."""
+        if point.hash == GENESIS:
+            return True
+        record = self._log.at(point.position)
+        return record is not None and record.envelope.hash == point.hash
+
+    def _rebuild(self, db: sqlite3.Connection, projector: TableProjector) -> Checkpoint:
+        for table, statements in projector.schema.items():
+            db.execute(f"DROP TABLE IF EXISTS {table}")
+            for statement in statements:
+                db.execute(statement)
+        # Files and the other tables may still hold text from before an erasure that they have yet to meet.
+        others = [point.clean_through for point in checkpoints(db).values() if point.hash != GENESIS]
+        point = Checkpoint(
+            str(projector.version), 0, GENESIS, random_key(), min(others, default=self._log.tip().position)
+        )
+        save_checkpoint(db, projector.name, point)
+        return point
+
+    def _start_over(self, db: sqlite3.Connection) -> None:
+        for folder in self._folders:
+            shutil.rmtree(self.home / folder, ignore_errors=True)
+        # A virtual table goes first, since it takes its shadow tables with it.
+        by_kind = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY rootpage"
+        for (table,) in db.execute(by_kind).fetchall():
+            db.execute(f'DROP TABLE IF EXISTS "{table}"')
+        for statement in _BOOKKEEPING.values():
+            db.execute(statement)
+        self._cache = {}
+
+    def _open(self) -> SqliteFile:
+        if self._file and _inode(self._path) != self._inode:
+            self.close()
+        if self._file is None:
+            self._file = SqliteFile(self._path, synchronous="NORMAL")
+            self._file.connection.execute(f"PRAGMA busy_timeout = {_LOCK_WAIT_MS}")
+            self._inode = _inode(self._path)
+        return self._file
+
+    def _delete_file(self) -> None:
+        self.close()
+        for suffix in ("-wal", "-shm", ""):
+            Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+
+    def _locked_out(self) -> StoreError:
+        return StoreError(f"{self._path} stays locked; stop the process that holds it, or delete the file")
+
+
+def checkpoints(db: sqlite3.Connection) -> dict[str, Checkpoint]:
+    return {name: Checkpoint(*rest) for name, *rest in db.execute("SELECT * FROM checkpoints")}
+
+
+def save_checkpoint(db: sqlite3.Connection, projector: str, point: Checkpoint) -> None:
+    db.execute("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?)", (projector, *point))
+
+
+def _tables(db: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")}
+
+
+def _inode(path: Path) -> int:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return -1

@@ -1,0 +1,79 @@
+"""What a query looks at: a moment, and perhaps one project or one family."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
+from typing import Self
+
+from continuity.analysis.cleaning import clean
+from continuity.events import times
+from continuity.events.errors import ContinuityError
+from continuity.events.log import Selection
+from continuity.projections.names import Names
+from continuity.projections.view import View
+
+AsOf = int | str | datetime | None
+
+
+@dataclass(frozen=True)
+class Scope:
+    view: View
+    names: Names
+    now: int  # the present, or the time asked about; ages and relative dates count from it
+    zone: tzinfo
+    projects: tuple[str, ...] | None = None  # every key of the one project, its current key first; None for all
+    families: tuple[str, ...] | None = None
+
+    @classmethod
+    def at(cls, present: View, as_of: AsOf, zone: tzinfo) -> Self:
+        view, now = present, times.now()
+        if isinstance(as_of, int) and not isinstance(as_of, bool):
+            if not 0 <= as_of <= present.position:
+                raise ContinuityError(f"as_of: there is no position {as_of}; the log ends at {present.position}")
+            view = replace(present, position=as_of)
+        elif as_of is not None:
+            view = replace(present, time=times.to_milliseconds(as_of, zone))
+            now = min(now, view.time)
+        return cls(view, Names(view), now, zone)
+
+    def within(self, project: str | None = None, family: str | None = None) -> Self:
+        return replace(
+            self,
+            projects=None if project is None else self.names.project_keys(clean(str(project))),
+            families=None if family is None else self.names.family_keys(clean(str(family))),
+        )
+
+    @property
+    def project(self) -> str | None:
+        return self.projects[0] if self.projects else None
+
+    @property
+    def family(self) -> str | None:
+        return self.families[0] if self.families else None
+
+    @property
+    def where(self) -> str:
+        """The SQL condition for a table with `project` and `family` columns. Bind `values` with it."""
+        return f"{self.where_project} AND {_one_of('family', self.families)}"
+
+    @property
+    def where_project(self) -> str:
+        return _one_of("project", self.projects)
+
+    @property
+    def values(self) -> dict[str, str]:
+        keys = {"project": self.projects, "family": self.families}
+        return {f"{column}_{index}": key for column in keys for index, key in enumerate(keys[column] or ())}
+
+    @property
+    def selection(self) -> Selection:
+        """The same scope, for reading the log itself."""
+        return Selection(
+            projects=self.projects, families=self.families, until=self.view.time, through=self.view.position
+        )
+
+    def local(self, time: int) -> datetime:
+        return times.to_datetime(time, self.zone)
+
+
+def _one_of(column: str, keys: tuple[str, ...] | None) -> str:
+    return "TRUE" if keys is None else f"{column} IN ({', '.join(f':{column}_{index}' for index in range(len(keys)))})"

@@ -1,0 +1,93 @@
+"""The identity table as of a moment: each family's segments, and which one is active."""
+
+from datetime import datetime
+
+from continuity.analysis.cleaning import clean
+from continuity.events.times import to_datetime
+from continuity.events.types import Model, OpeningReason
+from continuity.projections.turns import CURRENT
+from continuity.projections.view import VISIBLE
+from continuity.queries.scope import Scope
+
+
+class Segment(Model):
+    project: str
+    family_key: str
+    segment_key: str
+    mark: str
+    reason: OpeningReason
+    active: bool
+    opened_at: datetime
+    last_turn_at: datetime | None
+    session_ids: list[str]
+    turns: int
+
+
+def list_segments(scope: Scope) -> list[Segment]:
+    """In the order that they opened. A segment belongs to each project that one of its turns does."""
+    view = scope.view
+    in_project = f"({scope.where_project} OR segment IN (SELECT segment FROM turns WHERE {scope.where} AND {VISIBLE}))"
+    rows = view.rows(
+        f"""SELECT position, time, project, family, segment, reason FROM segments
+            WHERE {VISIBLE} AND {scope.within(family=scope.family).where} AND {in_project} ORDER BY time, position""",
+        **scope.values,
+    )
+    active = {family: active_segment(scope, family) for family in {scope.names.family(row[3]) for row in rows}}
+    segments = []
+    for position, time, project, family, key, reason in rows:
+        [(turns, last_at)] = view.rows(
+            f"SELECT count(*), max(time) FROM turns WHERE segment = :key AND {CURRENT}", key=key
+        )
+        sessions = view.rows(
+            f"SELECT session FROM segment_sessions WHERE segment = :key AND {VISIBLE} ORDER BY position", key=key
+        )
+        family_key = scope.names.family(family)
+        segments.append(
+            Segment(
+                project=scope.project or scope.names.project(project),
+                family_key=family_key,
+                segment_key=key,
+                mark=f"s{position}",
+                reason=reason,
+                active=key == active[family_key],
+                opened_at=to_datetime(time),
+                last_turn_at=None if last_at is None else to_datetime(last_at),
+                session_ids=[session for (session,) in sessions],
+                turns=turns,
+            )
+        )
+    return segments
+
+
+def active_segment(scope: Scope, family: str) -> str | None:
+    """The last that opened as active. As of a time before any did, it is the latest of the backfilled ones."""
+    own = scope.within(family=family)
+    segment: str | None = scope.view.value(
+        f"""SELECT segment FROM (
+                SELECT segment, position, time, opened_active
+                    AND family NOT IN (SELECT former FROM adoptions WHERE merged AND {VISIBLE}) AS live
+                FROM segments WHERE {own.where} AND {VISIBLE})
+            ORDER BY live DESC, iif(live, position, time) DESC, position DESC LIMIT 1""",
+        **own.values,
+    )
+    return segment
+
+
+def latest_segment_of_session(scope: Scope, session_id: str) -> tuple[str, str] | None:
+    """The segment that the runtime session was in last, and that segment's family."""
+    segment = scope.view.value(
+        f"SELECT segment FROM segment_sessions WHERE session = :id AND {VISIBLE} ORDER BY time DESC, position DESC",
+        id=session_id,
+    )
+    family = scope.view.value("SELECT family FROM segments WHERE segment = :segment", segment=segment)
+    return (segment, scope.names.family(family)) if family else None
+
+
+def find_family(scope: Scope, key_or_session: str) -> str | None:
+    name = clean(key_or_session)
+    own = scope.within(family=name)
+    for table in ("segments", "handoffs"):
+        if scope.view.rows(f"SELECT 1 FROM {table} WHERE {own.where} AND {VISIBLE} LIMIT 1", **own.values):
+            return own.family
+    found = latest_segment_of_session(scope, name)
+    return found[1] if found else None

@@ -1,0 +1,44 @@
+"""The public class."""
+
+import os
+from typing import Self
+
+from continuity.api.auditing import Auditing
+from continuity.api.exporting import Exporting
+from continuity.api.importing import Importing
+from continuity.api.lattices import Lattices
+from continuity.api.protecting import Protecting
+from continuity.api.recalling import Recalling
+from continuity.api.recording import Recording
+from continuity.api.replaying import Replaying
+from continuity.api.restoring import Restoring
+from continuity.api.store import Store
+from continuity.events.errors import StoreError
+
+
+class Continuity(Recording, Importing, Restoring, Recalling, Lattices, Auditing, Replaying, Protecting, Exporting):
+    """One store of agent history. Threads may share an instance, and processes a home."""
+
+    def __init__(self, home: str | os.PathLike[str] | None = None, **settings: object) -> None:
+        self._store = Store(home, settings)
+        self._finish_erasure()
+        self._start_background()
+
+    def close(self) -> None:
+        """Write the changed files and let go of the store."""
+        if self._store.closed:
+            return
+        try:
+            self._stop_background()
+            self.flush()
+        except StoreError as error:
+            # All that was acknowledged is in the log, and the next flush writes the files.
+            self._store.diagnostics.log("warning", "files_not_written", cause=str(error))
+        finally:
+            self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

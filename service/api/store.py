@@ -1,0 +1,88 @@
+"""The one place that wires the log, the writer and the projections together."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from continuity.api.opening import open_log
+from continuity.commands.command import Command
+from continuity.commands.lifecycle import Lifecycle
+from continuity.commands.writer import Outcome, Writer
+from continuity.diagnostics import Diagnostics
+from continuity.events.errors import ContinuityError
+from continuity.events.times import time_zone
+from continuity.home import find_home
+from continuity.projections.files import Files
+from continuity.projections.registry import file_projectors, table_projectors
+from continuity.projections.views import Views
+from continuity.queries.scope import AsOf, Scope
+from continuity.settings import Settings
+
+if TYPE_CHECKING:
+    from continuity.analysis.embedder import Embedder
+
+Answer = TypeVar("Answer")
+
+
+class Store:
+    """What the groups of public methods stand on, and what the doors reach for where those are not enough."""
+
+    def __init__(self, home: str | os.PathLike[str] | None, settings: dict[str, object]) -> None:
+        self.home = Path(find_home(home))
+        self.settings = Settings.load(self.home, settings)
+        self.zone = time_zone(self.settings.timezone)
+        self.diagnostics = Diagnostics(self.settings.log_level)
+        self.log = open_log(self.home, self.settings)
+        self.writer = Writer(self.log, Lifecycle(self.settings.idle_minutes, self.settings.daily_hour, self.zone))
+        renderers = file_projectors(embeddings=self.settings.file_embeddings)
+        self.views = Views(self.home, self.log, table_projectors(), {each.folder for each in renderers})
+        self.files = Files(self.views, renderers)
+        self.listeners: list[Callable[[Sequence[Outcome]], None]] = []
+        self.closed = False
+
+    @cached_property
+    def embedder(self) -> "Embedder | None":
+        if self.settings.embedder.lower() == "none":
+            return None
+        from continuity.analysis.embedding import choose_embedder
+
+        return choose_embedder(self.settings.embedder, self.settings.embedder_url, self.settings.embedder_api_key)
+
+    def handle(self, commands: Sequence[Command]) -> list[Outcome]:
+        self._require_open()
+        outcomes = self.writer.handle(commands)
+        if self.diagnostics.wants("info"):
+            for event in (each.envelope for each in outcomes if each.envelope and not each.duplicate):
+                keys = {"family": event.family, "segment": event.segment, "session": event.session}
+                self.diagnostics.log("info", event.type, position=event.position, **keys)
+        for listener in self.listeners:
+            listener(outcomes)
+        return outcomes
+
+    def ask(
+        self,
+        query: Callable[[Scope], Answer],
+        as_of: AsOf = None,
+        project: str | None = None,
+        family: str | None = None,
+    ) -> Answer:
+        self._require_open()
+        return self.views.read(lambda view: query(Scope.at(view, as_of, self.zone).within(project, family)))
+
+    def close(self) -> None:
+        """Let go of the files without writing any."""
+        self.closed = True
+        self.views.close()
+        self.log.close()
+
+    def _require_open(self) -> None:
+        if self.closed:
+            raise ContinuityError("this Continuity has been closed; open a new one")
+
+
+class Methods:
+    """A group of the `Continuity` class's methods."""
+
+    _store: Store

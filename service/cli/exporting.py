@@ -1,0 +1,5 @@
+"""Writing the history out."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

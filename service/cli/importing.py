@@ -1,0 +1,5 @@
+"""Taking in history from files."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

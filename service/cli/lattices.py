@@ -1,0 +1,5 @@
+"""Analysis, and the lattices and overlays built from it."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

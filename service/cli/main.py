@@ -1,0 +1,72 @@
+"""The command group, and the one place where a fault becomes a line on stderr."""
+
+import os
+import sys
+
+import click
+
+from continuity.cli import (
+    auditing,
+    exporting,
+    hosts,
+    importing,
+    lattices,
+    protecting,
+    recalling,
+    recording,
+    replaying,
+    restoring,
+    serving,
+)
+from continuity.cli.output import note
+from continuity.events.errors import ContinuityError
+
+_GROUPS = (
+    importing,
+    recording,
+    restoring,
+    recalling,
+    lattices,
+    auditing,
+    replaying,
+    protecting,
+    exporting,
+    hosts,
+    serving,
+)
+
+
+@click.group(
+    "continuity",
+    commands=[command for group in _GROUPS for command in group.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.option("--home", metavar="DIR", help="The store's folder. Default: CONTINUITY_HOME, else the user data folder.")
+@click.version_option(package_name="agent-continuity")
+def cli(home: str | None) -> None:
+    """Event-sourced memory for AI agents: record history, restore from it, ask as of any moment."""
+
+
+def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        sys.exit(cli(standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.UsageError as error:
+        _fail(f"{error.format_message()} See `{error.ctx.command_path if error.ctx else 'continuity'} --help`.", 2)
+    except (ContinuityError, click.ClickException) as error:
+        _fail(str(error), 1)
+    except (click.Abort, KeyboardInterrupt):
+        _fail("stopped; all that was acknowledged is kept", 130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+
+
+def _fail(message: str, status: int) -> None:
+    note(f"continuity: {' '.join(message.splitlines())}")
+    sys.exit(status)

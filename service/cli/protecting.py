@@ -1,0 +1,5 @@
+"""Forgetting, verifying and backing up."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

@@ -1,0 +1,5 @@
+"""Finding turns, and marking what has been replaced."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

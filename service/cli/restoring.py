@@ -1,0 +1,5 @@
+"""Giving back the little that matters."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

@@ -1,0 +1,73 @@
+"""Settings: arguments over `CONTINUITY_<NAME>` variables over `<home>/config.toml` over the defaults."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, ValidationError
+
+from continuity.analysis.decoding import decode
+from continuity.commands.fields import AnyCase, first_fault
+from continuity.events.errors import ContinuityError
+from continuity.events.types import Model
+
+_CommaSeparated = BeforeValidator(
+    lambda value: [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+)
+
+
+class Settings(Model):
+    idle_minutes: float = Field(240, ge=0, allow_inf_nan=False)
+    daily_hour: int = Field(4, ge=-1, le=23)
+    timezone: str | None = None
+
+    embedder: str = "Xenova/all-MiniLM-L6-v2"
+    embedder_url: str | None = None
+    embedder_api_key: str | None = Field(None, repr=False)
+    chat_url: str | None = None
+    chat_model: str | None = None
+    chat_api_key: str | None = Field(None, repr=False)
+    background: bool = False
+    file_embeddings: bool = True
+    compact_at_tokens: int = Field(150_000, gt=0)
+
+    inject_on_prompt: bool = False
+    excluded_projects: Annotated[tuple[str, ...], _CommaSeparated] = ()
+
+    log_url: str | None = Field(None, repr=False)
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "warning"
+
+    @classmethod
+    def load(cls, home: Path, arguments: Mapping[str, object]) -> Self:
+        path = home / "config.toml"
+        variables = {
+            name: value for name in cls.model_fields if (value := os.environ.get(f"CONTINUITY_{name.upper()}"))
+        }
+        merged: dict[str, object] = {}
+        for origin, layer in ((str(path), _read(path)), ("the environment", variables), ("the arguments", arguments)):
+            for name in layer.keys() - cls.model_fields.keys():
+                guess = get_close_matches(name, cls.model_fields, 1)
+                raise ContinuityError(
+                    f"unknown setting {name!r} in {origin}; {f'did you mean {guess[0]!r}?' if guess else 'remove it'}"
+                )
+            try:
+                cls.model_validate(layer)
+            except ValidationError as error:
+                raise ContinuityError(f"bad setting in {origin}: {first_fault(error)}") from None
+            merged |= layer
+        return cls.model_validate(merged)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(decode(path.read_bytes()))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise ContinuityError(f"cannot read {path} ({error.strerror}); check its permissions") from None
+    except ValueError as error:
+        raise ContinuityError(f"{path} is not valid TOML: {error}") from None
+    return {name.lower().replace("-", "_"): value for name, value in table.items()}

@@ -1,0 +1,66 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from continuity import Continuity
+
+SAMPLES = Path(__file__).parents[2] / "shared" / "samples"
+# Read before any test moves HOME, so that the model is downloaded once and not once a test.
+MODEL_CACHE = os.environ.get("HF_HOME") or str(Path(__file__).parents[1] / ".venv" / "models")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _shared_model_cache():
+    os.environ["HF_HOME"] = MODEL_CACHE
+
+
+@pytest.fixture(autouse=True)
+def _isolated(tmp_path_factory, monkeypatch):
+    """No test sees the real home, a real host's settings, or the developer's own Continuity settings."""
+    for name in list(os.environ):
+        if name.startswith(("CONTINUITY_", "XDG_", "GIT_")) or name in (
+            "CLAUDE_CONFIG_DIR",
+            "CODEX_HOME",
+            "LCM_DATABASE_PATH",
+        ):
+            monkeypatch.delenv(name)
+    user = tmp_path_factory.mktemp("user")
+    for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
+        monkeypatch.setenv(name, str(user))
+    monkeypatch.setenv("CONTINUITY_EMBEDDER", "none")
+    monkeypatch.setenv("CONTINUITY_TIMEZONE", "UTC")
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def memory(home):
+    with Continuity(home) as opened:
+        yield opened
+
+
+@pytest.fixture
+def cli(home, tmp_path):
+    """Run the real command on the test's home, and return the finished process."""
+
+    def run(*arguments, stdin=None, cwd=tmp_path, status=0):
+        command = [sys.executable, "-m", "continuity", "--home", str(home), *map(str, arguments)]
+        done = subprocess.run(command, input=stdin or "", cwd=cwd, capture_output=True, encoding="utf-8", timeout=300)
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture
+def samples():
+    if not SAMPLES.is_dir():
+        pytest.skip("the shared samples are not beside this checkout")
+    return SAMPLES
