@@ -1,5 +1,33 @@
-"""Commands."""
+"""`serve`."""
 
 import click
 
-COMMANDS: tuple[click.Command, ...] = ()
+from continuity.cli.options import open_memory
+from continuity.cli.output import note, say
+
+_LOOPBACK = "127.0.0.1"
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=7431, show_default=True, help="0 takes any free port.")
+@click.option("--host", metavar="ADDRESS", default=_LOOPBACK, show_default=True, help="The address to listen on.")
+@click.option("--allow-host", "names", metavar="NAME", multiple=True, help="Another name that clients reach it by.")
+def serve(port: int, host: str, names: tuple[str, ...]) -> None:
+    """Serve the HTTP API and the history page, and print a link that signs in."""
+    from continuity.web import server
+    from continuity.web.guards import LOOPBACK_NAMES
+
+    if not host.strip():
+        raise click.BadParameter(f"name an address, such as {_LOOPBACK}.", param_hint="--host")
+    memory = open_memory(background=True)
+
+    def announce(link: str) -> None:
+        if host not in LOOPBACK_NAMES:
+            note(f"Warning: other machines may reach {host}, and the token travels unencrypted; put TLS in front.")
+        note(f"Serving {memory._store.home} until Ctrl-C. The API is under /v1, and this link signs in to the page:")
+        say(link)
+
+    server.serve(memory, host, port, names, announce)
+
+
+COMMANDS = (serve,)

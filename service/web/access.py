@@ -1,0 +1,31 @@
+"""The bearer token: the one that the environment gives, else one that is generated into the home and kept."""
+
+import os
+import re
+import secrets
+from pathlib import Path
+
+from filelock import FileLock
+
+from continuity.analysis.decoding import decode
+from continuity.events.errors import ContinuityError
+from continuity.projections.atomic import write_atomically
+
+_FITS_A_HEADER = re.compile(r"[!-~]+")
+
+
+def find_token(home: Path) -> str:
+    if given := os.environ.get("CONTINUITY_TOKEN", "").strip():
+        return _checked(given, "CONTINUITY_TOKEN")
+    path = home / "token"
+    # Two servers that start together must agree on the one token that the file will hold.
+    with FileLock(home / "token.lock"):
+        if not (path.exists() and decode(path.read_bytes()).strip()):
+            write_atomically(path, f"{secrets.token_urlsafe(32)}\n".encode())
+        return _checked(decode(path.read_bytes()).strip(), str(path))
+
+
+def _checked(token: str, origin: str) -> str:
+    if not _FITS_A_HEADER.fullmatch(token):
+        raise ContinuityError(f"the token in {origin} cannot be sent in a header; use ASCII with no spaces")
+    return token

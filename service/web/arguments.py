@@ -1,0 +1,62 @@
+"""A request's fields, taken from the signature of the method that it calls, so that the two cannot drift apart."""
+
+import inspect
+from collections.abc import Callable
+from types import GenericAlias
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from continuity.api.continuity import Continuity
+from continuity.events.times import Timestamp
+from continuity.queries.scope import AsOf
+
+Carrier = Literal["body", "query"]
+
+_PYTHON_ONLY = ("self", "progress")
+_MOST = 2**31  # a count that SQLite and NumPy both take
+
+Count = Annotated[int, Field(ge=0, lt=_MOST)]
+# A query string has no types. As on the command line, digits are a position unless they can be epoch milliseconds.
+Moment = Annotated[Annotated[int, Field(lt=10**11)] | str, Field(union_mode="left_to_right")]
+
+# JSON has no datetimes, and its integers have no bound.
+_IN_EITHER: dict[object, object] = {int: Count, int | None: Count | None}
+_SPELLINGS: dict[Carrier, dict[object, object]] = {
+    "body": _IN_EITHER | {AsOf: int | str | None, Timestamp | None: str | float | None},
+    "query": _IN_EITHER | {AsOf: Moment | None, Timestamp | None: str | None},
+}
+
+
+class Tool(BaseModel, extra="forbid", strict=True):
+    name: str
+    input: Any = None
+    output: Any = None
+    error: bool | str | None = False
+
+
+def arguments_of(method: Callable[..., object], carrier: Carrier, **extra: Any) -> type[BaseModel]:
+    """`extra` adds or replaces fields, each as its type and its default."""
+    fields: dict[str, Any] = {
+        name: (_field_type(parameter, carrier), _default(parameter))
+        for name, parameter in inspect.signature(method, eval_str=True).parameters.items()
+        if name not in _PYTHON_ONLY
+    }
+    return create_model(
+        method.__name__.title().replace("_", "") + "Request",
+        __config__=ConfigDict(extra="forbid", strict=carrier == "body"),
+        **(fields | extra),
+    )
+
+
+def _field_type(parameter: inspect.Parameter, carrier: Carrier) -> object:
+    # The class takes tools and turns as plain mappings, which would tell a client's generated types nothing.
+    if parameter.name == "tools":
+        return list[Tool]
+    if parameter.name == "turns":
+        return GenericAlias(list, arguments_of(Continuity.record_turn, carrier))
+    return _SPELLINGS[carrier].get(parameter.annotation, parameter.annotation)
+
+
+def _default(parameter: inspect.Parameter) -> object:
+    return ... if parameter.default is parameter.empty else parameter.default

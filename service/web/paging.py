@@ -1,0 +1,38 @@
+"""Lists come a page at a time. The body is the list that the method returns, and a `Link` header leads on."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, NamedTuple
+
+from pydantic import Field
+
+from continuity.web.arguments import Count
+
+PAGE_SIZE = 100
+
+_Limit = Annotated[int, Field(ge=1, le=1000)]
+
+
+class Page(NamedTuple):
+    result: Any
+    following: dict[str, int] | None = None  # the fields to change for the next page, if there is one
+
+
+class Paging:
+    """All of the result at once."""
+
+    fields: ClassVar[dict[str, tuple[object, object]]] = {}
+
+    def call(self, method: Callable[..., Any], arguments: dict[str, Any]) -> Page:
+        return Page(method(**arguments))
+
+
+class ByOffset(Paging):
+    """For a method that returns its whole list."""
+
+    fields = {"limit": (_Limit, PAGE_SIZE), "offset": (Count, 0)}
+
+    def call(self, method: Callable[..., Any], arguments: dict[str, Any]) -> Page:
+        start = arguments.pop("offset", 0)
+        end = start + arguments.pop("limit", PAGE_SIZE)
+        everything = method(**arguments)
+        return Page(everything[start:end], {"offset": end} if end < len(everything) else None)

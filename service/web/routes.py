@@ -1,0 +1,74 @@
+"""Turns each operation into a route: check the fields, call the method in a thread, send its result as JSON."""
+
+import inspect
+import json
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.routing import APIRoute
+from pydantic import BaseModel
+from pydantic_core import to_json
+
+from continuity.api.continuity import Continuity
+from continuity.web.arguments import arguments_of
+from continuity.web.operations import OPERATIONS, Operation
+
+
+class _ForgivingRequest(Request):
+    async def json(self) -> Any:
+        """One bad byte in a tool's output must not cost the turn."""
+        return json.loads((await self.body()).decode("utf-8-sig", errors="replace"))
+
+
+class _ForgivingRoute(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_forgivingly(request: Request) -> Response:
+            return await handle(_ForgivingRequest(request.scope, request.receive))
+
+        return handle_forgivingly
+
+
+def method_routes(memory: Continuity) -> APIRouter:
+    router = APIRouter(route_class=_ForgivingRoute)
+    for operation in OPERATIONS:
+        method = getattr(memory, operation.method)
+        result = inspect.signature(method, eval_str=True).return_annotation
+        router.add_api_route(
+            operation.path,
+            _endpoint(operation, method),
+            methods=[operation.verb],
+            name=operation.method,
+            operation_id=operation.method,
+            description=inspect.getdoc(method),
+            response_model=result,
+            status_code=200 if result else 204,
+        )
+    return router
+
+
+def json_response(result: object) -> Response:
+    return Response(to_json(result, by_alias=True), media_type="application/json")
+
+
+def _endpoint(operation: Operation, method: Callable[..., object]) -> Callable[..., Awaitable[Response]]:
+    in_query = operation.verb == "GET"
+    model = arguments_of(method, "query" if in_query else "body", **operation.paging.fields)
+    returns_nothing = inspect.signature(method).return_annotation is None
+
+    async def endpoint(request: Request, fields: BaseModel) -> Response:
+        page = await run_in_threadpool(operation.paging.call, method, fields.model_dump(exclude_unset=True))
+        response = Response(status_code=204) if returns_nothing else json_response(page.result)
+        if page.following:
+            following = request.url.include_query_params(**page.following)
+            response.headers["Link"] = f'<{following.path}?{following.query}>; rel="next"'
+        return response
+
+    # FastAPI learns the fields from the signature. A body with no required field may be left out.
+    endpoint.__annotations__["fields"] = Annotated[model, Query() if in_query else Body()]
+    if not in_query and not any(field.is_required() for field in model.model_fields.values()):
+        endpoint.__defaults__ = (model(),)
+    return endpoint

@@ -1,0 +1,98 @@
+import inspect
+
+import pytest
+
+from continuity import Continuity
+from continuity.web.operations import OPERATIONS, WITHOUT_ROUTE
+
+JSON = {"Content-Type": "application/json"}
+
+
+def post(api, path, **fields):
+    response = api.post(f"/v1/{path}", json=fields)
+    assert response.status_code == 200, response.text
+    return response.json()
+
+
+def say(api, key, content, **fields):
+    return post(api, "turns", **{"session_id": key, "session_key": key, "role": "user", "content": content} | fields)
+
+
+def pages(api, url):
+    while url:
+        response = api.get(url)
+        yield response.json()
+        url = response.links.get("next", {}).get("url")
+
+
+def test_every_public_method_has_a_route_or_a_reason_for_having_none():
+    public = {name for name, _ in inspect.getmembers(Continuity, callable) if not name.startswith("_")}
+    routed = {operation.method for operation in OPERATIONS}
+    assert public - routed == set(WITHOUT_ROUTE), "add the method to service/web/operations.py"
+
+
+def test_a_runtime_changes_its_id_compacts_and_resets(api):
+    """S7"""
+    first = say(api, "loop", "Plan the tide table.", tools=[{"name": "read", "input": {"n": 1}, "error": "no file"}])
+    assert post(api, "sessions", session_key="loop", session_id="loop-2")["segment_key"] == first["segment_key"]
+    assert post(api, "compactions", session_id="loop-2", summary="Tides.")["segment_key"] == first["segment_key"]
+    assert post(api, "split", session_key="loop")["segment_key"] != first["segment_key"]
+    old, new = api.get("/v1/segments", params={"family": "loop"}).json()
+    assert (old["session_ids"], old["turns"], old["active"]) == (["loop", "loop-2"], 1, False)
+    assert (new["reason"], new["active"]) == ("reset", True)
+
+
+def test_a_retry_with_the_same_turn_id_is_a_duplicate(api):
+    first, again = (say(api, "retry", "ok", turn_id="1") for _ in range(2))
+    assert again == first | {"duplicate": True} != first
+
+
+def test_a_batch_lands_whole_or_not_at_all(api):
+    good = {"session_id": "batch", "session_key": "batch", "role": "user", "content": "fine"}
+    refused = api.post("/v1/turns/batch", json={"turns": [good, good | {"timestamp": "soon"}]})
+    assert refused.status_code == 422 and refused.json()["error"].startswith("turn 2: timestamp")
+    assert len(post(api, "turns/batch", turns=[good, good])) == 2
+    assert api.get("/v1/segments", params={"family": "batch"}).json()[0]["turns"] == 2
+
+
+def test_as_of_in_a_query_string_is_a_position_or_a_time(api):
+    first = say(api, "past", "one", timestamp="2026-01-05T10:00Z")
+    say(api, "past", "two", timestamp=1767610800000)  # an hour later
+    for as_of, turns in ((first["position"], 1), ("2026-01-05T10:30Z", 1), (1767609000000, 1), ("2026-02-01", 2)):
+        assert api.get("/v1/segments", params={"family": "past", "as_of": as_of}).json()[0]["turns"] == turns
+
+
+def test_segments_come_in_pages(api):
+    keys = [post(api, "split", session_key="paged")["segment_key"] for _ in range(5)]
+    found = list(pages(api, "/v1/segments?family=paged&limit=2"))
+    assert [[segment["segment_key"] for segment in page] for page in found] == [keys[:2], keys[2:4], keys[4:]]
+
+
+def test_a_body_with_no_required_field_may_be_left_out(api):
+    assert api.post("/v1/flush").status_code == 204
+    assert "turns" in api.post("/v1/replay").json()["projectors"]
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "line"),
+    [
+        ('{"session_id": "s", "role": "user"}', 422, "content: field required"),
+        ('{"session_id": "s", "role": "robot", "content": ""}', 422, "role: input should be 'user'"),
+        ('{"session_id": "s", "role": "user", "content": "", "colour": 1}', 422, "colour: unknown field"),
+        ('{"session_id": " ", "role": "user", "content": ""}', 422, "session_id: must not be empty"),
+        ('{"session_id": "s", "role": "user", "content": "", "embedding": [NaN]}', 422, "embedding: holds NaN"),
+        ('{"session_id": "s", "role": "user", "content": "", "timestamp": Infinity}', 422, "timestamp: inf is not"),
+        ("[]", 422, "the body: input should be"),
+        ('{"session_id": ', 400, "the body is not JSON"),
+        pytest.param("[" * 100_000, 400, "There was an error parsing the body", id="deep"),
+    ],
+)
+def test_bad_input_gets_one_line_that_names_the_cause(api, body, status, line):
+    response = api.post("/v1/turns", content=body, headers=JSON)
+    assert response.status_code == status
+    assert response.json()["error"].startswith(line)
+
+
+def test_a_body_sent_as_a_form_is_told_which_header_it_lacks(api):
+    response = api.post("/v1/turns", data={"session_id": "s"})
+    assert response.status_code == 400 and "Content-Type: application/json" in response.json()["error"]
