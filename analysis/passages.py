@@ -22,7 +22,7 @@ def passages(text: str, tokens: int = PASSAGE_TOKENS) -> list[str]:
     if count_tokens(text) <= tokens:
         return [text] if text else []
     found, room = [""], tokens
-    for sentence in _sentences(text, min(tokens, _SENTENCE_TOKENS)):
+    for sentence in sentences(text, min(tokens, _SENTENCE_TOKENS)):
         size = count_tokens(sentence)
         if size > room:
             found.append("")
@@ -42,14 +42,15 @@ def excerpt(text: str, weights: Mapping[str, float], tokens: int) -> str:
     room = tokens - 2 * _CUT_TOKENS
     if room < 1:
         return clip(text, tokens)
-    sentences = list(_sentences(text, min(room, _SENTENCE_TOKENS)))
-    worth = _worth(sentences, weights)
+    parts = list(sentences(text, min(room, _SENTENCE_TOKENS)))
+    worth = _worth(parts, weights)
     if not any(worth):
         return f"{passages(text[: 4 * tokens], tokens - _CUT_TOKENS)[0].rstrip()} {CUT}"
-    return _joined(sentences, _best_that_fit(sentences, worth, tokens))
+    return _joined(parts, _best_that_fit(parts, worth, tokens))
 
 
-def _sentences(text: str, tokens: int) -> Iterator[str]:
+def sentences(text: str, tokens: int = _SENTENCE_TOKENS) -> Iterator[str]:
+    """Yield the text sentence by sentence and line by line, cutting any that is longer than so many tokens."""
     start = 0
     for end in [*(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]:
         while start < end:

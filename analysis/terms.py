@@ -67,6 +67,11 @@ def concepts(text: str) -> list[str]:
     return found
 
 
+def is_unspaced(term: str) -> bool:
+    """Whether the term is in a script that is indexed by pairs of characters."""
+    return bool((token := _TOKEN.match(term)) and token[1])
+
+
 def _terms_of_run(run: str) -> Iterator[str]:
     for unspaced, token in _TOKEN.findall(run if run.isascii() else _without_accents(run)):
         if unspaced:

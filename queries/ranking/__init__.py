@@ -1,1 +1,1 @@
-"""How well each turn and handoff section answers a query."""
+"""Ranks turns and handoff sections for a query. Importing any module here loads NumPy."""

@@ -1,0 +1,97 @@
+"""The documents that one query may see. Every statistic of a ranking comes from these alone."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from continuity.projections.search import SECTIONS, SILENT
+from continuity.projections.search_lists import BLOCK_DOCUMENTS
+from continuity.queries.ranking.catalogue import Array, Catalogue
+from continuity.queries.scope import Scope
+
+# Says `block IN (every block)`, which lets SQLite seek a term in each block and scan none.
+_POSTINGS = """SELECT term, block, offsets FROM search_postings
+    WHERE corpus = :corpus AND block IN (SELECT value FROM json_each(:blocks)) AND {}"""
+
+
+class Corpus:
+    """Documents are numbered by slot. Slots run thread by thread, so that neighbours in a thread are adjacent."""
+
+    def __init__(self, scope: Scope, name: str, catalogue: Catalogue) -> None:
+        self.name = name
+        self.catalogue = catalogue
+        self.documents = catalogue.order[_standing(scope, name, catalogue)[catalogue.order]]
+        self.slot_of = np.full(len(catalogue), -1, np.int32)
+        self.slot_of[self.documents] = np.arange(len(self), dtype=np.int32)
+        self.opens_thread = np.diff(catalogue.lane[self.documents], prepend=-1) != 0
+        self.thread_starts = np.flatnonzero(self.opens_thread)
+        self.thread = np.cumsum(self.opens_thread, dtype=np.int32) - 1
+        self.memo: dict[str, Any] = {}  # for what others work out from this corpus alone
+        self._columns: dict[str, Array] = {}
+        self._view = scope.view
+
+    @classmethod
+    def of(cls, scope: Scope, name: str) -> "Corpus":
+        view = scope.view
+        catalogue = Catalogue.of(view, name)
+        selection = (view.position, view.time, scope.projects, scope.families, len(catalogue))
+        last_selection, last = view.cache.get(f"corpus {name}", (None, None))
+        corpus: Corpus = last if last_selection == selection else cls(scope, name, catalogue)
+        corpus._view = view
+        view.cache[f"corpus {name}"] = selection, corpus
+        return corpus
+
+    def __len__(self) -> int:
+        return len(self.documents)
+
+    def column(self, field: str) -> Array:
+        if field not in self._columns:
+            self._columns[field] = self.catalogue[field][self.documents]
+        return self._columns[field]
+
+    def field(self, field: str, slots: Array) -> Array:
+        found: Array = self.catalogue[field][self.documents[slots]]
+        return found
+
+    def flagged(self, flag: int, slots: Array) -> Array:
+        return self.field("flags", slots) & flag > 0
+
+    @cached_property
+    def spoken(self) -> int:
+        """How many documents have words of their own."""
+        return len(self) - int(np.count_nonzero(self.column("flags") & SILENT))
+
+    @cached_property
+    def mean_length(self) -> float:
+        return max(int(self.column("length").sum()) / max(self.spoken, 1), 1)
+
+    def beside(self, slots: Array, step: int) -> tuple[Array, Array]:
+        """The slots so many steps on, and whether each is in the same thread."""
+        moved = (slots + step).clip(0, len(self) - 1)
+        return moved, (moved == slots + step) & (self.thread[moved] == self.thread[slots])
+
+    def postings(self, condition: str, **values: object) -> list[tuple[str, int, bytes]]:
+        blocks = list(range(len(self.catalogue) // BLOCK_DOCUMENTS + 1))
+        return self._view.rows(_POSTINGS.format(condition), corpus=self.name, blocks=str(blocks), **values)
+
+    def occurrences(self, postings: list[tuple[str, int, bytes]]) -> tuple[Array, Array]:
+        """The slots that those postings name, and how often each is named."""
+        if not postings:
+            return np.zeros(0, np.int32), np.zeros(0, np.int64)
+        _, blocks, offsets = zip(*postings, strict=True)
+        starts = np.repeat(np.array(blocks) * BLOCK_DOCUMENTS, [len(each) // 2 for each in offsets])
+        slots = self.slot_of[starts + np.frombuffer(b"".join(offsets), np.uint16)]
+        return np.unique(slots[slots >= 0], return_counts=True)
+
+
+def _standing(scope: Scope, name: str, catalogue: Catalogue) -> Array:
+    view = scope.view
+    standing: Array = catalogue.visible(view) & (catalogue.replaced_at > view.position)
+    if scope.projects is not None or scope.families is not None:
+        threads = view.value(f"SELECT group_concat(id) FROM search_threads WHERE {scope.where}", **scope.values)
+        standing &= np.isin(catalogue["thread"], np.fromstring(threads or "", np.int32, sep=","), kind="table")
+    if name == SECTIONS:
+        replaced = view.rows("SELECT position FROM handoffs WHERE replaced_at <= :position AND replaced_time <= :time")
+        standing &= ~np.isin(catalogue["position"], replaced)
+    return standing

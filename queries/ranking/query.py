@@ -1,0 +1,64 @@
+"""Takes a query apart: its terms, the dates and the speaker that it names, and its vector."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from itertools import pairwise
+from typing import NamedTuple
+
+from continuity.analysis.cleaning import clean
+from continuity.analysis.dates import find_dates
+from continuity.analysis.terms import terms
+from continuity.analysis.vectors import Vectors
+from continuity.queries.scope import Scope
+
+_LONGEST_QUERY = 8_000  # characters; a pasted log is known by its start
+_NUDGE = 0.08  # of a word of the message
+_DATE_WORD = 0.15  # the words of a date still find a text that spells that date out
+_REPORTING = r"(?:say|said|ask|tell|told|want|mention|suggest|recommend|propose|answer|repl)"
+_ROLES = {
+    "user": re.compile(rf"\b(?:i|the user) {_REPORTING}", re.IGNORECASE),
+    "assistant": re.compile(rf"\b(?:you|the agent|the assistant) {_REPORTING}", re.IGNORECASE),
+}
+
+
+class QueryVector(NamedTuple):
+    values: Vectors
+    model: str
+    trust: float = 1.0  # below one where the model does not know the query's language
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    terms: Mapping[str, float]  # each with its weight
+    asked: frozenset[str]  # the terms that can make a match, as against those that only nudge one
+    phrases: frozenset[tuple[str, str]]  # terms that stand side by side
+    periods: tuple[tuple[int, int], ...]  # from the first millisecond to the one after the last
+    role: str | None
+    vector: QueryVector | None
+
+
+def parse_query(text: str, scope: Scope, vector: QueryVector | None = None, nudges: Sequence[str] = ()) -> Query:
+    """With a message, the nudges (an entity, hot concepts) only break ties. Without one, they are the query."""
+    text = clean(text)[:_LONGEST_QUERY]
+    periods, rest = find_dates(text, scope.local(scope.now).date())
+    asked = terms(rest)
+    nudging = terms(" ".join(nudges))
+    if not asked and not periods:
+        asked = nudging
+    weights = dict.fromkeys(nudging, _NUDGE) | dict.fromkeys(terms(text), _DATE_WORD) | dict.fromkeys(asked, 1.0)
+    return Query(
+        text=text,
+        terms=weights,
+        asked=frozenset(asked) | frozenset(terms(text)),
+        phrases=frozenset(pairwise(terms(rest))),
+        periods=tuple((_midnight(scope, each.first), _midnight(scope, each.last + timedelta(1))) for each in periods),
+        role=next((role for role, pattern in _ROLES.items() if pattern.search(text)), None),
+        vector=vector,
+    )
+
+
+def _midnight(scope: Scope, day: date) -> int:
+    return int(datetime.combine(max(day, date(1970, 1, 2)), time(), scope.zone).timestamp()) * 1000
