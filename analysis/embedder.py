@@ -7,7 +7,11 @@ from continuity.analysis.vectors import Vectors
 
 
 class EmbedderError(ValueError):
-    """The model cannot be had, or gave no usable answer. Nothing else is affected."""
+    """The model cannot be had. Nothing else is affected."""
+
+
+class UnusableVectorsError(EmbedderError):
+    """The model answered with vectors that must not be stored, so waiting will not help."""
 
 
 class Embedder(Protocol):

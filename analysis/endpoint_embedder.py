@@ -6,7 +6,7 @@ import httpx
 import numpy as np
 
 from continuity.analysis.cleaning import clean, one_line
-from continuity.analysis.embedder import EmbedderError
+from continuity.analysis.embedder import EmbedderError, UnusableVectorsError
 from continuity.analysis.vectors import VectorError, Vectors, checked_vector, unit
 
 _BATCH_TEXTS = 64
@@ -44,7 +44,7 @@ class EndpointEmbedder:
             rows = sorted(response.json()["data"], key=lambda row: row.get("index", 0))
             vectors = [self._checked(row["embedding"]) for row in rows]
         except VectorError as error:
-            raise EmbedderError(f"the endpoint's answer for {self.name} is refused: {error}") from error
+            raise UnusableVectorsError(f"the endpoint's answer for {self.name} is refused: {error}") from error
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise self._fault("did not answer in the OpenAI embeddings format") from error
         if len(vectors) != len(texts):

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from continuity.analysis.cleaning import clean, one_line
-from continuity.analysis.embedder import EmbedderError
+from continuity.analysis.embedder import EmbedderError, UnusableVectorsError
 from continuity.analysis.model_files import POOLING, TOKENIZER, ModelFiles, cached_files, download, files_in
 from continuity.analysis.vectors import Vectors, unit
 
@@ -92,7 +92,7 @@ class _Model:
         except Exception as error:
             raise self._fault("run", error) from error
         if not np.isfinite(pooled).all():
-            raise self._fault("use", "it returned NaN")
+            raise UnusableVectorsError(f"the model in {self._folder} returned NaN; set `embedder` to another model")
         return unit(pooled[np.argsort(order)])
 
     def _run(self, batch: list[list[int]]) -> Vectors:

@@ -31,7 +31,7 @@ class OverlayWords:
     """The descriptions as sets of terms, for which no model is needed."""
 
     def __init__(self, replaced: Mapping[str, str]) -> None:
-        self.descriptions = [replaced.get(overlay.key, overlay.description) for overlay in OVERLAYS]
+        self.descriptions = tuple(replaced.get(overlay.key, overlay.description) for overlay in OVERLAYS)
         self._terms = [frozenset(terms(description)) for description in self.descriptions]
 
     def shares(self, text: str) -> list[float]:

@@ -11,7 +11,12 @@ _MOST_OVERLAYS = 3
 class Overlay:
     key: str
     name: str
-    description: str  # each line is one facet of the subject
+    _facets: str
+
+    @property
+    def description(self) -> str:
+        """Each line is one facet of the subject."""
+        return "\n".join(line.strip() for line in self._facets.splitlines())
 
     @property
     def folder(self) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections import deque
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,43 +49,34 @@ class Scores:
 class Conversation:
     """The recent turns of one conversation, all in one model's vectors."""
 
-    def __init__(self, earlier: Sequence[Remembered], unrelated_distance: float) -> None:
+    def __init__(self) -> None:
         self._recent: deque[Remembered] = deque(maxlen=REMEMBERED_TURNS)
-        self._unrelated = unrelated_distance
-        for turn in earlier:
-            self.remember(turn)
 
     def remember(self, turn: Remembered) -> None:
         self._recent.append(turn._replace(vector=unit(turn.vector)))
 
     def score(
-        self, turn: Remembered, content: str, role: str, has_tools: bool, overlay_scores: Mapping[str, float]
+        self, turn: Remembered, content: str, *, by_person: bool, has_tools: bool, top_overlay: float, unrelated: float
     ) -> Scores:
+        """`unrelated` is the cosine distance that the model puts between texts with nothing in common."""
         earlier = np.array([before.vector for before in self._recent]).reshape(-1, turn.vector.size)
         distances = np.clip(1 - earlier @ unit(turn.vector), 0, 2).tolist()
-        novelty = _novelty(distances[-_NOVELTY_TURNS:])
+        recent = distances[-_NOVELTY_TURNS:]
+        novelty = _novelty(recent)
         substance = len(set(concepts(content))) / (_STATEMENT_WORDS_WITH_TOOLS if has_tools else _STATEMENT_WORDS)
-        is_shift = substance >= 1 and self._leaves_subject(earlier[-_NOVELTY_TURNS:], distances[-_NOVELTY_TURNS:])
+        is_shift = substance >= 1 and _leaves_subject(earlier[-_NOVELTY_TURNS:], recent, unrelated)
         nearest_first = sorted(zip(distances, (before.id for before in self._recent), strict=True))
         return Scores(
             novelty=round(novelty, 4),
-            importance=_importance(novelty, max(overlay_scores.values()), substance, role == "user", is_shift),
+            importance=_importance(novelty, top_overlay, substance, by_person, is_shift),
             is_paradigm_shift=is_shift,
             similar={
                 turn_id: round(1 - distance, 4)
                 for distance, turn_id in nearest_first[:_MOST_SIMILAR]
-                if distance <= _SIMILAR_OF_UNRELATED * self._unrelated
+                if distance <= _SIMILAR_OF_UNRELATED * unrelated
             },
             references=self._references(turn, content, distances),
         )
-
-    def _leaves_subject(self, recent: Vectors, distances: list[float]) -> bool:
-        """Both bars are relative, so a model with close vectors has shifts and a rambling talk is not all shifts."""
-        count = len(recent)
-        if count < _FEWEST_BEFORE_A_SHIFT:
-            return False
-        spread = float((1 - recent @ recent.T).sum()) / (count * (count - 1))
-        return min(distances) >= max(_SHIFT_OF_UNRELATED * self._unrelated, _SHIFT_OF_SPREAD * spread)
 
     def _references(self, turn: Remembered, content: str, distances: list[float]) -> list[str]:
         """Return the nearest earlier turn if this one says it points back, and those that brought up what it names."""
@@ -106,8 +96,17 @@ def _novelty(distances: list[float]) -> float:
     return min(0.7 * sum(distances) / len(distances) + 0.3 * max(distances), 1) if distances else 0.5
 
 
-def _importance(novelty: float, top_overlay: float, substance: float, by_user: bool, is_shift: bool) -> int:
+def _leaves_subject(recent: Vectors, distances: list[float], unrelated: float) -> bool:
+    """Both bars are relative, so a model with close vectors has shifts and a rambling talk is not all shifts."""
+    count = len(recent)
+    if count < _FEWEST_BEFORE_A_SHIFT:
+        return False
+    spread = float((1 - recent @ recent.T).sum()) / (count * (count - 1))
+    return min(distances) >= max(_SHIFT_OF_UNRELATED * unrelated, _SHIFT_OF_SPREAD * spread)
+
+
+def _importance(novelty: float, top_overlay: float, substance: float, by_person: bool, is_shift: bool) -> int:
     """An "ok" is far from everything and so is novel. Weighing by substance keeps it routine."""
     weight = 0.25 + 0.75 * min(substance, 1)
-    points = weight * (5 * novelty + 0.5 * top_overlay + by_user) + 2 * is_shift
+    points = weight * (5 * novelty + 0.5 * top_overlay + by_person) + 2 * is_shift
     return min(max(int(points + 0.5), 1), 10)

@@ -28,10 +28,10 @@ _IDENTIFIER = re.compile(
 )
 
 
-def semantic_tags(text: str) -> list[str]:
-    named = names(text)
+def semantic_tags(named: list[str], prose: str) -> list[str]:
+    """Return the `names` that were found, topped up with the main words of the prose where they are few."""
     spoken_for = " ".join(named).lower()
-    words = (word for word, _ in Counter(concepts(text)).most_common() if word not in spoken_for and "/" not in word)
+    words = (word for word, _ in Counter(concepts(prose)).most_common() if word not in spoken_for and "/" not in word)
     return named + list(islice(words, max(_FEWEST_TAGS - len(named), 0)))
 
 

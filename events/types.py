@@ -21,6 +21,8 @@ TurnKind = Literal[
     "notice",  # text from the host
     "heartbeat",  # a timer's prompt or the reply to it, which is no sign of activity
 ]
+EdgeType = Literal["temporal", "semantic_similarity", "conversation_reference"]
+Link = tuple[EdgeType, Literal["from", "to"], str, float]  # an edge from or to another turn's `turn_id`, and its weight
 
 
 class Model(BaseModel):
@@ -109,12 +111,53 @@ class TurnsAbandoned(Payload):
     turns: tuple[str, ...]
 
 
+class TurnScores(Model):
+    novelty: float
+    importance: int | float
+    is_paradigm_shift: bool
+    overlay_scores: dict[str, int | float]
+    tags: tuple[str, ...]
+    links: tuple[Link, ...]
+
+
+class TurnAnalyzed(Payload):
+    """With `embedding_model`, the body holds a vector for each passage. Without, the turn keeps those that it has."""
+
+    type = "turn_analyzed"
+    of: str  # the id of the turn's first event
+    imported: bool = False  # the scores are another tool's
+    given: bool = False  # so is the vector
+    embedding_model: str | None = None
+    width: int | None = None
+    body: TurnScores | None = None
+
+
+class OverlayDescription(Model):
+    description: str
+
+
+class OverlayDescribed(Payload):
+    """An event with no body brings back the built-in description."""
+
+    type = "overlay_described"
+    overlay: str
+    body: OverlayDescription | None = None
+
+
 class Summary(Model):
     summary: str
 
 
+class Compression(Model):
+    original_turn_count: int
+    compressed_turn_count: int
+    compression_ratio: float
+    kept: dict[str, int] = {}  # by the id of a turn's first event: the tokens that its line of the recap may take
+
+
 class ContextCompacted(Payload):
     type = "context_compacted"
+    compression: Compression | None = None  # absent where a host compacted and gave no figures
     body: Summary | None = None
 
 
@@ -132,6 +175,18 @@ class HandoffSaved(Payload):
     written_at: int
     replaces: str | None = None  # the id of the previous edition's event
     body: HandoffBody | None = None
+
+
+class SectionRows(Model):
+    rows: tuple[int, ...]  # how many of the body's vectors belong to each section, in order
+
+
+class HandoffAnalyzed(Payload):
+    type = "handoff_analyzed"
+    of: str
+    embedding_model: str
+    width: int
+    body: SectionRows | None = None
 
 
 class EntityName(Model):

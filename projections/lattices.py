@@ -1,8 +1,9 @@
 """The projectors of analyses, lattices and overlays."""
 
+from continuity.projections.analyses import AnalysesProjector
 from continuity.projections.projector import FileProjector, TableProjector
 
-LATTICE_TABLES: tuple[TableProjector, ...] = ()
+LATTICE_TABLES: tuple[TableProjector, ...] = (AnalysesProjector(),)
 
 
 def lattice_files(*, embeddings: bool) -> list[FileProjector]:

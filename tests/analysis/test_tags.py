@@ -19,9 +19,12 @@ def test_files_and_identifiers_are_known_by_their_shape(text, expected):
 
 
 def test_plain_prose_is_tagged_with_its_main_words():
-    assert semantic_tags("Thanks! The invoice total is wrong, and the invoice date too.")[:2] == ["invoice", "total"]
+    assert semantic_tags([], "Thanks! The invoice total is wrong, and the invoice date too.")[:2] == [
+        "invoice",
+        "total",
+    ]
 
 
 def test_tags_are_bounded_and_distinct():
-    tags = semantic_tags(" ".join(f"file{number}.py name_{number} file0.py" for number in range(500)))
+    tags = names(" ".join(f"file{number}.py name_{number} file0.py" for number in range(500)))
     assert len(tags) == len(set(tags)) == 16

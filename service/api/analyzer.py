@@ -1,0 +1,109 @@
+"""Works through what is pending, a batch at a time: read, embed, score, append."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from continuity.analysis.embedder import Embedder, EmbedderError, UnusableVectorsError
+from continuity.analysis.embedding import embed_passages
+from continuity.analysis.passages import SECTION_PASSAGE_TOKENS
+from continuity.analysis.vectors import to_blob
+from continuity.api.store import Store
+from continuity.api.turn_scorer import TurnScorer
+from continuity.commands.analyses import RecordAnalysis
+from continuity.events.errors import ContinuityError
+from continuity.events.types import HandoffAnalyzed, SectionRows
+from continuity.projections.views import Progress
+from continuity.queries.pending import outdated_turns, pending_handoffs, pending_turns, sections_to_embed
+from continuity.queries.scope import Scope
+from continuity.queries.stretches import stretches_around
+
+# Each batch is one commit, and is all that an interruption loses.
+_TURNS_AT_A_TIME, _HANDOFFS_AT_A_TIME = 256, 16
+
+
+@dataclass
+class Tally:
+    embedder: Embedder | None  # None from the moment that it fails
+    turns: int = 0
+    handoffs: int = 0
+    problem: str | None = None
+
+
+class Analyzer:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._one_run = threading.Lock()
+        self._scorer = TurnScorer()
+
+    def run(
+        self, embedder: Embedder | None, redo: bool, progress: Progress | None, go_on: Callable[[], bool] = lambda: True
+    ) -> Tally:
+        """Where the model cannot be had, the turns that came with a vector are still scored."""
+        tally = Tally(embedder)
+        with self._one_run:
+            turns, handoffs = self._work(tally, redo)
+            batches = [(self._analyze_turns, batch) for batch in _batches(turns, _TURNS_AT_A_TIME)]
+            batches += [(self._analyze_handoffs, batch) for batch in _batches(handoffs, _HANDOFFS_AT_A_TIME)]
+            done = 0
+            for analyze, positions in batches:
+                try:
+                    analyze(tally, positions, redo)
+                except UnusableVectorsError as error:
+                    raise ContinuityError(str(error)) from None
+                except EmbedderError as error:
+                    tally.embedder, tally.problem = None, str(error)
+                    if redo:
+                        break
+                    analyze(tally, positions, redo)
+                done += len(positions)
+                if progress:
+                    progress(done, len(turns) + len(handoffs))
+                if not go_on():
+                    break
+        return tally
+
+    def _work(self, tally: Tally, redo: bool) -> tuple[list[int], list[int]]:
+        try:
+            model = tally.embedder.name if tally.embedder else None
+        except EmbedderError as error:
+            model, tally.embedder, tally.problem = None, None, str(error)
+        if model is None:
+            return [] if redo else self._store.ask(lambda scope: pending_turns(scope.view, with_vectors_only=True)), []
+        if redo:
+            return self._store.ask(lambda scope: (outdated_turns(scope, model), pending_handoffs(scope.view, model)))
+        return self._store.ask(lambda scope: (pending_turns(scope.view), pending_handoffs(scope.view)))
+
+    def _analyze_turns(self, tally: Tally, positions: Sequence[int], redo: bool) -> None:
+        read_at, stretches = self._store.ask(lambda scope: (scope.view.position, stretches_around(scope, positions)))
+        analyses = self._scorer.analyses(stretches, tally.embedder, redo)
+        tally.turns += self._record(
+            [RecordAnalysis(analysis=analysis, vectors=vectors, read_at=read_at) for analysis, vectors in analyses]
+        )
+
+    def _analyze_handoffs(self, tally: Tally, positions: Sequence[int], redo: bool) -> None:
+        def read(scope: Scope) -> tuple[int, dict[str, list[str]]]:
+            return scope.view.position, sections_to_embed(scope.view, positions, model if redo else None)
+
+        if tally.embedder is None:
+            return
+        model = tally.embedder.name
+        read_at, handoffs = self._store.ask(read)
+        texts = [text for sections in handoffs.values() for text in sections]
+        embedded = iter(embed_passages(tally.embedder, texts, SECTION_PASSAGE_TOKENS))
+        commands = []
+        for handoff, sections in handoffs.items():
+            matrices = [next(embedded) for _ in sections]
+            rows, body = np.concatenate(matrices), SectionRows(rows=tuple(map(len, matrices)))
+            analysis = HandoffAnalyzed(of=handoff, embedding_model=model, width=rows.shape[1], body=body)
+            commands.append(RecordAnalysis(analysis=analysis, vectors=to_blob(rows), read_at=read_at))
+        tally.handoffs += self._record(commands)
+
+    def _record(self, commands: Sequence[RecordAnalysis]) -> int:
+        return sum(not outcome.duplicate for outcome in self._store.handle(commands)) if commands else 0
+
+
+def _batches(positions: list[int], size: int) -> list[list[int]]:
+    return [positions[start : start + size] for start in range(0, len(positions), size)]
