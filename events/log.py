@@ -1,15 +1,17 @@
 """The log's contract, in the SQL that every back end speaks. A back end adds connections and transactions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from continuity.events.envelope import GENESIS, Body, Envelope, Record
 
 FORMAT = 1
+
+Result = TypeVar("Result")
 
 _ENVELOPE = ", ".join(Envelope._fields)
 _WIDTH = len(Envelope._fields)
@@ -58,6 +60,9 @@ class Selection:
 
 
 class Log(ABC):
+    _PUT_HEAD = "INSERT INTO heads (key, state) VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET state = excluded.state"
+    _settled_salt: str | None = None
+
     @abstractmethod
     def transaction(self) -> AbstractContextManager[None]:
         """Shut out all other writers, and on leaving return only once the commit is synced."""
@@ -75,14 +80,24 @@ class Log(ABC):
     @abstractmethod
     def _change(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
 
+    def retrying(self, attempt: Callable[[], Result]) -> Result:
+        """Call what runs one transaction, and again if the back end dropped that through no fault of its own."""
+        return attempt()
+
+    def analysis_lock(self, *, wait: bool) -> AbstractContextManager[bool]:
+        """Keep the other machines of a shared log from analysing. Yields False if one of them is at it."""
+        return nullcontext(True)
+
     @cached_property
     def id(self) -> str:
         return self._meta("id")
 
-    @cached_property
+    @property
     def salt(self) -> str:
         """For the digests that must outlive a body, so that erased text is recognised when it comes again."""
-        return self._meta("salt")
+        if self._settled_salt is None and self.tip().position:  # until then, a copy may bring another
+            self._settled_salt = self._meta("salt")
+        return self._settled_salt or self._meta("salt")
 
     def tip(self) -> Tip:
         rows = self._query("SELECT position, hash FROM events ORDER BY position DESC LIMIT 1")
@@ -116,19 +131,23 @@ class Log(ABC):
         rows = self._query("SELECT state FROM heads WHERE key = ?", (key,))
         return rows[0][0] if rows else None
 
+    def heads(self) -> dict[str, str]:
+        return dict(self._query("SELECT key, state FROM heads"))
+
     # The rest is for use inside a transaction.
 
     def append(self, records: Sequence[Record], heads: Mapping[str, str]) -> None:
         self._change(_INSERT_EVENT, [record.envelope for record in records])
         self._change(_INSERT_BODY, [(envelope.position, *body) for envelope, body in records if body])
-        self._change(
-            "INSERT INTO heads (key, state) VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET state = excluded.state",
-            heads.items(),
-        )
+        self._change(self._PUT_HEAD, heads.items())
 
     def replace_bodies(self, bodies: Mapping[int, Body | None]) -> None:
         self._change("DELETE FROM bodies WHERE position = ?", [(position,) for position in bodies])
         self._change(_INSERT_BODY, [(position, *body) for position, body in bodies.items() if body])
+
+    def adopt_salt(self, salt: str) -> None:
+        """For an empty log that is about to become a copy of another."""
+        self._change("UPDATE meta SET value = ? WHERE key = 'salt'", [(salt,)])
 
     def _meta(self, key: str) -> str:
         return str(self._query("SELECT value FROM meta WHERE key = ?", (key,))[0][0])
