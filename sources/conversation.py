@@ -1,0 +1,244 @@
+"""What all hosts share: gathering a reply's blocks and results into one turn, and keeping turns in their order."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from continuity.analysis.secrets import scrub_and_cut
+from continuity.commands.command import Command
+from continuity.commands.fields import MAX_TEXT
+from continuity.commands.identity import Session
+from continuity.commands.sessions import RecordCompaction
+from continuity.commands.turns import AbandonTurns, RecordTurn, Tool
+from continuity.events.types import Role, TurnKind
+from continuity.sources.ancestry import Ancestry, forget_oldest
+from continuity.sources.own_output import LEFT_OUT, is_own_tool, runs_continuity, without_records
+from continuity.sources.transcripts import NeedsHistoryError
+
+_RECENT_REPLIES = 32
+_HEARTBEAT = re.compile(r"Read HEARTBEAT\.md if it exists|\[OpenClaw heartbeat|\[cron:[\w-]+[ \]]|HEARTBEAT(?:_OK)?$")
+
+
+class Origin(NamedTuple):
+    """Where a turn comes from."""
+
+    source_key: str
+    turn_id: str
+    at: int | None
+
+
+class Saying(NamedTuple):
+    role: Role
+    text: str
+    kind: TurnKind
+
+
+@dataclass(slots=True)
+class _Call:
+    reply: "_Reply"
+    tool: Tool
+    shows_own_output: bool
+
+
+@dataclass(slots=True)
+class _Reply:
+    origin: Origin
+    fields: dict[str, Any]
+    texts: list[str] = field(default_factory=list)
+    tools: list[_Call] = field(default_factory=list)
+    revision: int = 0
+    delivered: int = 0
+    has_results: bool = False
+
+
+class _Bookmark(NamedTuple):
+    """Enough to carry on from a record, or to notice that more is needed."""
+
+    tip: str | None = None
+    parent: str | None = None
+    replies: tuple[str, ...] = ()
+    latest_stamp: int = -1
+    in_heartbeat: bool = False
+
+
+class Conversation:
+    """The base of each host's parser, which calls `enter` for a record and then says what it holds."""
+
+    session: Session
+
+    def __init__(self, state: Any) -> None:
+        start = self._start = _Bookmark(*state or ())
+        self.commands: list[Command] = []
+        self.mark: tuple[int, Any] | None = None
+        self.agent: str | None = None
+        self.resumed = state is not None
+        self.ancestry = Ancestry(start.tip, start.parent, resumed=self.resumed)
+        self._in_heartbeat = start.in_heartbeat
+        self._latest_stamp = start.latest_stamp
+        self._stamps: dict[int, int] = {}
+        self._replies: dict[str, _Reply] = {}
+        self._calls: dict[str, _Call | None] = {}
+        self._open: _Reply | None = None
+        self._entered: tuple[str | None, int] | None = None
+
+    def enter(self, record: str | None = None, parent: str | None = None) -> None:
+        self.ancestry.enter(record, parent)
+        self._entered = (parent, self._latest_stamp) if self.ancestry.is_at_tip or self.agent else None
+
+    def place_in_time(self, at: int | None) -> str:
+        """An id for a record that has none. Unlike a line number, it outlasts a rewrite of the file."""
+        stamp = at or 0
+        if stamp <= self._start.latest_stamp:
+            raise NeedsHistoryError
+        if stamp <= self._latest_stamp:
+            self._entered = None
+        self._latest_stamp = max(stamp, self._latest_stamp)
+        count = self._stamps[stamp] = self._stamps.get(stamp, 0) + 1
+        forget_oldest(self._stamps)
+        return f"{stamp}.{count}"
+
+    def say(self, origin: Origin, role: Role, text: str, kind: TurnKind = "message", **fields: Any) -> None:
+        """A turn that comes whole: a person's, or the host's."""
+        text = storable(text)
+        if not text:
+            return
+        if role == "user" and kind == "message":
+            if self.agent:
+                role, kind = "system", "delegation"
+            elif _HEARTBEAT.match(text):
+                role, kind = "system", "heartbeat"
+        if kind in ("rejection", "answer"):
+            self._entered = None  # the same record completes a call, which a resumed parser would not know
+        self._begin_turn()
+        if kind in ("message", "command", "notice") and not self.agent:
+            self.rewind(origin.at)
+        fields |= self._turn_fields(origin, role, kind)
+        self.commands.append(RecordTurn.of(content=text, **fields))
+        if not self.agent:
+            self._in_heartbeat = kind == "heartbeat" or (self._in_heartbeat and role != "user")
+            if kind != "heartbeat":
+                self.ancestry.add(origin.source_key, is_prompt=role == "user" and kind == "message")
+
+    def reply(self, origin: Origin, group: str | None = None) -> None:
+        """Open a reply for `write` and `call`, or go on with the one whose blocks share that `group`."""
+        group = group or origin.source_key
+        if known := self._replies.get(group):
+            self._reopen(known)
+            return
+        if group in self._start.replies:
+            raise NeedsHistoryError
+        self._begin_turn()
+        kind: TurnKind = "heartbeat" if self._in_heartbeat else "message"
+        self._open = self._replies[group] = _Reply(origin, self._turn_fields(origin, "assistant", kind))
+        if len(self._replies) > _RECENT_REPLIES:
+            del self._replies[next(iter(self._replies))]
+
+    @property
+    def reply_takes_calls(self) -> bool:
+        return self._open is not None and not self._open.has_results
+
+    def write(self, text: str) -> None:
+        if self._open and (text := without_records(text).strip()):
+            self._grow(self._open).texts.append(text)
+
+    def call(self, call_id: str, name: str, arguments: object) -> None:
+        # Ids are not unique, so a result goes to the latest call of its id.
+        self._calls[call_id] = None
+        if self._open and not is_own_tool(name):
+            call = _Call(self._open, Tool.of(name=name, input=arguments), runs_continuity(arguments))
+            self._grow(self._open).tools.append(call)
+            self._calls[call_id] = call
+
+    def result(self, call_id: str, output: str, *, error: bool = False, rejected: bool = False) -> Tool | None:
+        """Complete a call, and return it."""
+        if call_id not in self._calls and self.resumed:
+            raise NeedsHistoryError
+        call = self._calls.pop(call_id, None)
+        if call is None:
+            return None
+        output = LEFT_OUT if call.shows_own_output and not rejected else without_records(output, LEFT_OUT)
+        outcome = Tool.of(name="result", output=output).output
+        call.tool = call.tool.model_copy(update={"output": outcome, "error": error, "rejected": rejected})
+        self._reopen(call.reply)
+        self._grow(call.reply).has_results = True
+        return call.tool
+
+    def compacted(self, origin: Origin, summary: str | None) -> None:
+        fields = {"source_key": origin.source_key, "timestamp": origin.at}
+        self.send(RecordCompaction.of(session=self.session, summary=storable(summary or "") or None, **fields))
+
+    def rewind(self, at: int | None) -> None:
+        if left_behind := self.ancestry.branch():
+            self.send(AbandonTurns.of(source_keys=left_behind, timestamp=at))
+
+    def send(self, command: Command) -> None:
+        self.finish()
+        self.commands.append(command)
+
+    def finish(self) -> None:
+        """Deliver the open reply as it stands. If it grows later, it is delivered again."""
+        reply, self._open = self._open, None
+        if reply and reply.revision > reply.delivered:
+            reply.delivered = reply.revision
+            content = storable("\n\n".join(reply.texts))
+            tools = [call.tool for call in reply.tools]
+            self.commands.append(RecordTurn.of(content=content, tools=tools, revision=reply.revision, **reply.fields))
+
+    def _begin_turn(self) -> None:
+        self.finish()
+        if self._entered:
+            parent, latest_stamp = self._entered
+            replies = (*self._start.replies, *self._replies)[-_RECENT_REPLIES:]
+            self.mark = len(self.commands), (self.ancestry.tip, parent, replies, latest_stamp, self._in_heartbeat)
+            self._entered = None
+
+    def _reopen(self, reply: _Reply) -> None:
+        if reply is not self._open:
+            self.finish()
+            self._open = reply
+
+    def _grow(self, reply: _Reply) -> _Reply:
+        # A reply of nothing but thinking is never stored, so it must not become anyone's parent.
+        if not reply.revision and not reply.fields["agent"] and reply.fields["kind"] == "message":
+            self.ancestry.add(reply.origin.source_key)
+        reply.revision += 1
+        return reply
+
+    def _turn_fields(self, origin: Origin, role: Role, kind: TurnKind) -> dict[str, Any]:
+        return {
+            "session": self.session,
+            "role": role,
+            "kind": kind,
+            "agent": self.agent,
+            "source_key": origin.source_key,
+            "turn_id": origin.turn_id,
+            "timestamp": origin.at,
+            "parent": None if self.agent else self.ancestry.tip,
+        }
+
+
+def storable(text: str) -> str:
+    text = without_records(text).strip()
+    return scrub_and_cut(text, MAX_TEXT) if len(text) > MAX_TEXT else text
+
+
+def blocks_of(content: object) -> list[dict[str, Any]]:
+    """A message's content, which every host gives as a string or as a list of typed blocks."""
+    items: list[Any] = content if isinstance(content, list) else [content]
+    if not all(isinstance(item, str | dict) for item in items):
+        raise ValueError("the message's content is neither text nor a list of blocks")
+    return [{"type": "text", "text": item} if isinstance(item, str) else item for item in items]
+
+
+def block_text(block: dict[str, Any]) -> str:
+    """A block's words, or a marker for an attachment that is not kept."""
+    if isinstance(text := block.get("text"), str):
+        return text
+    kind = str(block.get("type")).removeprefix("input_")
+    return f"[{kind} not stored]" if kind in ("image", "document", "audio", "video", "file") else ""
+
+
+def content_text(content: object) -> str:
+    if content is None or isinstance(content, str):
+        return content or ""
+    return "\n".join(filter(None, map(block_text, blocks_of(content))))

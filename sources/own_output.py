@@ -1,0 +1,46 @@
+"""Recognises what Continuity itself showed an agent, so that a restore never becomes history of its own."""
+
+import re
+
+LEFT_OUT = "[Continuity's own output is not stored]"
+
+_OPENING = re.compile(r"<continuity-record(?=[\s>])")
+_CLOSING = "</continuity-record>"
+_OWN_TOOL = re.compile(
+    r"(?:mcp__)?(?:plugin_\w+?_)?continuity(?:__|[./:]|$)|(?:recall_past_conversation|warm_restore)$"
+)
+_OWN_COMMAND = re.compile(
+    r"""(?:^|[;&|(`]|\s-l?c\s)[ \t"']{0,8}
+    (?:(?:\w+=\S*|env|sudo|time|exec|nice|timeout\ \d+
+        |uvx(?:\ --from\ \S+)?|(?:uv|pipx|poetry)\ run|\S*python\S*\ -m)[ ]+){0,6}
+    (?:[^\s;&|(`]{0,200}[/\\])?continuity(?:\.exe)?["']?[ ]+[-a-z]""",
+    re.MULTILINE | re.VERBOSE,
+)
+
+
+def without_records(text: str, marker: str = "") -> str:
+    """Take out each wrapped record. A `marker` stands in for it, and also for one whose end a host has cut off."""
+    if "<continuity-record" not in text:
+        return text
+    kept: list[str] = []
+    start = 0
+    while opening := _OPENING.search(text, start):
+        end = text.find(_CLOSING, opening.end())
+        if end < 0:
+            return "".join([*kept, text[start : opening.start()] + marker if marker else text[start:]])
+        # An opening that is followed by another was only spoken of.
+        *_, opening = _OPENING.finditer(text, opening.start(), end)
+        kept += [text[start : opening.start()], marker]
+        start = end + len(_CLOSING)
+    return "".join([*kept, text[start:]])
+
+
+def is_own_tool(name: str) -> bool:
+    return _OWN_TOOL.match(name) is not None
+
+
+def runs_continuity(tool_input: object) -> bool:
+    command = (tool_input.get("command") or tool_input.get("cmd")) if isinstance(tool_input, dict) else None
+    if isinstance(command, list):
+        command = " ".join(map(str, command))
+    return isinstance(command, str) and "continuity" in command and _OWN_COMMAND.search(command) is not None

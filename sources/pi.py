@@ -1,0 +1,130 @@
+"""pi's session files, which OpenClaw writes too."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from continuity.commands.identity import Session
+from continuity.sources.conversation import Conversation, Origin, block_text, blocks_of, content_text
+from continuity.sources.json_lines import Record, parsed_if_json
+from continuity.sources.reader import Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
+from continuity.sources.transcripts import read_transcript
+
+_BOOKKEEPING = frozenset(
+    ("session", "model_change", "thinking_level_change", "label", "session_info", "custom", "custom_message")
+)
+
+
+def header_of(preview: Preview) -> Record | None:
+    return next((each for each in preview.records if each.get("type") == "session" and text_of(each.get("id"))), None)
+
+
+def glance_at(preview: Preview) -> Glance | None:
+    header = header_of(preview)
+    return Glance(time_of(header.get("timestamp")), text_of(header.get("cwd"))) if header else None
+
+
+def entry_key(session_id: str, entry_id: str) -> str:
+    return f"pi:{session_id}:{entry_id}"
+
+
+class Entries(Conversation):
+    """`ancestors` are the sessions that this one was forked from, whose entries it repeats."""
+
+    def __init__(self, source: Source, state: Any, session: Session, ancestors: tuple[str, ...] = ()) -> None:
+        super().__init__(state)
+        self.session = session
+        self._source = source
+        self._own_id = session.id
+        self._ancestors = ancestors
+
+    def feed(self, entry: Record) -> None:
+        kind = entry.get("type")
+        self.enter(text_of(entry.get("id")), text_of(entry.get("parentId")))
+        if kind == "message":
+            self.message(entry["message"], self.origin_of(entry))
+        elif kind == "compaction":
+            self.compacted(self.origin_of(entry), text_of(entry.get("summary")))
+        elif kind == "branch_summary":
+            self.say(self.origin_of(entry), "system", text_of(entry.get("summary")) or "", "notice")
+        elif kind not in _BOOKKEEPING:
+            raise ValueError(f"unknown record type {kind!r:.40}")
+
+    def message(self, message: Record, origin: Origin) -> None:
+        match role := message.get("role"):
+            case "user":
+                self.prompt(message, origin)
+            case "assistant":
+                self._assistant(message, origin)
+            case "toolResult" | "tool":
+                exit_code = fields_of(message.get("details")).get("exitCode")
+                failed = bool(message.get("isError") or exit_code)
+                self.result(str(message.get("toolCallId")), content_text(message.get("content")), error=failed)
+            case "bashExecution":
+                self.say(origin, "user", f"! {message['command']}", "command")
+            case "system":
+                self.say(origin, "system", content_text(message.get("content")), "notice")
+            case _ if role not in ("custom", "hookMessage"):
+                raise ValueError(f"unknown role {role!r:.40}")
+
+    def prompt(self, message: Record, origin: Origin) -> None:
+        self.say(origin, "user", content_text(message.get("content")))
+
+    def origin_of(self, entry: Record) -> Origin:
+        """pi gives a version 1 file ids when it next opens it, so the key that an entry had first is kept."""
+        at = time_of(entry.get("timestamp")) or time_of(fields_of(entry.get("message")).get("timestamp"))
+        place, entry_id = self.place_in_time(at), text_of(entry.get("id"))
+        names = [
+            (session_id, name) for session_id in (self._own_id, *self._ancestors) for name in (entry_id, place) if name
+        ]
+        known = (name for name in names if self._source.knows(entry_key(*name)))
+        session_id, name = next(known, names[0]) if len(names) > 1 else names[0]
+        return Origin(entry_key(session_id, name), f"{session_id}:{name}", at)
+
+    def _assistant(self, message: Record, origin: Origin) -> None:
+        blocks = blocks_of(message.get("content") or [])
+        self.reply(origin)
+        for block in blocks:
+            if block.get("type") in ("toolCall", "tool_use", "toolUse"):
+                arguments = parsed_if_json(block.get("arguments", block.get("input")))
+                self.call(str(block.get("id")), block["name"], arguments)
+            else:
+                self.write(block_text(block))
+        if message.get("stopReason") == "aborted":
+            stop = Origin(f"{origin.source_key}:stop", f"{origin.turn_id}:stop", origin.at)
+            self.say(stop, "system", "[Interrupted by the user]", "interruption")
+
+
+def ancestors_of(preview: Preview) -> tuple[str, ...]:
+    """A fork's header names its original by path. The folder may have been moved since."""
+    found: list[str] = []
+    while (header := header_of(preview)) and (
+        parent := text_of(header.get("parentSession") or header.get("branchedFrom"))
+    ):
+        name = parent.replace("\\", "/").rpartition("/")[2]
+        path = preview.path.parent / name
+        preview = Preview(path, path)
+        original = header_of(preview) if "\0" not in name and path.is_file() else None
+        session_id = original["id"] if original else name.removesuffix(".jsonl").rpartition("_")[2]
+        if not session_id or session_id in found:
+            break
+        found.append(session_id)
+        if not original:
+            break
+    return tuple(found)
+
+
+def _read(source: Source) -> Iterator[Item]:
+    header = header_of(source.preview) or {}
+    ancestors = ancestors_of(source.preview)
+    session = Session.of(
+        id=header.get("id"),
+        project=source.project,
+        host="pi",
+        directory=source.glance.directory,
+        continues=ancestors[0] if ancestors else None,
+        forked=bool(ancestors),
+    )
+    return read_transcript(source, lambda source, state: Entries(source, state, session, ancestors))
+
+
+PI = Reader("pi", glance_at, _read)

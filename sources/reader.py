@@ -1,0 +1,130 @@
+"""What a reader of one outside format is given, and what it gives back."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from continuity.commands.command import Command
+from continuity.commands.lifecycle import Lifecycle
+from continuity.commands.projects import Project
+from continuity.commands.state import SessionHead, State
+from continuity.events.envelope import event_id
+from continuity.events.errors import ContinuityError
+from continuity.events.times import to_milliseconds
+from continuity.sources.json_lines import Record, open_source, records_of
+from continuity.sources.projects import Projects
+
+_HEAD_BYTES = 16_384
+_PREVIEW_RECORDS = 20
+_PREVIEW_BYTES = 1 << 20
+
+
+@dataclass
+class Preview:
+    """The start of a file, by which its format is recognised."""
+
+    path: Path
+    root: Path  # what was asked for: this file, or a folder above it
+
+    @cached_property
+    def head(self) -> bytes:
+        with open_source(self.path) as stream:
+            return stream.read(_HEAD_BYTES)
+
+    @cached_property
+    def records(self) -> list[Record]:
+        """The first few lines that are JSON objects."""
+        records: list[Record] = []
+        if b"{" in self.head:
+            for record, end in records_of(self.path, _PREVIEW_BYTES):
+                records.append(record)
+                if len(records) == _PREVIEW_RECORDS or end > _PREVIEW_BYTES:
+                    break
+        return records
+
+
+class Glance(NamedTuple):
+    """What a reader that recognises a file can tell without reading it through."""
+
+    started_at: int | None = None  # files are imported in this order, so that what is continued comes first
+    directory: str | None = None  # where the work was done, which decides whether it is excluded
+
+
+@dataclass(frozen=True)
+class Source:
+    """One file to read, with the little that a reader may ask about the log."""
+
+    preview: Preview
+    glance: Glance
+    state: State
+    lifecycle: Lifecycle
+    projects: Projects
+    resume: Any = None  # from the last checkpoint, if the file has only grown since
+
+    @property
+    def path(self) -> Path:
+        return self.preview.path
+
+    @property
+    def project(self) -> Project | None:
+        """The one named by hand, else that of the glance's directory."""
+        return self.projects.at(self.glance.directory)
+
+    def knows(self, source_key: str) -> bool:
+        return self.state.event(event_id(source_key)) is not None
+
+    def knows_session(self, session_id: str) -> bool:
+        return self.state.get(SessionHead, session_id) is not None
+
+
+class Found(NamedTuple):
+    command: Command
+    place: str = ""  # such as "line 12", for the fault if the command is refused
+
+
+class Skipped(NamedTuple):
+    """A record that could not be read. Bookkeeping that a reader understands and passes over is not one."""
+
+    place: str
+    reason: str
+
+
+class Resumption(NamedTuple):
+    offset: int
+    found: int  # the counts before that offset
+    skipped: int
+    state: Any  # JSON that holds no text of a turn
+
+
+class Checkpoint(NamedTuple):
+    """All that came before can be committed, and the import may stop here."""
+
+    bytes_read: int
+    resumption: Resumption | None = None
+
+
+Item = Found | Skipped | Checkpoint
+
+
+class Reader(NamedTuple):
+    name: str
+    recognise: Callable[[Preview], Glance | None]
+    read: Callable[[Source], Iterator[Item]]
+
+
+def time_of(value: object) -> int | None:
+    """A host's time. One that cannot be read is no reason to lose the turn."""
+    try:
+        return None if value is None else to_milliseconds(value)
+    except ContinuityError:
+        return None
+
+
+def text_of(value: object) -> str | None:
+    return value if isinstance(value, str) and value.strip() else None
+
+
+def fields_of(value: object) -> Record:
+    return value if isinstance(value, dict) else {}

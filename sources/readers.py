@@ -1,0 +1,17 @@
+"""Every format that can be imported. A file goes to the first reader that recognises it."""
+
+from continuity.sources.bond_state import BOND_STATE
+from continuity.sources.claude_code import CLAUDE_CODE
+from continuity.sources.codex import CODEX
+from continuity.sources.handoff_files import HANDOFF_FILES
+from continuity.sources.pi import PI
+from continuity.sources.turn_lines import TURN_LINES
+
+READERS = (
+    CLAUDE_CODE,
+    CODEX,
+    PI,
+    TURN_LINES,
+    BOND_STATE,
+    HANDOFF_FILES,
+)

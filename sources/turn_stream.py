@@ -1,0 +1,48 @@
+"""Records turns from a pipe as they come: at once for a writer that waits, in batches for one that does not."""
+
+import io
+from collections.abc import Iterator
+
+from continuity.commands.turn_fields import turn_command
+from continuity.commands.turns import RecordTurn
+from continuity.commands.writer import Outcome
+from continuity.events.errors import ContinuityError
+from continuity.sources.importer import Handle, handle_each
+from continuity.sources.json_lines import is_blank, lines_of, parse_line, wide_encoding
+
+_CHUNK = 1 << 20
+
+
+def record_stream(
+    stream: io.BufferedReader, handle: Handle, project: str | None
+) -> Iterator[tuple[int, str, Outcome | ContinuityError]]:
+    """Each line's number and turn id with what became of it, once that is durable. `project` is for lines that name none."""
+    number = 0
+    for lines in _arrivals(stream):
+        commands: dict[int, RecordTurn] = {}
+        faults: dict[int, Outcome | ContinuityError] = {}
+        for line in lines:
+            number += 1
+            try:
+                if not is_blank(line):
+                    fields = parse_line(line)
+                    commands[number] = turn_command(fields | {"project": fields.get("project") or project})
+            except (ValueError, ContinuityError) as error:
+                faults[number] = ContinuityError(str(error))
+        outcomes = dict(zip(commands, handle_each(handle, list(commands.values())), strict=True))
+        for place, outcome in sorted((outcomes | faults).items()):
+            yield place, commands[place].turn_id if place in commands else "", outcome
+
+
+def _arrivals(stream: io.BufferedReader) -> Iterator[list[bytes]]:
+    if wide_encoding(stream.peek(4)[:256]):
+        yield list(lines_of(stream))
+        return
+    unfinished: list[bytes] = []
+    while chunk := stream.read1(_CHUNK):
+        whole, newline, rest = chunk.rpartition(b"\n")
+        if newline:
+            yield b"".join([*unfinished, whole]).split(b"\n")
+            unfinished.clear()
+        unfinished.append(rest)
+    yield [b"".join(unfinished)]
