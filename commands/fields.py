@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, PlainValidator, ValidationError
 
 from continuity.analysis.cleaning import clean, without_colours
-from continuity.analysis.secrets import is_secret_field, scrub, scrub_and_cut
+from continuity.analysis.secrets import REDACTED, is_secret_field, scrub, scrub_and_cut
 from continuity.events.errors import ContinuityError
 from continuity.events.times import to_milliseconds
 
@@ -15,6 +15,7 @@ from continuity.events.times import to_milliseconds
 MAX_TEXT = 2_000_000
 MAX_KEY = 1_000
 MAX_LABEL = 1_000
+MAX_PHRASE = 20_000
 MAX_TOOL_OUTPUT = 4_000
 MAX_TOOL_ARGUMENT = 2_000
 
@@ -31,10 +32,10 @@ def _string(value: object, limit: int) -> str:
     return clean(value)
 
 
-def _key(value: object) -> str:
+def _key(value: object, limit: int = MAX_KEY) -> str:
     if isinstance(value, int) and not isinstance(value, bool):
         return str(value)
-    key = _string(value, MAX_KEY)
+    key = _string(value, limit)
     if not key.strip():
         raise ValueError("must not be empty")
     return key
@@ -65,7 +66,7 @@ def _tool_output(value: object) -> str:
 
 def _tool_input(value: object, name: str = "", depth: int = 0) -> Any:
     if isinstance(value, str):
-        return "[secret]" if is_secret_field(name, value) else scrub_and_cut(clean(value), MAX_TOOL_ARGUMENT)
+        return REDACTED if is_secret_field(name, value) else scrub_and_cut(clean(value), MAX_TOOL_ARGUMENT)
     if value is None or isinstance(value, bool | float) or (isinstance(value, int) and abs(value) < 2**63):
         return value
     if depth >= MAX_TOOL_DEPTH:
@@ -84,7 +85,8 @@ def folded(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-Key = Annotated[str, PlainValidator(_key)]
+Key = Annotated[str, PlainValidator(lambda value: _key(value))]
+Phrase = Annotated[str, PlainValidator(lambda value: _key(value, MAX_PHRASE))]  # looked for, and never stored
 Text = Annotated[str, PlainValidator(lambda value: scrub(_string(value, MAX_TEXT)))]
 Label = Annotated[str, PlainValidator(lambda value: scrub(_string(value, MAX_LABEL)))]
 Time = Annotated[int, PlainValidator(_time)]

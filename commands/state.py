@@ -48,7 +48,11 @@ class TurnHead(NamedTuple):
     """Kept only for a turn that was extended or erased."""
 
     revision: int = 0
-    erased: bool = False
+    erased_at: int = 0  # the position of the last erasure that touched it
+
+    @property
+    def erased(self) -> bool:
+        return self.erased_at > 0
 
 
 class ProjectHead(NamedTuple):
@@ -67,6 +71,13 @@ class HandoffHead(NamedTuple):
 
 class ModelHead(NamedTuple):
     width: int
+
+
+class LogHead(NamedTuple):
+    """What a process must know of the whole log without reading it."""
+
+    versions: dict[str, int]  # the highest of each event type, so that older code can decline to write
+    last_erasure: str | None = None  # its event's id
 
 
 Head = TypeVar("Head", bound=NamedTuple)
@@ -112,6 +123,10 @@ class State:
     def digest(self, text: str) -> str:
         return sha256(f"{self._salt}{text}".encode()).hexdigest()[:24]
 
+    @property
+    def log_head(self) -> LogHead:
+        return self.get(LogHead, "") or LogHead({})
+
     def family_key(self, key: str) -> str:
         family = self.get(FamilyHead, key)
         return family.adopted_by if family and family.adopted_by else key
@@ -129,6 +144,8 @@ class State:
 
     def evolve(self, envelope: Envelope, data: types.Payload) -> None:
         self._unsaved[envelope.id] = envelope
+        if (log := self.log_head).versions.get(envelope.type, 0) < envelope.version:
+            self.put("", log._replace(versions=log.versions | {envelope.type: envelope.version}))
         if envelope.project and not self.get(ProjectHead, envelope.project):
             self.put(envelope.project, ProjectHead())
         if width := getattr(data, "width", None):
@@ -149,8 +166,9 @@ class State:
             case types.TurnExtended():
                 self.put(data.turn, TurnHead(data.revision))
             case types.ContentErased():
+                self.put("", self.log_head._replace(last_erasure=envelope.id))
                 for erased in data.bodies:
-                    self.put(erased, TurnHead(erased=True))
+                    self.put(erased, TurnHead(erased_at=envelope.position))
 
     def _family(self, envelope: Envelope) -> tuple[str, FamilyHead]:
         key, project = envelope.family or "", envelope.project or ""

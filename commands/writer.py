@@ -1,15 +1,19 @@
 """The one way into the log: load the state, let each command decide, append, commit."""
 
 import threading
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
 
+from continuity.commands.chain import Chain
 from continuity.commands.command import Command, Context
+from continuity.commands.erasure import Erasure
 from continuity.commands.lifecycle import Lifecycle
 from continuity.commands.state import State
 from continuity.events import times
-from continuity.events.envelope import Draft, Envelope, Record, event_id, seal
+from continuity.events.envelope import Draft, Envelope, Record, event_id, known_payload, payload_type, seal
 from continuity.events.log import Log, Tip
+
+Result = TypeVar("Result")
 
 _MAX_CACHED_HEADS = 10_000
 
@@ -32,18 +36,56 @@ class Writer:
 
     def handle(self, commands: Sequence[Command]) -> list[Outcome]:
         """All of the commands take effect, in one synced commit, or none does."""
+        return self._commit(lambda batch: [batch.run(command) for command in commands])
+
+    def erase(self, erasure: Erasure) -> Envelope | None:
+        """Record an erasure and take out its bodies in one commit. None where there is nothing to erase."""
+
+        def take_out(batch: _Batch) -> Envelope | None:
+            erasure.catch_up()
+            appended = [batch.append(draft) for draft in erasure.drafts(times.now())]
+            self._log.replace_bodies(erasure.remains())
+            return appended[-1] if appended else None
+
+        erasure.catch_up()  # the long look, while others may still write
+        return self._commit(take_out)
+
+    def wrong_heads(self, chain: Chain, *, repair: bool = False) -> list[str]:
+        """The keys of the head rows that differ from a fold of the log."""
+        doubtful = [key for key, state in chain.heads.items() if self._log.head(key) != state]
+        if not doubtful:
+            return []
+        # Others may have written since the chain was read, so they are shut out for a second look.
+        with self._lock, self._log.transaction():
+            for _ in chain.pages():
+                pass
+            wrong = {key: chain.heads[key] for key in doubtful if self._log.head(key) != chain.heads[key]}
+            if repair:
+                self._log.append([], wrong)
+                self._state_at = None
+            return list(wrong)
+
+    def _commit(self, work: Callable[["_Batch"], Result]) -> Result:
         with self._lock:
             state_at, self._state_at = self._state_at, None  # a failure below leaves the state unusable
             with self._log.transaction():
                 tip = self._log.tip()
                 if tip != state_at or len(self._state) > _MAX_CACHED_HEADS:
                     self._state = self._fresh_state()
+                    self._refuse_newer_events(tip)
                 batch = _Batch(Context(self._state, times.now(), self._lifecycle), tip)
-                outcomes = [batch.run(command) for command in commands]
+                result = work(batch)
                 if batch.records:
                     self._log.append(batch.records, self._state.take_changes())
             self._state_at = batch.tip
-            return outcomes
+            return result
+
+    def _refuse_newer_events(self, tip: Tip) -> None:
+        """Deciding without understanding an event could contradict it."""
+        if last := self._log.at(tip.position):
+            payload_type(last.envelope)
+        for type_name, version in self._state.log_head.versions.items():
+            known_payload(type_name, version)
 
     def _fresh_state(self) -> State:
         return State(self._log.salt, self._log.head, self._log.find)
@@ -61,10 +103,10 @@ class _Batch:
         for step in command.decide(self._context):
             known = state.event(event_id(step.source_key)) if isinstance(step, Draft) else step
             duplicate = known is not None
-            envelope = self._append(step) if isinstance(step, Draft) and known is None else known
+            envelope = self.append(step) if isinstance(step, Draft) and known is None else known
         return Outcome(envelope, state.family_key(envelope.family) if envelope and envelope.family else None, duplicate)
 
-    def _append(self, draft: Draft) -> Envelope:
+    def append(self, draft: Draft) -> Envelope:
         record = seal(draft, self.tip.position + 1, self.tip.hash, self._context.now)
         self.records.append(record)
         self.tip = Tip(record.envelope.position, record.envelope.hash)

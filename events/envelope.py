@@ -127,11 +127,15 @@ def decode(record: Record) -> Event:
 
 
 def payload_type(envelope: Envelope) -> type[Payload]:
-    payload = PAYLOADS.get(envelope.type)
-    if payload is None or envelope.version > payload.version:
+    return known_payload(envelope.type, envelope.version, envelope.position)
+
+
+def known_payload(type_name: str, version: int, position: int | None = None) -> type[Payload]:
+    payload = PAYLOADS.get(type_name)
+    if payload is None or version > payload.version:
+        event = f"the event at position {position}" if position else "an event in the log"
         raise StoreError(
-            f"the event at position {envelope.position} ({envelope.type}, version {envelope.version}) "
-            "was written by a newer Continuity; upgrade agent-continuity"
+            f"{event} ({type_name}, version {version}) was written by a newer Continuity; upgrade agent-continuity"
         )
     return payload
 

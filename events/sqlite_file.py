@@ -1,16 +1,18 @@
 """One SQLite file, shared safely between threads and processes, whose faults are told in plain words."""
 
+import errno
 import os
 import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from continuity.events.errors import StoreError
 
 PATIENCE_SECONDS = 120.0
+_CHECKPOINT_WAIT_MS = 500
 
 _REMEDIES = {
     sqlite3.SQLITE_FULL: "free some disk space and try again",
@@ -36,13 +38,10 @@ class SqliteFile:
         self.path = path
         self.lock = threading.RLock()
         try:
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not path.exists():
-                # SQLite gives its side files the mode of this one. Closing a descriptor of a file that is open
-                # elsewhere in the process would drop SQLite's locks on it, so only a new file is touched.
-                os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
+            _create_for_owner(path)
         except OSError as error:
-            raise StoreError(f"cannot create {path} ({error.strerror}); choose another home with --home") from None
+            remedy = _REMEDIES[sqlite3.SQLITE_FULL if error.errno == errno.ENOSPC else sqlite3.SQLITE_CANTOPEN]
+            raise StoreError(f"cannot create {path} ({error.strerror}); {remedy}") from None
         try:
             self.connection = sqlite3.connect(path, timeout=patience, isolation_level=None, check_same_thread=False)
             self._enter_wal_mode(patience)
@@ -71,7 +70,7 @@ class SqliteFile:
         with self.lock:
             try:
                 (patience,) = self.connection.execute("PRAGMA busy_timeout").fetchone()
-                self.connection.execute("PRAGMA busy_timeout = 2000")
+                self.connection.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_WAIT_MS}")
                 busy, _, _ = self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
                 self.connection.execute(f"PRAGMA busy_timeout = {patience}")
             except sqlite3.Error as error:
@@ -101,3 +100,23 @@ class SqliteFile:
                 if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
                 time.sleep(0.01)
+
+
+def _create_for_owner(path: Path) -> None:
+    """SQLite gives its side files the mode of the main one."""
+    folder = path.parent
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not path.exists():
+        # A folder that was made for the store is closed to others. One with other things in it is not ours to change.
+        if all(entry.name in (".gitignore", "config.toml") for entry in folder.iterdir()):
+            _close_to_others(folder)
+        # Closing a descriptor of a file that is open elsewhere in the process would drop SQLite's locks on it,
+        # so only a new file is opened here.
+        os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
+    _close_to_others(path)  # a copy from a backup has the mode that `cp` gave it
+
+
+def _close_to_others(path: Path) -> None:
+    if (mode := path.stat().st_mode) & 0o077:
+        with suppress(OSError):  # some file systems have no modes
+            path.chmod(mode & 0o700)

@@ -47,7 +47,22 @@ class SqliteLog(Log):
             yield
 
     def purge(self) -> bool:
+        # `secure_delete` zeroes a deleted row, but not the copies left behind when it was moved between pages.
+        # Only rewriting the file removes those, which is not worth starting while a reader holds the old one.
+        if not self.file.purge():
+            return False
+        self._query("VACUUM")
         return self.file.purge()
+
+    def take_identity_of(self, original: Log) -> None:
+        """Make this empty log the start of a copy, which recognises what the original would."""
+        with self.transaction():
+            self._change("UPDATE meta SET value = ? WHERE key = ?", [(original.id, "id"), (original.salt, "salt")])
+
+    def file_damage(self) -> str | None:
+        """What SQLite finds wrong with the pages and indexes that a reading of the events does not touch."""
+        [(verdict,)] = self._query("PRAGMA integrity_check(1)")
+        return None if verdict == "ok" else " ".join(verdict.split())
 
     def close(self) -> None:
         self.file.close()

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from hashlib import sha256
 from pathlib import Path
 
@@ -21,6 +22,18 @@ def write_atomically(path: Path, content: bytes) -> None:
         raise StoreError(
             f"cannot write {path} ({error.strerror}); check the home's free space and permissions"
         ) from None
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a folder. It may hold erased text, so a failure is never passed over."""
+    try:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+    except OSError as error:
+        if path.exists():
+            raise StoreError(f"cannot delete {path} ({error.strerror}); close what uses it, or delete it") from None
 
 
 def safe_name(key: str) -> str:

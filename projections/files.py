@@ -1,12 +1,11 @@
 """Keeps the projected files in step with the tables, rewriting only the units that changed."""
 
 import contextlib
-import shutil
 from collections.abc import Sequence
 
 from continuity.events.envelope import GENESIS
 from continuity.events.log import Tip
-from continuity.projections.atomic import write_atomically
+from continuity.projections.atomic import remove, write_atomically
 from continuity.projections.projector import FileProjector
 from continuity.projections.view import View
 from continuity.projections.views import Checkpoint, Progress, Views, checkpoints, save_checkpoint
@@ -67,7 +66,7 @@ class Files:
         return [row for row in view.rows("SELECT DISTINCT projector FROM stale_units") if row[0] not in self.projectors]
 
     def _clear(self, view: View, projector: FileProjector) -> int:
-        shutil.rmtree(self._views.home / projector.folder, ignore_errors=True)
+        remove(self._views.home / projector.folder)
         view.db.execute("DELETE FROM files WHERE projector = ?", (projector.name,))
         view.db.execute("DELETE FROM file_parts WHERE projector = ?", (projector.name,))
         return 0

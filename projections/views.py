@@ -1,6 +1,5 @@
 """The disposable database of tables, which follows the log and rebuilds whatever it cannot trust."""
 
-import shutil
 import sqlite3
 import threading
 from collections.abc import Callable, Collection, Sequence
@@ -12,6 +11,7 @@ from continuity.events.errors import StoreError
 from continuity.events.log import Log, Selection, Tip
 from continuity.events.sqlite_file import BusyError, DamagedFileError, SqliteFile
 from continuity.events.types import ContentErased
+from continuity.projections.atomic import remove
 from continuity.projections.projector import TableProjector
 from continuity.projections.view import View
 
@@ -46,6 +46,7 @@ class Views:
     def __init__(self, home: Path, log: Log, projectors: Sequence[TableProjector], folders: Collection[str]) -> None:
         self.home = home
         self.projectors = projectors
+        self.after_erasure: Callable[[], None] = lambda: None  # called once the tables have been rebuilt without it
         self._path = home / "views.db"
         self._log = log
         self._folders = folders
@@ -54,6 +55,7 @@ class Views:
         self._inode = 0
         self._cache: dict[str, Any] = {}
         self._builds: list[str] = []
+        self._met_erasure = False
 
     def read(self, query: Callable[[View], Answer], progress: Progress | None = None, to: Tip | None = None) -> Answer:
         """Answer from tables that hold every event acknowledged so far."""
@@ -72,10 +74,18 @@ class Views:
             db.executemany("DELETE FROM checkpoints WHERE projector = ?", [(name,) for name in names or ()])
             return True
 
-        for _ in range(_LOCK_ATTEMPTS):
-            if self._attempt(forget_checkpoints, "IMMEDIATE"):
-                return
-        raise self._locked_out()
+        self._insist(forget_checkpoints)
+
+    def discard_before(self, erasure: int) -> None:
+        """Drop every table and file, unless all were built after the erasure at that position."""
+
+        def start_over_if_older(db: sqlite3.Connection) -> bool:
+            sound = self._sound_checkpoints(db).values()
+            if not sound or any(point.clean_through < erasure or not self._follows_this_log(point) for point in sound):
+                self._start_over(db)
+            return True
+
+        self._insist(start_over_if_older)
 
     def purge(self) -> bool:
         with self._lock:
@@ -104,7 +114,14 @@ class Views:
                 raise self._locked_out()
             if progress and reached is not None:
                 progress(min(reached, tip.position), tip.position)
+        if self._met_erasure:
+            self._met_erasure = False
+            self.after_erasure()
         return answer[0]
+
+    def _insist(self, change: Callable[[sqlite3.Connection], bool]) -> None:
+        if not any(self._attempt(change, "IMMEDIATE") for _ in range(_LOCK_ATTEMPTS)):
+            raise self._locked_out()
 
     def _attempt(self, act: Callable[[sqlite3.Connection], Answer], mode: str) -> Answer | None:
         """None if the file was locked, or was damaged and has been thrown away."""
@@ -148,6 +165,7 @@ class Views:
         erasures = [event.envelope.position for event in events if isinstance(event.data, ContentErased)]
         if erasures and any(point.clean_through < erasures[-1] for point in points.values()):
             self._start_over(db)
+            self._met_erasure = True
             return 0
         last = events[-1].envelope
         for projector in self.projectors:
@@ -188,7 +206,7 @@ class Views:
 
     def _start_over(self, db: sqlite3.Connection) -> None:
         for folder in self._folders:
-            shutil.rmtree(self.home / folder, ignore_errors=True)
+            remove(self.home / folder)
         # A virtual table goes first, since it takes its shadow tables with it.
         by_kind = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY rootpage"
         for (table,) in db.execute(by_kind).fetchall():
