@@ -34,6 +34,12 @@ class IdentityProjector(TableProjector):
                 PRIMARY KEY (segment, session)) WITHOUT ROWID""",
             "CREATE INDEX segments_by_session ON segment_sessions (session)",
         ),
+        # A segment may open before any turn has named its project, and a family may move to another.
+        "segment_projects": (
+            """CREATE TABLE segment_projects (position INTEGER, time INTEGER, project TEXT, segment TEXT,
+                PRIMARY KEY (project, segment)) WITHOUT ROWID""",
+            "CREATE INDEX projects_by_segment ON segment_projects (segment)",
+        ),
         "adoptions": (
             """CREATE TABLE adoptions (position INTEGER PRIMARY KEY, time INTEGER, former TEXT, family TEXT,
                 merged INTEGER)""",
@@ -44,6 +50,7 @@ class IdentityProjector(TableProjector):
 
     def apply(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
         members: dict[tuple[str, str], tuple[int, int]] = {}
+        homes: dict[tuple[str, str], tuple[int, int]] = {}
         projects: dict[str, tuple[int, int]] = {}
         for envelope, data, _ in events:
             when = (envelope.position, envelope.occurred_at)
@@ -54,8 +61,8 @@ class IdentityProjector(TableProjector):
             if isinstance(data, TurnRecorded | RuntimeSessionChanged) and envelope.segment and envelope.session:
                 members.setdefault((envelope.segment, envelope.session), when)
             match data:
-                case TurnRecorded():
-                    continue
+                case TurnRecorded() if project and envelope.segment:
+                    homes.setdefault((project, envelope.segment), when)
                 case SegmentOpened():
                     opened = (project, envelope.family, envelope.segment, data.reason, data.active, data.forked_from)
                     db.execute("INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?)", when + opened)
@@ -69,9 +76,9 @@ class IdentityProjector(TableProjector):
                     db.execute("INSERT INTO adoptions VALUES (?, ?, ?, ?, ?)", when + adoption)
                 case ProjectAliased():
                     db.execute("INSERT INTO aliases VALUES (?, ?, ?, ?)", (*when, data.former, project))
-        db.executemany(
-            "INSERT OR IGNORE INTO segment_sessions VALUES (?, ?, ?, ?)", [when + key for key, when in members.items()]
-        )
+        for table, firsts in (("segment_sessions", members), ("segment_projects", homes)):
+            rows = [when + key for key, when in firsts.items()]
+            db.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?, ?, ?, ?)", rows)
         db.executemany(
             "INSERT INTO projects VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET time = min(time, excluded.time)",
             [(*when, project) for project, when in projects.items()],

@@ -23,6 +23,7 @@ class NotesProjector(TableProjector):
             """CREATE TABLE marks (position INTEGER, time INTEGER, project TEXT, segment TEXT, mark TEXT, target TEXT,
                 span_start INTEGER, span_end INTEGER, replacement TEXT)""",
             "CREATE INDEX marks_by_target ON marks (target)",
+            "CREATE INDEX marks_by_segment ON marks (segment)",
         ),
         "compactions": (
             """CREATE TABLE compactions (position INTEGER PRIMARY KEY, time INTEGER, id TEXT, project TEXT, family TEXT,

@@ -6,6 +6,7 @@ from continuity.projections.identity import IdentityProjector
 from continuity.projections.lattices import LATTICE_TABLES, lattice_files
 from continuity.projections.notes import NotesProjector
 from continuity.projections.projector import FileProjector, TableProjector
+from continuity.projections.restore_index import RestoreIndexFile
 from continuity.projections.search import SEARCH_TABLES
 from continuity.projections.turns import TurnsProjector
 
@@ -22,4 +23,4 @@ def table_projectors() -> list[TableProjector]:
 
 
 def file_projectors(*, embeddings: bool) -> list[FileProjector]:
-    return [HandoffFiles(), *lattice_files(embeddings=embeddings)]
+    return [HandoffFiles(), RestoreIndexFile(), *lattice_files(embeddings=embeddings)]

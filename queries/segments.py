@@ -26,10 +26,12 @@ class Segment(Model):
 def list_segments(scope: Scope) -> list[Segment]:
     """In the order that they opened. A segment belongs to each project that one of its turns does."""
     view = scope.view
-    in_project = f"({scope.where_project} OR segment IN (SELECT segment FROM turns WHERE {scope.where} AND {VISIBLE}))"
     rows = view.rows(
-        f"""SELECT position, time, project, family, segment, reason FROM segments
-            WHERE {VISIBLE} AND {scope.within(family=scope.family).where} AND {in_project} ORDER BY time, position""",
+        f"""SELECT position, time,
+                coalesce((SELECT project FROM segment_projects WHERE segment = s.segment AND {VISIBLE}
+                          ORDER BY position DESC), project),
+                family, segment, reason
+            FROM segments s WHERE {VISIBLE} AND {segments_in(scope)} ORDER BY time, position""",
         **scope.values,
     )
     active = {family: active_segment(scope, family) for family in {scope.names.family(row[3]) for row in rows}}
@@ -57,6 +59,13 @@ def list_segments(scope: Scope) -> list[Segment]:
             )
         )
     return segments
+
+
+def segments_in(scope: Scope) -> str:
+    """The SQL condition for the `segments` table. Bind `scope.values` with it."""
+    with_turns = f"SELECT segment FROM segment_projects WHERE {scope.where_project} AND {VISIBLE}"
+    in_project = f"({scope.where_project} OR segment IN ({with_turns}))" if scope.projects else "TRUE"
+    return f"{scope.within(family=scope.family).where} AND {in_project}"
 
 
 def active_segment(scope: Scope, family: str) -> str | None:

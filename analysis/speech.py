@@ -1,0 +1,107 @@
+"""What a message does in a conversation, judged without a model, and which of its sentences carry it."""
+
+import re
+
+from continuity.analysis.cleaning import one_line
+from continuity.analysis.terms import terms
+from continuity.analysis.tokens import clip, count_tokens
+
+_ASSENT_TOKENS = 22
+_READ_AT_MOST = 20_000  # characters; a reply makes its point well before that
+
+_ASSENT = re.compile(
+    r"\W*(?:(?:ok(?:ay)?|y|yes|yeah|yep|yup|sure|fine|alright|agreed|approved|lgtm|sounds? good|go (?:ahead|for it|with)"
+    r"|do (?:it|that|both)|please do|proceed|let'?s (?:do (?:it|that)|go with)|option \w|the (?:first|second|last) one"
+    r"|ja|oui|sí|да)\b|[1-9a-d]\W*$|好|可以|行|同意|是的|就这|はい)",
+    re.IGNORECASE,
+)
+_NUDGE = re.compile(r"\W*(?:continue|go on|carry on|keep going|thanks?(?: you)?|hi|hello|hey|继续|谢谢)\W*$", re.IGNORECASE)
+_CORRECTION = re.compile(
+    r"^\W*(?:no|nope|wait|stop|actually|wrong|not (?:that|this|like|what))\b"
+    r"|(?<!\bi )(?<!we )(?<!they )\b(?:don'?t|do not|never) (?!know|see|think|understand|get\b|have\b|work|seem|mind)"
+    r"|\bi (?:don'?t|do not) (?:want|like)\b|\b(?:i (?:said|told you|meant|asked)|that'?s (?:wrong|not)|revert|undo"
+    r"|from now on|instead of that|must not|should ?n[o']t|always (?:use|run|keep|ask))\b|不要|不对|不是这|别[再用改动删]|错了",
+    re.IGNORECASE,
+)
+_RECOMMENDS = re.compile(
+    r"\b(?:recommend\w*|suggest|propose|i'?d (?:go|use|pick|lean)|best (?:option|approach)|we (?:should|could))\b|建议|推荐",
+    re.IGNORECASE,
+)
+_REASON = re.compile(r"\b(?:because|since|so that|which means|root cause|the (?:issue|problem|bug|cause) (?:is|was))\b|因为|原因", re.I)
+_FILLER = re.compile(
+    r"^(?:(?:perfect|great|excellent|done|good|awesome|got it|sure|okay|ok|alright|absolutely|all done|i see"
+    r"|(?:good|great) (?:point|question|catch|idea)|you'?re (?:absolutely )?right)[!.,:]+\s*)+",
+    re.IGNORECASE,
+)
+_NARRATION = re.compile(
+    r"(?:now,? |first,? |next,? )?(?:let me|let's|i'll|i will|i need to|i'm going to|here'?s (?:a|what|the)|here is)\b", re.I
+)
+_COURTESY = re.compile(r"anything else|how can i help|what would you like|any (?:other|further) ", re.IGNORECASE)
+_FENCED = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE)
+_NOT_PROSE = re.compile(r"\s*(?:#{1,6} |\||[-=*_─]{3,}\s*$)")
+_DECORATION = re.compile(r"^\s*(?:[-*•>]|\d+[.)])\s+|\*\*|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?")
+_LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\n]{1,500}\)")
+_SENTENCE_BREAK = re.compile(r"(?<=[^\d\s][.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.) +|(?<=[。！？])")
+
+
+def is_assent(text: str) -> bool:
+    """So short a yes that it means nothing without what it answers."""
+    return len(text) < 200 and count_tokens(text) <= _ASSENT_TOKENS and bool(_ASSENT.match(text)) and "?" not in text
+
+
+def is_nudge(text: str) -> bool:
+    return len(text) < 40 and bool(_NUDGE.match(text))
+
+
+def is_correction(text: str) -> bool:
+    return bool(_CORRECTION.search(text[:600].replace("’", "'")))
+
+
+def gist(reply: str, tokens: int) -> str:
+    """The reply's opening statements and the reasons that it gives, without pleasantries and announcements."""
+    said = [each for each in _sentences(reply) if not _NARRATION.match(each) and not each.endswith(("?", "？"))]
+    weighty = [index for index, each in enumerate(said) if _REASON.search(each) or _RECOMMENDS.search(each)]
+    return _chosen(said, [0, *weighty[:2], *range(len(said))], tokens)
+
+
+def proposal(reply: str, assent: str, tokens: int) -> str:
+    """What the assent says yes to: the recommendation, what the assent itself names, and the closing question."""
+    said = _sentences(reply)
+    named = set(terms(assent))
+    recommended = [index for index, each in enumerate(said) if _RECOMMENDS.search(each)]
+    mentioned = [index for index, each in enumerate(said) if named.intersection(terms(each))]
+    from_the_end = list(range(len(said) - 1, -1, -1))
+    return _chosen(said, [*recommended[::-1], *from_the_end[:1], *mentioned[::-1], *from_the_end], tokens)
+
+
+def closing_question(reply: str) -> str | None:
+    """What the reply ends by asking, unless that is mere politeness."""
+    asked = [each for each in _sentences(reply)[-2:] if each.endswith(("?", "？")) and not _COURTESY.search(each)]
+    return " ".join(asked) or None
+
+
+def _sentences(markdown: str) -> list[str]:
+    lines = [line for line in _FENCED.sub("", markdown[:_READ_AT_MOST]).splitlines() if not _NOT_PROSE.match(line)]
+    plain = (_FILLER.sub("", one_line(_DECORATION.sub("", _LINK.sub(r"\1", line)))) for line in lines)
+    return [sentence for line in plain for sentence in _SENTENCE_BREAK.split(line) if sentence]
+
+
+def _chosen(sentences: list[str], preference: list[int], tokens: int) -> str:
+    """As many of the preferred sentences as fit, in their own order, with the gaps marked."""
+    if not sentences:
+        return ""
+    first, *others = dict.fromkeys(preference)
+    chosen, room = [first], tokens - count_tokens(sentences[first])
+    for index in others:
+        room -= count_tokens(sentences[index]) + 1
+        if room < 0:
+            break
+        chosen.append(index)
+    chosen.sort()
+    while len(chosen) > 1 and sentences[chosen[-1]].endswith(":"):  # it would announce a list that is not shown
+        chosen.pop()
+    text = sentences[chosen[0]]
+    for before, index in zip(chosen, chosen[1:], strict=False):
+        joint = " " if text.endswith((".", "!", "?", ":", "。", "：")) else "; "
+        text += (joint if index == before + 1 else " […] ") + sentences[index]
+    return clip(text, tokens + len(chosen))

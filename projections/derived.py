@@ -1,0 +1,150 @@
+"""The handoff of a segment that nobody wrote one for.
+
+It is a function of the turns visible at a moment, so it is derived when asked for, and is right as of any moment.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from continuity.analysis.cleaning import one_line
+from continuity.analysis.tokens import clip
+from continuity.projections import story_lines as lines
+from continuity.projections.conversation import conversation
+from continuity.projections.handoffs import LATEST_EDITION
+from continuity.projections.story import Story, story_of
+from continuity.projections.turns import Turn
+from continuity.projections.view import VISIBLE, View
+
+_FIRST_EXCHANGES, _LAST_EXCHANGES = 3, 12
+_LAST_AGREEMENTS, _LAST_CORRECTIONS = 8, 12
+
+
+class Setting(NamedTuple):
+    """Where a runtime session ran."""
+
+    host: str | None = None
+    directory: str | None = None
+    branch: str | None = None
+
+
+class DerivedSection(NamedTuple):
+    name: str
+    text: str
+
+
+class DerivedHandoff(NamedTuple):
+    mark: str
+    segment: str
+    title: str
+    last_turn: Turn
+    length: int
+    setting: Setting
+    story: Story
+    sections: list[DerivedSection]
+
+
+def derive(view: View, segment: str, projects: Sequence[str] | None) -> DerivedHandoff | None:
+    """Covers the segment, or what came after the handoff saved in it. None where that leaves nothing to tell."""
+    saved_at = view.value(f"SELECT max(time) FROM handoffs WHERE segment = :segment AND {LATEST_EDITION}", segment=segment)
+    turns, length = conversation(view, [segment], projects, since=-1 if saved_at is None else saved_at)
+    story = story_of(turns)
+    if not length or not story.exchanges or (saved_at is not None and not story.has_prompt):
+        return None
+    setting = setting_of(view, turns[-1])
+    sections = {
+        "CONTEXT": _context(story),
+        "WORK": _work(story),
+        "DECISIONS": _decisions(story),
+        "STATE": _state(story),
+        "THREADS": _threads(story),
+        "FILES": [lines.listed_files(list(story.edits), setting.directory)],
+    }
+    position = view.value("SELECT position FROM segments WHERE segment = :segment", segment=segment)
+    return DerivedHandoff(
+        mark=f"s{position}",
+        segment=segment,
+        title=_title(story),
+        last_turn=turns[-1],
+        length=length,
+        setting=setting,
+        story=story,
+        sections=[DerivedSection(name, text) for name, parts in sections.items() if (text := "\n".join(parts))],
+    )
+
+
+def setting_of(view: View, turn: Turn) -> Setting:
+    rows = view.rows(
+        f"""SELECT host, directory, branch FROM sessions
+            WHERE session = :session AND time <= :at AND {VISIBLE} ORDER BY time DESC, position DESC LIMIT 1""",
+        session=turn.session,
+        at=turn.time,
+    )
+    return Setting(*rows[0]) if rows else Setting()
+
+
+def opening_request(story: Story) -> Turn | None:
+    """The first thing asked for in the person's own words, else the first command or prompt of any kind."""
+    prompts = [(each.prompt.kind != "message", not each.is_request, each.prompt) for each in story.exchanges if each.prompt]
+    return min(prompts, key=lambda ranked: (ranked[1], ranked[0]))[2] if prompts else None
+
+
+def _title(story: Story) -> str:
+    first = opening_request(story) or story.exchanges[0].replies[0]
+    return clip(one_line(first.content[:400]), 22)
+
+
+def _context(story: Story) -> Iterator[str]:
+    if first := opening_request(story):
+        yield f"Asked: {lines.quoted(first, 110)} [{first.mark}]"
+
+
+def _work(story: Story) -> Iterator[str]:
+    first = opening_request(story)
+    told = [each for each in story.exchanges if each.replies or each.is_request]
+    skipped = len(told) - _FIRST_EXCHANGES - _LAST_EXCHANGES
+    for index, exchange in enumerate(told):
+        if skipped > 0 and _FIRST_EXCHANGES <= index < _FIRST_EXCHANGES + skipped:
+            if index == _FIRST_EXCHANGES:
+                yield f"- [… {skipped} more exchanges]"
+            continue
+        prompt, parts = exchange.prompt, []
+        if prompt and prompt is not first and exchange.is_request:
+            parts.append(f"Asked: {lines.quoted(prompt, 16 if exchange.corrects else 45)} [{prompt.mark}]")
+        if concluded := lines.conclusion(exchange, 110 if exchange is told[-1] else 60):
+            parts.append(f"Agent: {concluded[0]} [{concluded[1].mark}]")
+        if parts:
+            yield "- " + "\n  ".join(parts)
+
+
+def _decisions(story: Story) -> Iterator[str]:
+    accepted = [exchange for exchange in story.exchanges if exchange.accepts][-_LAST_AGREEMENTS:]
+    yield from filter(None, map(lines.agreement, accepted))
+    corrections = [each.prompt for each in story.exchanges if each.corrects and each.prompt]
+    if corrections:
+        yield "The user's corrections and answers, word for word:"
+        if len(corrections) > _LAST_CORRECTIONS:
+            yield f"- [… {len(corrections) - _LAST_CORRECTIONS} earlier]"
+        yield from map(lines.correction, corrections[-_LAST_CORRECTIONS:])
+
+
+def _state(story: Story) -> Iterator[str]:
+    for run in lines.last_checks(story)[-1:]:
+        if not run.failed:
+            yield f"Last check: {lines.outcome(story, run)}"
+    if story.commits:
+        commit = story.commits[-1]
+        later = ", with edits after it" if story.edited_after(commit.turn) else ""
+        yield f'Committed as {commit.hash}, "{clip(commit.subject, 25)}"{later} [{commit.turn.mark}]'
+    elif story.edits:
+        yield "No commit was seen."
+
+
+def _threads(story: Story) -> Iterator[str]:
+    if stopped := lines.loose_end(story):
+        yield f"- {stopped}"
+    for run in lines.last_checks(story):
+        if run.failed:
+            yield f"- Last failing check: {lines.outcome(story, run)}"
+    for item in story.plan.values():
+        if item.status != "done" and story.planned_in:
+            yield f"- Plan, {item.status}: {clip(item.text, 40)} [{story.planned_in.mark}]"
