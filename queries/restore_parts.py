@@ -1,0 +1,149 @@
+"""Saved and derived handoffs in one shape, and as parts of a restore."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from continuity.analysis.cleaning import one_line
+from continuity.analysis.tokens import clip
+from continuity.events.times import to_datetime
+from continuity.projections.derived import DerivedHandoff, Setting
+from continuity.projections.handoffs import LATEST_EDITION, Handoff, HandoffSection, sections_of
+from continuity.queries.phrasing import counted, day
+from continuity.queries.restore_layout import Cut, Part, RestoredSection, keep_last_items, keep_start
+from continuity.queries.scope import Scope
+
+_HOSTS = {"claude-code": "Claude Code", "codex": "Codex", "openclaw": "OpenClaw"}
+_UNCHECKED = re.compile(r"^\s*[-*] \[ \]", re.MULTILINE)
+# What someone who picks the work up needs first.
+_URGENCY = ("CONTEXT", "THREADS", "DECISIONS", "STATE", "WORK")
+
+
+class Chapter(NamedTuple):
+    """A section of either kind of handoff."""
+
+    ordinal: int
+    name: str
+    text: str
+    saved: HandoffSection | None = None
+
+
+class Note(NamedTuple):
+    """A handoff of either kind."""
+
+    project: str
+    number: int
+    written_at: int
+    position: int
+    mark: str
+    heading: str
+    chapters: list[Chapter]
+
+    @property
+    def derived(self) -> bool:
+        return self.mark.startswith("s")
+
+    def named(self, *names: str) -> list[Chapter]:
+        return [chapter for name in names for chapter in self.chapters if chapter.name == name]
+
+    def by_urgency(self) -> list[Chapter]:
+        return [*self.named(*_URGENCY), *(chapter for chapter in self.chapters if chapter.name not in _URGENCY)]
+
+    def open_threads(self) -> list[Chapter]:
+        """Under unknown headings, what is open is wherever boxes are unticked, and otherwise comes last."""
+        if self.derived:
+            return self.named("THREADS") or self.named("CONTEXT")
+        unticked = [chapter for chapter in self.chapters if _UNCHECKED.search(chapter.text)]
+        unknown = [chapter for chapter in self.chapters if chapter.name not in (*_URGENCY, "FILES")]
+        return self.named("THREADS") or unticked or unknown[-1:] or self.by_urgency()[:1]
+
+
+def saved_note(scope: Scope, handoff: Handoff) -> Note:
+    facts = (scope.names.label(handoff.project), day(scope, handoff.written_at), f"saved handoff {handoff.number}")
+    return Note(
+        project=scope.names.project(handoff.project),
+        number=handoff.number,
+        written_at=handoff.written_at,
+        position=handoff.position,
+        mark=handoff.mark,
+        heading=f"{dotted([*facts, clip(one_line(handoff.title), 30)])} [{handoff.mark}]",
+        chapters=[Chapter(each.ordinal, each.name, each.text, each) for each in sections_of(scope.view, handoff.position)],
+    )
+
+
+def derived_note(scope: Scope, handoff: DerivedHandoff) -> Note:
+    last = handoff.last_turn
+    facts = (scope.names.label(last.project), day(scope, last.time), *setting_facts(handoff.setting))
+    return Note(
+        project=scope.names.project(last.project),
+        number=0,
+        written_at=last.time,
+        position=last.origin,
+        mark=handoff.mark,
+        heading=f"{dotted([*facts, counted(handoff.length, 'turn'), 'derived handoff'])} [{handoff.mark}]",
+        chapters=[Chapter(ordinal, *section) for ordinal, section in enumerate(handoff.sections, 1)],
+    )
+
+
+def chapter_part(
+    scope: Scope,
+    note: Note,
+    chapter: Chapter,
+    *,
+    group: int = 0,
+    caption: str = "",
+    rank: int | None = None,
+    share: float = 0.3,
+    cut: Cut | None = None,
+) -> Part:
+    """Groups come in the order of their numbers, and the handoffs within one in order of time."""
+    saved = chapter.saved
+    title = chapter.name
+    if saved and saved.heading and saved.heading.casefold() != title.casefold():
+        title = f"{title}, {saved.heading}"
+    remarks = [f"match {rank}" if rank else "", _first_written(scope, note, saved) if saved else ""]
+    remark = f" ({text})" if (text := ", ".join(filter(None, remarks))) else ""
+    in_order_of_time = note.derived and chapter.name in ("WORK", "DECISIONS")
+    return Part(
+        order=(group, note.written_at, note.number, note.position, chapter.ordinal),
+        heading=f"## {dotted([caption, note.heading])}",
+        label=f"{clip(one_line(title), 25)}{remark}{f' [{saved.mark}]' if saved else ''}:\n",
+        text=chapter.text,
+        share=share,
+        cut=cut or (keep_last_items if in_order_of_time else keep_start),
+        section=RestoredSection(
+            session=note.number,
+            name=chapter.name,
+            text="",
+            rank=rank,
+            derived=note.derived,
+            project=note.project,
+            written_at=to_datetime(note.written_at),
+            mark=saved.mark if saved else note.mark,
+        ),
+    )
+
+
+def setting_facts(setting: Setting) -> list[str]:
+    return [_HOSTS.get(setting.host or "", setting.host or ""), setting.branch or ""]
+
+
+def dotted(facts: Iterable[str]) -> str:
+    return " · ".join(one_line(fact) for fact in facts if fact)
+
+
+def _first_written(scope: Scope, note: Note, section: HandoffSection) -> str:
+    """Many series of handoffs carry old text along, which would otherwise look new."""
+    own = scope.within(note.project)
+    first = scope.view.rows(
+        f"""SELECT position, number, written_at FROM sections CROSS JOIN handoffs ON position = handoff
+            WHERE digest = :digest AND {own.where_project} AND {LATEST_EDITION}
+            ORDER BY written_at, number, position LIMIT 1""",
+        digest=section.digest,
+        **own.values,
+    )
+    return "".join(
+        f"unchanged since handoff {number}, {day(scope, written_at)}"
+        for position, number, written_at in first
+        if position != note.position
+    )

@@ -1,0 +1,113 @@
+"""The restore after a compaction or a resume: one family's exact words and results, which a summary loses."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from continuity.analysis.cleaning import one_line
+from continuity.analysis.tokens import clip
+from continuity.projections import story_lines as lines
+from continuity.projections.conversation import conversation
+from continuity.projections.derived import opening_request, setting_of
+from continuity.projections.story import Story, story_of
+from continuity.projections.turns import Turn
+from continuity.projections.view import VISIBLE
+from continuity.queries.phrasing import age, author, counted, minute
+from continuity.queries.recent_work import Stint, recent_work
+from continuity.queries.restore_layout import Outline, Part, keep_last_items, keep_start
+from continuity.queries.scope import Scope
+
+_SEGMENTS = 3  # idle and daily splits do not end a task
+_LAST_TURNS = 6
+_LAST_COMMANDS = 3
+_OTHER_TABS = 2
+
+_READING_ORDER = ("task", "request", "corrections", "agreed", "plan", "files", "commands", "background", "other", "turns")
+
+
+def working_state(scope: Scope) -> Outline:
+    everyones = recent_work(scope.within(scope.project))
+    family = scope.family or next((stint.family for stint in everyones.offered), None)
+    own = [stint for stint in everyones.offered if stint.family == family][:_SEGMENTS]
+    outline = Outline(basis="this family's own latest turns")
+    if not own:
+        outline.opening = "This line of work has no turns since its last reset."
+        return outline
+
+    turns, length = conversation(scope.view, [stint.segment for stint in reversed(own)], scope.projects)
+    story = story_of(turns)
+    setting = setting_of(scope.view, turns[-1])
+    spoken = [turn for turn in turns if turn.role != "system" and turn.content.strip()][-_LAST_TURNS:]
+    first = opening_request(story)
+    latest = next((each.prompt for each in reversed(story.exchanges) if each.is_request), None)
+    corrections = [each.prompt for each in story.exchanges if each.corrects and each.prompt and each.prompt is not latest]
+    edits = story.edited_after(story.commits[-1].turn) if story.commits else list(story.edits)
+    since_commit = f" since commit {story.commits[-1].hash}" if story.commits else ""
+    others = [stint for stint in everyones.offered if stint.family != family and stint.last_at >= turns[0].time]
+
+    by_importance = [
+        _said("request", "Latest request", scope, latest if latest is not first else None),
+        _said("task", "Task", scope, first),
+        _listed("corrections", "The user's corrections and answers, word for word", map(lines.correction, corrections), 0.3),
+        _listed("plan", "Plan, as last written", _plan(story), 0.15),
+        _listed("turns", "Last turns", (_brief(turn, (first, latest)) for turn in spoken), 0.25),
+        _listed("commands", "Last commands", _commands(story), 0.15),
+        _listed("files", f"Changed{since_commit}", filter(None, [lines.listed_files(edits, setting.directory)]), 0.1),
+        _listed("agreed", "Agreed", filter(None, map(lines.agreement, story.exchanges)), 0.15),
+        _listed("background", "Started in the background, no end seen", _background(scope, story), 0.05),
+        _listed("other", "Other work, not this tab's", _other_tabs(scope, others), 0.08),
+    ]
+    outline.parts = list(filter(None, by_importance))
+    outline.confidence = "HIGH"
+    outline.opening = f"It is this tab's own work, last active {age(scope, turns[-1].time)}."
+    outline.attributes = {"branch": setting.branch, "after": _last_compaction(scope, own)}
+    outline.left_out = [f"most of {counted(length, 'turn')}"] if length > 2 * _LAST_TURNS else []
+    return outline
+
+
+def _said(slot: str, label: str, scope: Scope, turn: Turn | None) -> Part | None:
+    if turn is None:
+        return None
+    return Part((_READING_ORDER.index(slot),), "", f"{label}, {minute(scope, turn.time)} [{turn.mark}]: ", lines.quoted(turn, 300), 0.15)
+
+
+def _listed(slot: str, label: str, items: Iterable[str], share: float) -> Part | None:
+    text = "\n".join(items)
+    cut = keep_start if slot == "files" else keep_last_items
+    return Part((_READING_ORDER.index(slot),), "", f"{label}:\n", text, share, cut) if text else None
+
+
+def _plan(story: Story) -> Iterator[str]:
+    for item in story.plan.values():
+        yield f"- {item.status}: {clip(item.text, 18 if item.status == 'done' else 40)}"
+
+
+def _brief(turn: Turn, told_above: Sequence[Turn | None]) -> str:
+    text = "as above" if turn in told_above else lines.quoted(turn, 90)
+    return f"- {author(turn)}: {text} [{turn.mark}]"
+
+
+def _commands(story: Story) -> Iterator[str]:
+    wanted = [*lines.last_checks(story), *story.runs[-_LAST_COMMANDS:]]
+    return (f"- {lines.outcome(story, run)}" for run in story.runs if run in wanted)
+
+
+def _background(scope: Scope, story: Story) -> Iterator[str]:
+    for run in story.background.values():
+        yield f"- `{clip(one_line(run.command), 25)}`, {minute(scope, run.turn.time)} [{run.turn.mark}]"
+
+
+def _other_tabs(scope: Scope, stints: Sequence[Stint]) -> Iterator[str]:
+    """Only the files that they changed: their words are not this tab's business."""
+    for stint in islice(stints, _OTHER_TABS):
+        turns, _ = conversation(scope.view, [stint.segment], scope.projects)
+        if edits := story_of(turns).edits:
+            setting = setting_of(scope.view, turns[-1])
+            branch = f", on {one_line(setting.branch)}," if setting.branch else ""
+            files = lines.listed_files(list(edits)[-5:], setting.directory)
+            yield f"- Another session{branch} changed {files} ({minute(scope, stint.last_at)})"
+
+
+def _last_compaction(scope: Scope, stints: Sequence[Stint]) -> str | None:
+    sql = f"SELECT time FROM compactions WHERE segment = :segment AND {VISIBLE}"
+    times = [time for stint in stints for (time,) in scope.view.rows(sql, segment=stint.segment)]
+    return f"compaction {len(times)}, {minute(scope, max(times))}" if times else None
