@@ -1,6 +1,7 @@
 """What a message does in a conversation, judged without a model, and which of its sentences carry it."""
 
 import re
+from itertools import pairwise
 
 from continuity.analysis.cleaning import one_line
 from continuity.analysis.terms import terms
@@ -10,31 +11,38 @@ _ASSENT_TOKENS = 22
 _READ_AT_MOST = 20_000  # characters; a reply makes its point well before that
 
 _ASSENT = re.compile(
-    r"\W*(?:(?:ok(?:ay)?|y|yes|yeah|yep|yup|sure|fine|alright|agreed|approved|lgtm|sounds? good|go (?:ahead|for it|with)"
-    r"|do (?:it|that|both)|please do|proceed|let'?s (?:do (?:it|that)|go with)|option \w|the (?:first|second|last) one"
-    r"|ja|oui|sí|да)\b|[1-9a-d]\W*$|好|可以|行|同意|是的|就这|はい)",
+    r"\W*(?:(?:ok(?:ay)?|y|yes|yeah|yep|yup|sure|fine|alright|agreed|approved|lgtm|sounds? good|please do|proceed"
+    r"|go (?:ahead|for it|with)|do (?:it|that|both)|let'?s (?:do (?:it|that)|go with)|option \w"
+    r"|the (?:first|second|last) one|ja|oui|sí|да)\b|[1-9a-d]\W*$|好|可以|行|同意|是的|就这|はい)",
     re.IGNORECASE,
 )
-_NUDGE = re.compile(r"\W*(?:continue|go on|carry on|keep going|thanks?(?: you)?|hi|hello|hey|继续|谢谢)\W*$", re.IGNORECASE)
+_NUDGE = re.compile(
+    r"\W*(?:continue|go on|carry on|keep going|thanks?(?: you)?|hi|hello|hey|继续|谢谢)\W*$", re.IGNORECASE
+)
 _CORRECTION = re.compile(
     r"^\W*(?:no|nope|wait|stop|actually|wrong|not (?:that|this|like|what))\b"
     r"|(?<!\bi )(?<!we )(?<!they )\b(?:don'?t|do not|never) (?!know|see|think|understand|get\b|have\b|work|seem|mind)"
     r"|\bi (?:don'?t|do not) (?:want|like)\b|\b(?:i (?:said|told you|meant|asked)|that'?s (?:wrong|not)|revert|undo"
-    r"|from now on|instead of that|must not|should ?n[o']t|always (?:use|run|keep|ask))\b|不要|不对|不是这|别[再用改动删]|错了",
+    r"|from now on|instead of that|must not|should ?n[o']t|always (?:use|run|keep|ask))\b"
+    r"|不要|不对|不是这|别[再用改动删]|错了",
     re.IGNORECASE,
 )
 _RECOMMENDS = re.compile(
-    r"\b(?:recommend\w*|suggest|propose|i'?d (?:go|use|pick|lean)|best (?:option|approach)|we (?:should|could))\b|建议|推荐",
+    r"\b(?:recommend\w*|suggest|propose|i'?d (?:go|use|pick|lean)|best (?:option|approach)|we (?:should|could))\b"
+    r"|建议|推荐",
     re.IGNORECASE,
 )
-_REASON = re.compile(r"\b(?:because|since|so that|which means|root cause|the (?:issue|problem|bug|cause) (?:is|was))\b|因为|原因", re.I)
+_REASON = re.compile(
+    r"\b(?:because|since|so that|which means|root cause|the (?:issue|problem|bug|cause) (?:is|was))\b|因为|原因", re.I
+)
 _FILLER = re.compile(
     r"^(?:(?:perfect|great|excellent|done|good|awesome|got it|sure|okay|ok|alright|absolutely|all done|i see"
     r"|(?:good|great) (?:point|question|catch|idea)|you'?re (?:absolutely )?right)[!.,:]+\s*)+",
     re.IGNORECASE,
 )
 _NARRATION = re.compile(
-    r"(?:now,? |first,? |next,? )?(?:let me|let's|i'll|i will|i need to|i'm going to|here'?s (?:a|what|the)|here is)\b", re.I
+    r"(?:now,? |first,? |next,? )?(?:let me|let's|i'll|i will|i need to|i'm going to|here'?s (?:a|what|the)|here is)\b",
+    re.I,
 )
 _COURTESY = re.compile(r"anything else|how can i help|what would you like|any (?:other|further) ", re.IGNORECASE)
 _FENCED = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE)
@@ -60,15 +68,15 @@ def is_correction(text: str) -> bool:
 def gist(reply: str, tokens: int) -> str:
     """The reply's opening statements and the reasons that it gives, without pleasantries and announcements."""
     said = [each for each in _sentences(reply) if not _NARRATION.match(each) and not each.endswith(("?", "？"))]
-    weighty = [index for index, each in enumerate(said) if _REASON.search(each) or _RECOMMENDS.search(each)]
-    return _chosen(said, [0, *weighty[:2], *range(len(said))], tokens)
+    recommended, reasons = _where(_RECOMMENDS, said), _where(_REASON, said)
+    return _chosen(said, [*recommended[-1:], 0, *reasons[:2], *range(len(said))], tokens)
 
 
 def proposal(reply: str, assent: str, tokens: int) -> str:
     """What the assent says yes to: the recommendation, what the assent itself names, and the closing question."""
     said = _sentences(reply)
     named = set(terms(assent))
-    recommended = [index for index, each in enumerate(said) if _RECOMMENDS.search(each)]
+    recommended = _where(_RECOMMENDS, said)
     mentioned = [index for index, each in enumerate(said) if named.intersection(terms(each))]
     from_the_end = list(range(len(said) - 1, -1, -1))
     return _chosen(said, [*recommended[::-1], *from_the_end[:1], *mentioned[::-1], *from_the_end], tokens)
@@ -86,6 +94,10 @@ def _sentences(markdown: str) -> list[str]:
     return [sentence for line in plain for sentence in _SENTENCE_BREAK.split(line) if sentence]
 
 
+def _where(pattern: re.Pattern[str], sentences: list[str]) -> list[int]:
+    return [index for index, sentence in enumerate(sentences) if pattern.search(sentence)]
+
+
 def _chosen(sentences: list[str], preference: list[int], tokens: int) -> str:
     """As many of the preferred sentences as fit, in their own order, with the gaps marked."""
     if not sentences:
@@ -101,7 +113,7 @@ def _chosen(sentences: list[str], preference: list[int], tokens: int) -> str:
     while len(chosen) > 1 and sentences[chosen[-1]].endswith(":"):  # it would announce a list that is not shown
         chosen.pop()
     text = sentences[chosen[0]]
-    for before, index in zip(chosen, chosen[1:], strict=False):
+    for before, index in pairwise(chosen):
         joint = " " if text.endswith((".", "!", "?", ":", "。", "：")) else "; "
         text += (joint if index == before + 1 else " […] ") + sentences[index]
     return clip(text, tokens + len(chosen))

@@ -17,7 +17,9 @@ _CHECK = re.compile(
     r"(?:test|check|lint|build|typecheck|vet|clippy|verify))\b"
 )
 # A pipe into `tail` hides the exit status, so the output has a say too.
-_FAILURE = re.compile(r"\b[1-9]\d* (?:failed|failing|errors?)\b|^FAIL(?:ED)?\b|\berror(?: TS\d+|\[\w+\])?:|npm (?:ERR!|error)", re.M)
+_FAILURE = re.compile(
+    r"\b[1-9]\d* (?:failed|failing|errors?)\b|^FAIL(?:ED)?\b|\berror(?: TS\d+|\[\w+\])?:|npm (?:ERR!|error)", re.M
+)
 _SUCCESS = re.compile(r"\b\d+ pass(?:ed|ing)\b|All checks passed|\b0 errors\b|^Success\b", re.M)
 _COMMIT = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)
 _STATUSES = {"completed": "done", "complete": "done", "in_progress": "in progress"}

@@ -30,7 +30,9 @@ def conversation(view: View, segments: Sequence[str], projects: Sequence[str] | 
     length = 0
     if fork := _fork_point(view, segments[0]):
         before_the_fork = f"{shared} AND (time, origin) <= (:fork_time, :fork_origin)"
-        turns += _bounded(view, before_the_fork, segment=fork.segment, fork_time=fork.time, fork_origin=fork.origin, **values)
+        turns += _bounded(
+            view, before_the_fork, segment=fork.segment, fork_time=fork.time, fork_origin=fork.origin, **values
+        )
     for segment in segments:
         own = _bounded(view, shared, segment=segment, **values)
         turns += own

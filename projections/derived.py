@@ -45,7 +45,9 @@ class DerivedHandoff(NamedTuple):
 
 def derive(view: View, segment: str, projects: Sequence[str] | None) -> DerivedHandoff | None:
     """Covers the segment, or what came after the handoff saved in it. None where that leaves nothing to tell."""
-    saved_at = view.value(f"SELECT max(time) FROM handoffs WHERE segment = :segment AND {LATEST_EDITION}", segment=segment)
+    saved_at = view.value(
+        f"SELECT max(time) FROM handoffs WHERE segment = :segment AND {LATEST_EDITION}", segment=segment
+    )
     turns, length = conversation(view, [segment], projects, since=-1 if saved_at is None else saved_at)
     story = story_of(turns)
     if not length or not story.exchanges or (saved_at is not None and not story.has_prompt):
@@ -84,7 +86,9 @@ def setting_of(view: View, turn: Turn) -> Setting:
 
 def opening_request(story: Story) -> Turn | None:
     """The first thing asked for in the person's own words, else the first command or prompt of any kind."""
-    prompts = [(each.prompt.kind != "message", not each.is_request, each.prompt) for each in story.exchanges if each.prompt]
+    prompts = [
+        (each.prompt.kind != "message", not each.is_request, each.prompt) for each in story.exchanges if each.prompt
+    ]
     return min(prompts, key=lambda ranked: (ranked[1], ranked[0]))[2] if prompts else None
 
 

@@ -41,7 +41,9 @@ class RestoreIndexFile(FileProjector):
             return {}
         keys = (project, *formers)
         bound = orjson.dumps(keys).decode()
-        entity = view.value(f"SELECT name FROM entities WHERE {_IN_PROJECT} ORDER BY time DESC, position DESC", keys=bound)
+        entity = view.value(
+            f"SELECT name FROM entities WHERE {_IN_PROJECT} ORDER BY time DESC, position DESC", keys=bound
+        )
         heat = heatmap(view, project, warm_turns(view, project, 0), 0)
         head = {"format": 1, "project": project, "entity": entity, "heat": dict(islice(heat.items(), _HEAT_SHOWN))}
         entries = filter(None, self._entries(view, unit, _wanted_entries(view, keys, bound)))

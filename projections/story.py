@@ -23,7 +23,9 @@ class Exchange:
     @property
     def is_request(self) -> bool:
         prompt = self.prompt
-        return bool(prompt and prompt.kind in ("message", "command") and not self.accepts and not is_nudge(prompt.content))
+        return bool(
+            prompt and prompt.kind in ("message", "command") and not self.accepts and not is_nudge(prompt.content)
+        )
 
 
 class Run(NamedTuple):
@@ -78,7 +80,9 @@ def _hear_prompt(story: Story, turn: Turn) -> None:
         story.exchanges.append(Exchange(turn, accepts=replies[-1]))
         return
     cut_in = previous is not None and previous.kind == "interruption" and not is_nudge(turn.content)
-    corrects = turn.kind in ("rejection", "answer") or (turn.kind == "message" and (cut_in or is_correction(turn.content)))
+    corrects = turn.kind in ("rejection", "answer") or (
+        turn.kind == "message" and (cut_in or is_correction(turn.content))
+    )
     story.exchanges.append(Exchange(turn, corrects=corrects))
 
 

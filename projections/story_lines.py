@@ -22,7 +22,9 @@ def conclusion(exchange: Exchange, tokens: int) -> tuple[str, Turn] | None:
     for reply in exchange.replies[:-4:-1]:
         if count_tokens(text := gist(reply.content, tokens)) >= _LEAST_CONCLUSION_TOKENS:
             return text, reply
-    short_answer = exchange.replies and not exchange.replies[-1].tools_json and gist(exchange.replies[-1].content, tokens)
+    short_answer = (
+        exchange.replies and not exchange.replies[-1].tools_json and gist(exchange.replies[-1].content, tokens)
+    )
     return (short_answer, exchange.replies[-1]) if short_answer else None
 
 
@@ -66,7 +68,11 @@ def loose_end(story: Story) -> str | None:
     if last.kind == "interruption":
         return f"The user interrupted the agent, and nothing followed. [{last.mark}]"
     if last.role == "user":
-        return f"No reply was seen to: {quoted(last, 40)} [{last.mark}]" if story.exchanges[-1:] and _awaits_reply(story) else None
+        return (
+            f"No reply was seen to: {quoted(last, 40)} [{last.mark}]"
+            if story.exchanges[-1:] and _awaits_reply(story)
+            else None
+        )
     if last.tools_json:
         return f"The agent stopped in the middle of its work, at a call of {last.tools[-1].name}. [{last.mark}]"
     question = closing_question(last.content) if last.role == "assistant" else None

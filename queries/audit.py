@@ -103,7 +103,9 @@ def diff(before: Scope, after: Scope, log: Log) -> Diff:
     """What the later moment holds that the earlier does not."""
     # An event is new if it lies past the earlier moment in position, or else in time.
     by_position = replace(after.selection, after=before.view.position)
-    by_time = replace(after.selection, through=min(before.view.position, after.view.position), since=before.view.time + 1)
+    by_time = replace(
+        after.selection, through=min(before.view.position, after.view.position), since=before.view.time + 1
+    )
     events = Counter(log.count_by_type(by_position)) + Counter(log.count_by_type(by_time))
     notable = [kind for kind in events if not kind.startswith("turn_") and not kind.endswith("_analyzed")]
     selections: list[Selection] = [replace(each, types=notable) for each in (by_time, by_position)]
@@ -120,7 +122,9 @@ def diff(before: Scope, after: Scope, log: Log) -> Diff:
 
 def _project_status(scope: Scope, key: str) -> ProjectStatus:
     view, values = scope.view, scope.values
-    [(turns, last_turn)] = view.rows(f"SELECT count(*), max(time) FROM turns WHERE {scope.where} AND {CURRENT}", **values)
+    [(turns, last_turn)] = view.rows(
+        f"SELECT count(*), max(time) FROM turns WHERE {scope.where} AND {CURRENT}", **values
+    )
     last_handoff = view.value(f"SELECT max(time) FROM handoffs WHERE {scope.where} AND {VISIBLE}", **values)
     families = view.rows(f"SELECT family FROM segments WHERE {segments_in(scope)} AND {VISIBLE}", **values)
     last_at = max(last_turn or 0, last_handoff or 0)
@@ -138,7 +142,9 @@ def _project_status(scope: Scope, key: str) -> ProjectStatus:
 def _summary(log: Log, data: types.Payload) -> str:
     match data:
         case types.TurnRecorded(body=body) if body:
-            who = " ".join(filter(None, ("subagent" if data.agent else "", data.role, data.kind * (data.kind != "message"))))
+            who = " ".join(
+                filter(None, ("subagent" if data.agent else "", data.role, data.kind * (data.kind != "message")))
+            )
             return f"{who}: {_short(body.content) or _short(', '.join(tool.name for tool in body.tools))}"
         case types.TurnExtended():
             return f"later parts of {mark_for(log, data.turn)}"

@@ -28,7 +28,9 @@ def brief(scope: Scope, branch: str | None) -> Outline:
     newest = newest_handoff(scope)
     outline = Outline(basis="branch and recency" if on_branch else "recency")
     if not stints and not newest:
-        outline.opening = "Earlier work was set aside by a reset." if work.set_aside else "Nothing has been recorded yet."
+        outline.opening = (
+            "Earlier work was set aside by a reset." if work.set_aside else "Nothing has been recorded yet."
+        )
         return outline
 
     if newest and not on_branch and stints and newest.written_at >= stints[0].last_at and not newest.segment:
@@ -52,15 +54,23 @@ def brief(scope: Scope, branch: str | None) -> Outline:
     if newest and newest.mark not in [note.mark for note in notes]:
         note = saved_note(scope, newest)
         caption = "NEWEST SAVED HANDOFF"
-        standing = [chapter_part(scope, note, each, group=_RELEVANT, caption=caption, share=0.15) for each in note.open_threads()]
+        standing = [
+            chapter_part(scope, note, each, group=_RELEVANT, caption=caption, share=0.15)
+            for each in note.open_threads()
+        ]
     others = _other_families(work.offered, stints)
-    outline.parts = [*lead[:5], *standing, *(part for parts in earlier for part in parts), *_other_work(scope, others), *lead[5:]]
+    outline.parts = [
+        *lead[:5],
+        *standing,
+        *(part for parts in earlier for part in parts),
+        *_other_work(scope, others),
+        *lead[5:],
+    ]
     _add_what_the_focus_finds(scope, outline, focus(scope))
 
-    shown_handoffs = {part.section.mark.split(".")[0] for part in outline.parts if part.section and not part.section.derived}
     left_out = {
         "older segment": len(work.offered) - len(stints) - len(others),
-        "saved handoff": count_handoffs(scope) - len(shown_handoffs),
+        "saved handoff": count_handoffs(scope) - outline.saved_handoffs,
         "reset segment": len(work.set_aside),
     }
     outline.left_out = [counted(count, noun) for noun, count in left_out.items() if count > 0]
@@ -122,9 +132,9 @@ def _add_what_the_focus_finds(scope: Scope, outline: Outline, signals: Focus) ->
     nudges = [*filter(None, [signals.name]), *signals.hot_concepts]
     if not nudges or not count_handoffs(scope):
         return
-    from continuity.queries.restore_matches import add_matches_for_signals
+    from continuity.queries.restore_matches import matches_for_signals
 
-    add_matches_for_signals(scope, outline, nudges, group=_RELEVANT)
+    outline.parts += list(matches_for_signals(scope, nudges, outline, _RELEVANT))
     outline.basis += ", the entity" * bool(signals.name) + ", the hot concepts" * bool(signals.hot_concepts)
 
 
@@ -132,7 +142,9 @@ def whole_archive(scope: Scope) -> Outline:
     """Every handoff, saved or derived. Under a budget the newest are kept."""
     work = recent_work(scope)
     segments = [*(stint.segment for stint in work.offered), *sorted(work.set_aside)]
-    derived = [each for segment in segments if (each := derive(scope.view, segment, scope.projects)) and each.story.has_prompt]
+    derived = [
+        each for segment in segments if (each := derive(scope.view, segment, scope.projects)) and each.story.has_prompt
+    ]
     saved: list[Handoff] = handoffs_where(scope.view, scope.where, **scope.values)
     notes = [*(saved_note(scope, each) for each in saved), *(derived_note(scope, each) for each in derived)]
     notes.sort(key=lambda note: (note.written_at, note.number, note.position), reverse=True)

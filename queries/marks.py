@@ -30,7 +30,7 @@ def mark_of(event_type: str, position: int) -> str:
 def reference_to(log: Log, mark: Mark) -> str | None:
     """Positions belong to one log, so events point at each other by id."""
     record = log.at(mark.position)
-    return record and record.envelope.id + (f".{mark.ordinal}" if mark.ordinal else "") or None
+    return (record and record.envelope.id + (f".{mark.ordinal}" if mark.ordinal else "")) or None
 
 
 def mark_for(log: Log, reference: str) -> str | None:

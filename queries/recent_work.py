@@ -38,7 +38,9 @@ class Focus(Model):
 
 def recent_work(scope: Scope) -> RecentWork:
     view = scope.view
-    resets = view.rows(f"SELECT family, time, position FROM segments WHERE reason = 'reset' AND {VISIBLE} ORDER BY 2, 3")
+    resets = view.rows(
+        f"SELECT family, time, position FROM segments WHERE reason = 'reset' AND {VISIBLE} ORDER BY 2, 3"
+    )
     reset_at = {scope.names.family(family): (time, position) for family, time, position in resets}
     last_turn = f"""SELECT position FROM turns INDEXED BY turns_by_segment
         WHERE segment = s.segment AND {scope.where_project} AND kind != 'notice' AND {ON_THE_PATH} AND {CURRENT}
@@ -67,16 +69,16 @@ def newest_handoff(scope: Scope) -> Handoff | None:
 
 
 def count_handoffs(scope: Scope) -> int:
-    return int(scope.view.value(f"SELECT count(*) FROM handoffs WHERE {scope.where} AND {LATEST_EDITION}", **scope.values))
+    return int(
+        scope.view.value(f"SELECT count(*) FROM handoffs WHERE {scope.where} AND {LATEST_EDITION}", **scope.values)
+    )
 
 
 def focus(scope: Scope) -> Focus:
     """With no project named, that of the project with the latest turn."""
     view = scope.view
-    entity = view.value(
-        f"SELECT name FROM entities WHERE {scope.where_project} AND {VISIBLE} ORDER BY time DESC, position DESC LIMIT 1",
-        **scope.values,
-    )
+    latest = f"SELECT name FROM entities WHERE {scope.where_project} AND {VISIBLE} ORDER BY time DESC, position DESC"
+    entity = view.value(latest, **scope.values)
     project = scope.project or _latest_project(scope)
     if project is None:
         return Focus(name=entity, hot_concepts=[])
@@ -96,8 +98,14 @@ def _latest_project(scope: Scope) -> str | None:
 
 
 def _precedes_a_reset(scope: Scope, segment: str | None) -> bool:
-    for family, time, position in scope.view.rows("SELECT family, time, position FROM segments WHERE segment = :key", key=segment):
+    for family, time, position in scope.view.rows(
+        "SELECT family, time, position FROM segments WHERE segment = :key", key=segment
+    ):
         own = scope.within(family=family)
         later_reset = f"{own.where} AND reason = 'reset' AND (time, position) > (:opened_at, :opened) AND {VISIBLE}"
-        return bool(scope.view.rows(f"SELECT 1 FROM segments WHERE {later_reset}", opened_at=time, opened=position, **own.values))
+        return bool(
+            scope.view.rows(
+                f"SELECT 1 FROM segments WHERE {later_reset}", opened_at=time, opened=position, **own.values
+            )
+        )
     return False

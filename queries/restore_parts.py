@@ -67,7 +67,9 @@ def saved_note(scope: Scope, handoff: Handoff) -> Note:
         position=handoff.position,
         mark=handoff.mark,
         heading=f"{dotted([*facts, clip(one_line(handoff.title), 30)])} [{handoff.mark}]",
-        chapters=[Chapter(each.ordinal, each.name, each.text, each) for each in sections_of(scope.view, handoff.position)],
+        chapters=[
+            Chapter(each.ordinal, each.name, each.text, each) for each in sections_of(scope.view, handoff.position)
+        ],
     )
 
 

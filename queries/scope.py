@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
-from typing import Self
+from typing import Any, Self
 
 from continuity.analysis.cleaning import clean
 from continuity.events import times
@@ -60,7 +60,7 @@ class Scope:
         return _one_of("project", self.projects)
 
     @property
-    def values(self) -> dict[str, str]:
+    def values(self) -> dict[str, Any]:
         keys = {"project": self.projects, "family": self.families}
         return {f"{column}_{index}": key for column in keys for index, key in enumerate(keys[column] or ())}
 

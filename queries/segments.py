@@ -100,3 +100,14 @@ def find_family(scope: Scope, key_or_session: str) -> str | None:
             return own.family
     found = latest_segment_of_session(scope, name)
     return found[1] if found else None
+
+
+def project_of_family(scope: Scope, family: str) -> str | None:
+    """The project that its latest turns went to."""
+    own = scope.within(family=family)
+    project: str | None = scope.view.value(
+        f"""SELECT project FROM segment_projects
+            WHERE segment IN (SELECT segment FROM segments WHERE {own.where}) AND {VISIBLE} ORDER BY position DESC""",
+        **own.values,
+    )
+    return project

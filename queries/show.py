@@ -15,10 +15,9 @@ from continuity.events.types import Model, RestoreServed, Role, ToolCall, TurnKi
 from continuity.projections.derived import derive
 from continuity.projections.handoffs import sections_of
 from continuity.projections.turns import IN_ORDER, NEWEST_FIRST, Turn, turns_where
-from continuity.projections.view import VISIBLE
 from continuity.queries.audit import entry
 from continuity.queries.marks import Mark, mark_for, mark_of
-from continuity.queries.phrasing import author, inert, minute, wrapped
+from continuity.queries.phrasing import author, inert, is_abandoned, minute, wrapped
 from continuity.queries.restore_layout import keep_start
 from continuity.queries.restore_parts import derived_note, dotted
 from continuity.queries.scope import Scope
@@ -83,7 +82,9 @@ def _turns_around(scope: Scope, event_id: str, around: int) -> list[Turn]:
         return []
     turn = found[0]
     thread = "segment IS :segment AND session = :session AND agent IS :agent AND +project = :project AND (time, origin)"
-    values = {name: getattr(turn, name) for name in ("segment", "session", "agent", "project", "origin")} | {"at": turn.time}
+    values = {name: getattr(turn, name) for name in ("segment", "session", "agent", "project", "origin")} | {
+        "at": turn.time
+    }
     before = turns_where(scope.view, f"{thread} < (:at, :origin)", NEWEST_FIRST, around, **values)
     return [*before[::-1], turn, *turns_where(scope.view, f"{thread} > (:at, :origin)", IN_ORDER, around, **values)]
 
@@ -92,7 +93,7 @@ def _turn_blocks(scope: Scope, turns: list[Turn], centre: int, budget: int | Non
     """The marked turn in full and its neighbours in short. Under a budget, it gets half of the room."""
     for turn in turns:
         is_centre = turn.origin == centre
-        remarks = [turn.kind * (turn.kind != "message"), turn.about or "", "abandoned" * _is_abandoned(scope, turn)]
+        remarks = [turn.kind * (turn.kind != "message"), turn.about or "", "abandoned" * is_abandoned(scope, turn)]
         heading = f"{'▶ ' * is_centre}{dotted([minute(scope, turn.time), author(turn), *remarks])} [{turn.mark}]"
         text = "\n".join(filter(None, [turn.content, *(_tool(tool, in_full=is_centre) for tool in turn.tools)]))
         if is_centre:
@@ -115,13 +116,19 @@ def _handoff(scope: Scope, mark: Mark) -> str | None:
         at=mark.position,
     ):
         edited = replaced_at is not None and replaced_at <= scope.view.position and replaced_time <= scope.view.time
-        facts = [minute(scope, written_at), f"saved handoff {number}, version {edition}", f"since edited [h{replaced_at}]" * edited]
+        facts = [
+            minute(scope, written_at),
+            f"saved handoff {number}, version {edition}",
+            f"since edited [h{replaced_at}]" * edited,
+        ]
         if mark.ordinal is None:
             return f"{dotted(facts)}\n\n{markdown.strip()}"
         for section in sections_of(scope.view, mark.position):
             if section.ordinal == mark.ordinal:
                 return f"{dotted([*facts, section.heading or section.name])}\n\n{section.text}"
-        raise ContinuityError(f"h{mark.position} has no section {mark.ordinal}; `show h{mark.position}` opens all of it")
+        raise ContinuityError(
+            f"h{mark.position} has no section {mark.ordinal}; `show h{mark.position}` opens all of it"
+        )
     return None
 
 
@@ -154,10 +161,6 @@ def _quoted_then(scope: Scope, log: Log, reference: str) -> str | None:
     return f"- [{text}] {'derived handoff' if mark.letter == 's' else entry(log, record).summary}"
 
 
-def _is_abandoned(scope: Scope, turn: Turn) -> bool:
-    return bool(scope.view.rows(f"SELECT 1 FROM marks WHERE target = :id AND mark = 'abandoned' AND {VISIBLE}", id=turn.id))
-
-
 def _shown(scope: Scope, turn: Turn) -> ShownTurn:
     return ShownTurn(
         mark=turn.mark,
@@ -168,5 +171,5 @@ def _shown(scope: Scope, turn: Turn) -> ShownTurn:
         content=turn.content,
         tools=turn.tools,
         timestamp=to_datetime(turn.time),
-        abandoned=_is_abandoned(scope, turn),
+        abandoned=is_abandoned(scope, turn),
     )

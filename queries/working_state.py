@@ -21,7 +21,18 @@ _LAST_TURNS = 6
 _LAST_COMMANDS = 3
 _OTHER_TABS = 2
 
-_READING_ORDER = ("task", "request", "corrections", "agreed", "plan", "files", "commands", "background", "other", "turns")
+_READING_ORDER = (
+    "task",
+    "request",
+    "corrections",
+    "agreed",
+    "plan",
+    "files",
+    "commands",
+    "background",
+    "other",
+    "turns",
+)
 
 
 def working_state(scope: Scope) -> Outline:
@@ -39,7 +50,9 @@ def working_state(scope: Scope) -> Outline:
     spoken = [turn for turn in turns if turn.role != "system" and turn.content.strip()][-_LAST_TURNS:]
     first = opening_request(story)
     latest = next((each.prompt for each in reversed(story.exchanges) if each.is_request), None)
-    corrections = [each.prompt for each in story.exchanges if each.corrects and each.prompt and each.prompt is not latest]
+    corrections = [
+        each.prompt for each in story.exchanges if each.corrects and each.prompt and each.prompt is not latest
+    ]
     edits = story.edited_after(story.commits[-1].turn) if story.commits else list(story.edits)
     since_commit = f" since commit {story.commits[-1].hash}" if story.commits else ""
     others = [stint for stint in everyones.offered if stint.family != family and stint.last_at >= turns[0].time]
@@ -47,7 +60,9 @@ def working_state(scope: Scope) -> Outline:
     by_importance = [
         _said("request", "Latest request", scope, latest if latest is not first else None),
         _said("task", "Task", scope, first),
-        _listed("corrections", "The user's corrections and answers, word for word", map(lines.correction, corrections), 0.3),
+        _listed(
+            "corrections", "The user's corrections and answers, word for word", map(lines.correction, corrections), 0.3
+        ),
         _listed("plan", "Plan, as last written", _plan(story), 0.15),
         _listed("turns", "Last turns", (_brief(turn, (first, latest)) for turn in spoken), 0.25),
         _listed("commands", "Last commands", _commands(story), 0.15),
@@ -67,7 +82,13 @@ def working_state(scope: Scope) -> Outline:
 def _said(slot: str, label: str, scope: Scope, turn: Turn | None) -> Part | None:
     if turn is None:
         return None
-    return Part((_READING_ORDER.index(slot),), "", f"{label}, {minute(scope, turn.time)} [{turn.mark}]: ", lines.quoted(turn, 300), 0.15)
+    return Part(
+        (_READING_ORDER.index(slot),),
+        "",
+        f"{label}, {minute(scope, turn.time)} [{turn.mark}]: ",
+        lines.quoted(turn, 300),
+        0.15,
+    )
 
 
 def _listed(slot: str, label: str, items: Iterable[str], share: float) -> Part | None:

@@ -21,7 +21,7 @@ def _shared_model_cache():
 def _isolated(tmp_path_factory, monkeypatch):
     """No test sees the real home, a real host's settings, or the developer's own Continuity settings."""
     for name in list(os.environ):
-        if name.startswith(("CONTINUITY_", "XDG_", "GIT_")) or name in (
+        if name.startswith(("CONTINUITY_", "XDG_", "GIT_", "PG")) or name in (
             "CLAUDE_CONFIG_DIR",
             "CODEX_HOME",
             "LCM_DATABASE_PATH",

@@ -1,7 +1,85 @@
 """Giving back the little that matters."""
 
-from continuity.api.store import Methods
+from collections.abc import Sequence
+from typing import Literal
+
+from continuity.analysis.cleaning import clean
+from continuity.api.arguments import count_of
+from continuity.api.recalling import Recalling
+from continuity.commands.served import RecordServed
+from continuity.events.errors import ContinuityError, StoreError
+from continuity.events.types import RestoreServed
+from continuity.projections.atomic import write_atomically
+from continuity.queries.marks import Mark, reference_to
+from continuity.queries.recent_work import Focus, focus
+from continuity.queries.restore import RestoreRequest, restore
+from continuity.queries.restore_layout import Restore
+from continuity.queries.scope import AsOf, Scope
+
+OUTPUT_FILE = "warm_restore_output.md"
 
 
-class Restoring(Methods):
-    pass
+class Restoring(Recalling):
+    def restore(
+        self,
+        message: str | None = None,
+        project: str | None = None,
+        family: str | None = None,
+        budget: int | None = None,
+        full: bool = False,
+        after: Literal["compaction"] | None = None,
+        as_of: AsOf = None,
+        *,
+        branch: str | None = None,
+    ) -> Restore:
+        """What an agent needs to go on: what matches the message, or with none the latest work, on `branch` if any."""
+        if after not in (None, "compaction"):
+            raise ContinuityError(f"after: expected 'compaction' or nothing, got {after!r:.40}")
+        if not isinstance(message, str | None):
+            raise ContinuityError(f"message: expected text, got {type(message).__name__}")
+        text = "" if full or after else clean(message or "")
+        request = RestoreRequest(
+            message=text,
+            vector=self._query_vector(text) if text.strip() else None,
+            budget=count_of("budget", budget),
+            full=full,
+            after_compaction=after is not None,
+            branch=branch and clean(branch),
+        )
+
+        def restore_and_keep(scope: Scope) -> Restore:
+            restored = restore(scope, request)
+            self._keep_output(restored.text)
+            return restored
+
+        return self._store.ask(restore_and_keep, as_of, project, family)
+
+    def entity(self, project: str | None = None, *, as_of: AsOf = None) -> Focus:
+        """The active entity and the three hottest concepts."""
+        return self._store.ask(focus, as_of, project)
+
+    def _keep_output(self, text: str) -> None:
+        # Written while the tables are being read, so that an erasure, which waits for readers, comes after it.
+        try:
+            write_atomically(self._store.home / OUTPUT_FILE, f"{text}\n".encode())
+        except StoreError as error:
+            self._store.diagnostics.log("warning", "restore_output_not_written", cause=str(error))
+
+    def _record_served(
+        self,
+        occasion: str,
+        basis: str,
+        marks: Sequence[str],
+        tokens: int,
+        confidence: str | None = None,
+        *,
+        project: str | None,
+        session_id: str | None = None,
+    ) -> None:
+        """Note what an agent has just been told, by reference."""
+        log = self._store.log
+        shown = tuple(filter(None, (reference_to(log, Mark.read(mark)) for mark in marks)))
+        served = RestoreServed(
+            occasion=occasion, basis=basis, as_of=log.tip().position, shown=shown, tokens=tokens, confidence=confidence
+        )
+        self._store.handle([RecordServed.of(served=served, project=project, session_id=session_id)])

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from continuity.cli.options import Reading, moment, read_options
+from continuity.cli.options import Reading, mark_options, moment, read_options
 from continuity.cli.output import local_minute, note, say, say_json, say_table
 
 if TYPE_CHECKING:
@@ -79,7 +79,11 @@ def status(reading: Reading) -> None:
         return
     say(f"Home: {reading.memory._store.home}\nPosition: {found.position:,}\nTurns: {found.turns:,}")
     if found.pending_analyses:
-        remedy = "`continuity analyze` does it" if reading.memory._store.settings.embedder != "none" else "no embedder is set"
+        remedy = (
+            "`continuity analyze` does it"
+            if reading.memory._store.settings.embedder != "none"
+            else "no embedder is set"
+        )
         say(f"Pending analysis: {found.pending_analyses:,} ({remedy}; until then they are found by their words)")
     if not found.projects:
         say("Nothing is recorded yet; `continuity import` takes in the history on this machine.")
@@ -88,7 +92,15 @@ def status(reading: Reading) -> None:
     say_table(
         ("project", "families", "segments", "turns", "handoffs", "last activity", "key"),
         [
-            (each.name, each.families, each.segments, each.turns, each.handoffs, local_minute(each.last_activity), each.project)
+            (
+                each.name,
+                each.families,
+                each.segments,
+                each.turns,
+                each.handoffs,
+                local_minute(each.last_activity),
+                each.project,
+            )
             for each in found.projects
         ],
     )
@@ -98,7 +110,7 @@ def status(reading: Reading) -> None:
 @click.argument("mark")
 @click.option("--around", type=click.IntRange(0), default=2, show_default=True, help="Turns on each side of a turn.")
 @click.option("--budget", type=click.IntRange(1), help="At most so many tokens.")
-@read_options(everywhere=True)
+@mark_options
 def show(reading: Reading, mark: str, around: int, budget: int | None) -> None:
     """Open a MARK from a restore, a recall or the log, such as t812 or h40.2."""
     reading.say(reading.memory.show(mark, around=around, budget=budget, **reading.scope))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from continuity.cli.output import note
+from continuity.cli.output import note, progress_bar, say, say_json
 from continuity.events.errors import ContinuityError
 
 if TYPE_CHECKING:
@@ -29,6 +29,17 @@ class Reading(NamedTuple):
     as_of: int | str | None
     as_json: bool
 
+    @property
+    def scope(self) -> dict[str, Any]:
+        return {"project": self.project, "family": self.family, "as_of": self.as_of}
+
+    def say(self, result: Any) -> None:
+        """Print a result that has a `text`."""
+        if self.as_json:
+            say_json(result)
+        else:
+            say(result.text)
+
 
 def given_home() -> str | None:
     home: str | None = click.get_current_context().find_root().params["home"]
@@ -42,7 +53,7 @@ def open_memory(**settings: object) -> "Continuity":
     return click.get_current_context().with_resource(Continuity(given_home(), **settings))
 
 
-def read_options(command: Callable[..., None]) -> Callable[..., None]:
+def read_options(command: Callable[..., None], default_project: str | None = None) -> Callable[..., None]:
     """Give a command the options that all reads share, settled into a `Reading` as its first argument."""
 
     @click.option("--project", metavar="NAME", help="A project, or '*' for all. Default: the working directory's.")
@@ -52,10 +63,16 @@ def read_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_reading(project: str | None, family: str | None, as_of: str | None, as_json: bool, **rest: Any) -> None:
         memory = open_memory()
-        chosen = None if family and not project else project_to_read(memory, project)
+        with progress_bar("Catching up") as progress:
+            memory._store.views.read(lambda view: None, progress)
+        chosen = None if family and not project else project_to_read(memory, project or default_project)
         command(Reading(memory, chosen, family and known_family(memory, family), moment(as_of), as_json), **rest)
 
     return with_reading
+
+
+# A mark names its event whatever the working directory.
+mark_options = functools.partial(read_options, default_project=ALL_PROJECTS)
 
 
 def moment(text: str | None) -> int | str | None:

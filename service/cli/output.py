@@ -48,11 +48,10 @@ def progress_bar(label: str, unit: str = "") -> Iterator[Callable[[int, int], No
         return
     from tqdm import tqdm
 
-    with tqdm(desc=label, unit=unit, unit_scale=True, leave=False) as bar:
+    with tqdm(desc=label, unit=unit, unit_scale=True, leave=False, delay=0.2) as bar:
 
         def advance(done: int, total: int) -> None:
-            if total != bar.total:
-                bar.reset(total)
+            bar.total = total
             bar.update(done - bar.n)
 
         yield advance

@@ -1,0 +1,46 @@
+"""Which kind of restore a request is."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from continuity.analysis.terms import terms
+from continuity.queries.briefing import brief, whole_archive
+from continuity.queries.restore_layout import Outline, Restore, lay_out
+from continuity.queries.scope import Scope
+from continuity.queries.segments import find_family, project_of_family
+from continuity.queries.working_state import working_state
+
+if TYPE_CHECKING:
+    from continuity.queries.ranking.query import QueryVector
+
+WARM_BUDGET = 3_000
+
+
+class RestoreRequest(NamedTuple):
+    message: str
+    vector: "QueryVector | None"
+    budget: int | None
+    full: bool
+    after_compaction: bool
+    branch: str | None
+
+
+def restore(scope: Scope, request: RestoreRequest) -> Restore:
+    if scope.family:
+        family = find_family(scope, scope.family) or scope.family
+        scope = scope.within(scope.project or project_of_family(scope, family), family)
+    outline = _outline(scope, request)
+    project = scope.names.label(scope.project) if scope.project else None
+    outline.attributes = {"project": project, **outline.attributes}
+    return lay_out(outline, request.budget or (None if request.full else WARM_BUDGET))
+
+
+def _outline(scope: Scope, request: RestoreRequest) -> Outline:
+    if request.full:
+        return whole_archive(scope)
+    if request.after_compaction:
+        return working_state(scope)
+    if not terms(request.message):
+        return brief(scope, request.branch)
+    from continuity.queries.restore_matches import answer  # it loads NumPy, which a session start can do without
+
+    return answer(scope, request.message, request.vector)
