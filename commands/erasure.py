@@ -67,7 +67,10 @@ class Erasure:
         return sorted([*self._changes, *summaries], key=lambda change: change.envelope.position)
 
     def drafts(self, now: int) -> Iterator[Draft]:
-        digests = ((envelope.id, remains.digest() if remains else None) for envelope, remains in self.changes())
+        left = {envelope.id: remains for envelope, remains in self.changes()}
+        # A turn is named even if only a later version of it is touched, since that is what stops it from growing again.
+        left |= {turn: self._body_of(turn) for turn in sorted(self._touched - left.keys())}
+        digests = ((erased, remains.digest() if remains else None) for erased, remains in left.items())
         while bodies := dict(islice(digests, _BODIES_IN_AN_EVENT)):
             yield Draft(ContentErased(bodies=bodies), f"erasure:{random_key()}", now)
 
@@ -120,6 +123,11 @@ class Erasure:
         if envelope.type in _TURNS and remains is None:
             for key in filter(None, (envelope.session, envelope.segment)):
                 self._first_erased[key] = min(envelope.occurred_at, self._first_erased.get(key, envelope.occurred_at))
+
+    def _body_of(self, event_id: str) -> Body | None:
+        envelope = self._log.find(event_id)
+        record = envelope and self._log.at(envelope.position)
+        return record.body if record else None
 
     def _may_retell(self, summary: Envelope) -> bool:
         """A summary does not say which turns it draws on, so it goes if an erased turn came before it."""

@@ -66,6 +66,9 @@ class Writer:
             return list(wrong)
 
     def _commit(self, work: Callable[["_Batch"], Result]) -> Result:
+        return self._log.retrying(lambda: self._attempt(work))
+
+    def _attempt(self, work: Callable[["_Batch"], Result]) -> Result:
         with self._lock:
             state_at, self._state_at = self._state_at, None  # a failure below leaves the state unusable
             with self._log.transaction():

@@ -136,6 +136,7 @@ class Protecting(Methods):
         if isinstance(store.log, SqliteLog) and (damage := store.log.file_damage()):
             return [f"log.db is damaged ({damage}), but not its events; `continuity backup` makes a sound copy"]
         wrong_heads = store.writer.wrong_heads(chain, repair=repair)
+        store.files.note_missing()  # a replay that was killed leaves files missing, and any flush brings them back
         found = differences(store.log, store.views, store.files, progress)
         if repair and found:
             store.views.discard()

@@ -11,8 +11,8 @@ from continuity.events.errors import StoreError
 from continuity.projections.atomic import remove, write_atomically
 
 _NOTE = "swept"
-# What holds text and is no projection: the scratch folders of a check, and files that a killed process left unfinished.
-_LEFTOVERS = ("check-????????", ".*.partial")
+# What holds text and is no projection: the last restore, a check's scratch folder, and a killed process's half file.
+_LEFTOVERS = ("last-restore*", "check-????????", ".*.partial")
 _PATIENT_ATTEMPTS = 6
 
 

@@ -104,6 +104,19 @@ def test_it_stays_forgotten_after_a_replay_a_new_delivery_and_as_of_the_past(mem
     assert files_holding(home, WORD) == []
 
 
+def test_a_turn_that_got_the_text_late_does_not_get_it_back_by_growing(memory, home):
+    def deliver(revision, content):
+        turn = {"session": {"id": "a"}, "role": "assistant", "turn_id": "1"}
+        memory._store.handle([RecordTurn.of(**turn, content=content, revision=revision)])
+
+    deliver(1, "first")
+    deliver(2, f"first {WORD}")
+    memory.forget(WORD)
+    deliver(3, f"first {WORD} third")
+    assert contents(memory) == ["first [forgotten]"]
+    assert memory.verify().ok
+
+
 def test_a_supplied_vector_goes_with_its_text(memory, home):
     vector = [0.123456, -0.654321, 0.777777]
     memory.record_turn("a", "user", WORD, embedding=vector)
