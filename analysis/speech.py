@@ -8,6 +8,7 @@ from continuity.analysis.terms import terms
 from continuity.analysis.tokens import clip, count_tokens
 
 _ASSENT_TOKENS = 22
+_BARE_ASSENT_WORDS = 3
 _READ_AT_MOST = 20_000  # characters; a reply makes its point well before that
 
 _ASSENT = re.compile(
@@ -17,7 +18,7 @@ _ASSENT = re.compile(
     re.IGNORECASE,
 )
 _NUDGE = re.compile(
-    r"\W*(?:continue|go on|carry on|keep going|thanks?(?: you)?|hi|hello|hey|继续|谢谢)\W*$", re.IGNORECASE
+    r"^\W*(?:continue|go on|carry on|keep going|hi|hello|hey|继续)\W*$|\bthank(?:s| you)\W*$|谢谢", re.I
 )
 _CORRECTION = re.compile(
     r"^\W*(?:no|nope|wait|stop|actually|wrong|not (?:that|this|like|what))\b"
@@ -37,16 +38,17 @@ _REASON = re.compile(
 )
 _FILLER = re.compile(
     r"^(?:(?:perfect|great|excellent|done|good|awesome|got it|sure|okay|ok|alright|absolutely|all done|i see"
-    r"|(?:good|great) (?:point|question|catch|idea)|you'?re (?:absolutely )?right)[!.,:]+\s*)+",
+    r"|(?:good|great) (?:point|question|catch|idea)|you'?re (?:absolutely )?right)(?:[!.,:]+\s*|$))+",
     re.IGNORECASE,
 )
 _NARRATION = re.compile(
-    r"(?:now,? |first,? |next,? )?(?:let me|let's|i'll|i will|i need to|i'm going to|here'?s (?:a|what|the)|here is)\b",
-    re.I,
+    r"(?:now,? |first,? |next,? )?(?:let me|let's|i'll|i will|i need to|i'm going to|here'?s (?:a|what|the)|here is"
+    r"|i (?:now )?have (?:a \w+|enough) (?:understanding|picture|context|information))\b",
+    re.IGNORECASE,
 )
 _COURTESY = re.compile(r"anything else|how can i help|what would you like|any (?:other|further) ", re.IGNORECASE)
 _FENCED = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE)
-_NOT_PROSE = re.compile(r"\s*(?:#{1,6} |\||[-=*_─]{3,}\s*$)")
+_NOT_PROSE = re.compile(r"\s*(?:#{1,6} |\||[-=*_─]{3,}\s*$|\*\*[\w ]{1,25}:?\*\*:?\s*$)")
 _DECORATION = re.compile(r"^\s*(?:[-*•>]|\d+[.)])\s+|\*\*|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?")
 _LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\n]{1,500}\)")
 _SENTENCE_BREAK = re.compile(r"(?<=[^\d\s][.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.) +|(?<=[。！？])")
@@ -57,8 +59,15 @@ def is_assent(text: str) -> bool:
     return len(text) < 200 and count_tokens(text) <= _ASSENT_TOKENS and bool(_ASSENT.match(text)) and "?" not in text
 
 
+def accepts(assent: str, reply: str) -> bool:
+    """People also open a new request with "ok". A longer yes needs something on offer."""
+    if not is_assent(assent) or is_correction(assent):
+        return False
+    return len(assent.split()) <= _BARE_ASSENT_WORDS or bool(closing_question(reply) or _RECOMMENDS.search(reply))
+
+
 def is_nudge(text: str) -> bool:
-    return len(text) < 40 and bool(_NUDGE.match(text))
+    return len(text) < 40 and bool(_NUDGE.search(text))
 
 
 def is_correction(text: str) -> bool:
@@ -91,7 +100,9 @@ def closing_question(reply: str) -> str | None:
 def _sentences(markdown: str) -> list[str]:
     lines = [line for line in _FENCED.sub("", markdown[:_READ_AT_MOST]).splitlines() if not _NOT_PROSE.match(line)]
     plain = (_FILLER.sub("", one_line(_DECORATION.sub("", _LINK.sub(r"\1", line)))) for line in lines)
-    return [sentence for line in plain for sentence in _SENTENCE_BREAK.split(line) if sentence]
+    said = [sentence for line in plain for sentence in _SENTENCE_BREAK.split(line) if sentence]
+    # One announcement straight after another means that the first led into code, which is left out.
+    return [each for each, following in pairwise([*said, ""]) if not (each.endswith(":") and following.endswith(":"))]
 
 
 def _where(pattern: re.Pattern[str], sentences: list[str]) -> list[int]:

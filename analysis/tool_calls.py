@@ -11,8 +11,8 @@ _EDITORS = re.compile(r"edit|write|patch|create_file|str_replace", re.IGNORECASE
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _LEADING_CD = re.compile(r"^cd \S+ *(?:&&|;) *")
 _CHECK = re.compile(
-    r"(?:^|[;&|] *)(?:\w+=\S+ |(?:uv|poetry|pipenv) run |npx |bunx |pnpm (?:exec )?|python3? -m |time |timeout \d+ )*"
-    r"(?:\S*/)?(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|tsc|mypy|pyright|ruff check|eslint"
+    r"(?:^|[;&|(\n] *)(?:\w+=\S+ |(?:uv|poetry|pipenv) run |npx |bunx |pnpm (?:exec )?|python3? -m |time "
+    r"|timeout \d+ )*(?:\S*/)?(pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|tsc|mypy|pyright|ruff check|eslint"
     r"|(?:npm|pnpm|yarn|bun|cargo|go|make|just|mvn|gradlew?|dotnet|swift|mix)(?: run| --?\S+)* "
     r"(?:test|check|lint|build|typecheck|vet|clippy|verify))\b"
 )
@@ -69,9 +69,10 @@ def updated_plan(plan: dict[str, PlanItem], name: str, arguments: Any, output: s
     return None
 
 
-def is_check(command: str) -> bool:
-    """A test, a type check, a lint or a build."""
-    return bool(_CHECK.search(command[:500]))
+def checker_in(command: str) -> str | None:
+    """The test runner, type checker, linter or build that the command runs."""
+    match = _CHECK.search(command[:500])
+    return f"{match[1].split()[0]} {match[1].split()[-1]}" if match else None
 
 
 def check_failed(output: str) -> bool:
@@ -80,7 +81,7 @@ def check_failed(output: str) -> bool:
 
 def telling_line(output: str, *, failed: bool) -> str:
     """The line of a command's output that says most about how it went."""
-    lines = [line.strip() for line in output.splitlines() if line.strip()]
+    lines = [text for line in output.splitlines() if (text := line.strip("= \t"))]
     pattern = _FAILURE if failed else _SUCCESS
     return next(filter(pattern.search, lines), lines[-1] if failed and lines else "")
 

@@ -3,10 +3,12 @@
 It is a function of the turns visible at a moment, so it is derived when asked for, and is right as of any moment.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from continuity.analysis.cleaning import one_line
+from continuity.analysis.speech import is_correction
 from continuity.analysis.tokens import clip
 from continuity.projections import story_lines as lines
 from continuity.projections.conversation import conversation
@@ -15,6 +17,7 @@ from continuity.projections.story import Story, story_of
 from continuity.projections.turns import Turn
 from continuity.projections.view import VISIBLE, View
 
+_STRAY_COMMAND = re.compile(r"/\w+\s*")
 _FIRST_EXCHANGES, _LAST_EXCHANGES = 3, 12
 _LAST_AGREEMENTS, _LAST_CORRECTIONS = 8, 12
 
@@ -86,10 +89,9 @@ def setting_of(view: View, turn: Turn) -> Setting:
 
 def opening_request(story: Story) -> Turn | None:
     """The first thing asked for in the person's own words, else the first command or prompt of any kind."""
-    prompts = [
-        (each.prompt.kind != "message", not each.is_request, each.prompt) for each in story.exchanges if each.prompt
-    ]
-    return min(prompts, key=lambda ranked: (ranked[1], ranked[0]))[2] if prompts else None
+    requests = [each.prompt for each in story.exchanges if each.prompt and each.is_request]
+    in_words = [each for each in requests if each.kind == "message" and not _STRAY_COMMAND.fullmatch(each.content)]
+    return next(iter([*in_words, *requests, *(each.prompt for each in story.exchanges if each.prompt)]), None)
 
 
 def _title(story: Story) -> str:
@@ -104,7 +106,11 @@ def _context(story: Story) -> Iterator[str]:
 
 def _work(story: Story) -> Iterator[str]:
     first = opening_request(story)
-    told = [each for each in story.exchanges if each.replies or each.is_request]
+    told = [
+        each
+        for each in story.exchanges
+        if each.replies or (each.is_request and each.prompt and each.prompt.kind == "message")
+    ]
     skipped = len(told) - _FIRST_EXCHANGES - _LAST_EXCHANGES
     for index, exchange in enumerate(told):
         if skipped > 0 and _FIRST_EXCHANGES <= index < _FIRST_EXCHANGES + skipped:
@@ -112,9 +118,11 @@ def _work(story: Story) -> Iterator[str]:
                 yield f"- [… {skipped} more exchanges]"
             continue
         prompt, parts = exchange.prompt, []
-        if prompt and prompt is not first and exchange.is_request:
-            parts.append(f"Asked: {lines.quoted(prompt, 16 if exchange.corrects else 45)} [{prompt.mark}]")
-        if concluded := lines.conclusion(exchange, 110 if exchange is told[-1] else 60):
+        if prompt and (prompt is not first or index) and exchange.is_request:
+            parts.append(
+                f"Asked: {lines.quoted(prompt, 16 if exchange.corrects or prompt is first else 45)} [{prompt.mark}]"
+            )
+        if concluded := lines.conclusion(exchange, 150 if exchange is told[-1] else 60):
             parts.append(f"Agent: {concluded[0]} [{concluded[1].mark}]")
         if parts:
             yield "- " + "\n  ".join(parts)
@@ -123,12 +131,19 @@ def _work(story: Story) -> Iterator[str]:
 def _decisions(story: Story) -> Iterator[str]:
     accepted = [exchange for exchange in story.exchanges if exchange.accepts][-_LAST_AGREEMENTS:]
     yield from filter(None, map(lines.agreement, accepted))
-    corrections = [each.prompt for each in story.exchanges if each.corrects and each.prompt]
+    corrections = story.corrections
     if corrections:
         yield "The user's corrections and answers, word for word:"
-        if len(corrections) > _LAST_CORRECTIONS:
-            yield f"- [… {len(corrections) - _LAST_CORRECTIONS} earlier]"
-        yield from map(lines.correction, corrections[-_LAST_CORRECTIONS:])
+        kept = weightiest(corrections, _LAST_CORRECTIONS)
+        if len(kept) < len(corrections):
+            yield f"- [… {len(corrections) - len(kept)} more]"
+        yield from map(lines.correction, kept)
+
+
+def weightiest(corrections: Sequence[Turn], most: int) -> list[Turn]:
+    """The latest, in order. What says "no" outlasts what merely followed an interruption."""
+    ranked = sorted(corrections, key=lambda turn: turn.kind != "message" or is_correction(turn.content))
+    return [turn for turn in corrections if turn in ranked[-most:]]
 
 
 def _state(story: Story) -> Iterator[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from continuity.analysis import tool_calls
-from continuity.analysis.speech import is_assent, is_correction, is_nudge
+from continuity.analysis.speech import accepts, is_correction, is_nudge
 from continuity.analysis.tool_calls import PlanItem
 from continuity.events.types import ToolCall
 from continuity.projections.turns import Turn
@@ -33,7 +33,7 @@ class Run(NamedTuple):
     command: str
     output: str | None  # None where no result was seen
     failed: bool
-    is_check: bool
+    checker: str | None  # the program, if the command is a test, a type check, a lint or a build
 
 
 class Commit(NamedTuple):
@@ -57,6 +57,10 @@ class Story:
     def has_prompt(self) -> bool:
         return any(exchange.prompt for exchange in self.exchanges)
 
+    @property
+    def corrections(self) -> list[Turn]:
+        return [exchange.prompt for exchange in self.exchanges if exchange.corrects and exchange.prompt]
+
     def edited_after(self, turn: Turn) -> list[str]:
         return [path for path, edit in self.edits.items() if (edit.time, edit.origin) > (turn.time, turn.origin)]
 
@@ -76,7 +80,7 @@ def story_of(turns: Iterable[Turn]) -> Story:
 def _hear_prompt(story: Story, turn: Turn) -> None:
     previous = story.last_turn
     replies = story.exchanges[-1].replies if story.exchanges else []
-    if turn.kind == "message" and replies and is_assent(turn.content) and not is_correction(turn.content):
+    if turn.kind == "message" and replies and accepts(turn.content, replies[-1].content):
         story.exchanges.append(Exchange(turn, accepts=replies[-1]))
         return
     cut_in = previous is not None and previous.kind == "interruption" and not is_nudge(turn.content)
@@ -105,8 +109,8 @@ def _see_tool(story: Story, turn: Turn, tool: ToolCall) -> None:
     story.background.pop(tool_calls.stopped_job(tool.name, tool.input) or "", None)
     if not (command := tool_calls.shell_command(tool.name, tool.input)):
         return
-    is_check = tool_calls.is_check(command)
-    run = Run(turn, command, tool.output, tool.error or (is_check and tool_calls.check_failed(output)), is_check)
+    checker = tool_calls.checker_in(command)
+    run = Run(turn, command, tool.output, tool.error or bool(checker and tool_calls.check_failed(output)), checker)
     if tool_calls.runs_in_background(tool.input) and not tool.error:
         story.background[tool_calls.background_job(output) or command] = run
         return

@@ -4,17 +4,24 @@ from collections.abc import Sequence
 
 from continuity.analysis import tool_calls
 from continuity.analysis.cleaning import one_line
+from continuity.analysis.passages import CUT
 from continuity.analysis.speech import closing_question, gist, proposal
 from continuity.analysis.tokens import clip, count_tokens
 from continuity.projections.story import Exchange, Run, Story
 from continuity.projections.turns import Turn
 
 _FILES_SHOWN = 15
+_RECENT_CHECKS = 6
 _LEAST_CONCLUSION_TOKENS = 8
 
 
 def quoted(turn: Turn, tokens: int) -> str:
-    return f'"{clip(one_line(turn.content[: 16 * tokens]), tokens)}"'
+    """Of a long message only its first paragraph, if that is a sentence or more: the rest is mostly pasted."""
+    text = turn.content[: 16 * tokens].strip()
+    opening = text.partition("\n\n")[0]
+    if count_tokens(text) > tokens >= count_tokens(opening) >= _LEAST_CONCLUSION_TOKENS:
+        return f'"{one_line(opening)} {CUT}"'
+    return f'"{clip(one_line(text), tokens)}"'
 
 
 def conclusion(exchange: Exchange, tokens: int) -> tuple[str, Turn] | None:
@@ -47,16 +54,17 @@ def outcome(story: Story, run: Run) -> str:
     command = f"`{clip(one_line(run.command), 30)}`"
     if run.output is None and not run.failed:
         return f"{command}: no result was seen [{run.turn.mark}]"
-    verdict = "failed" if run.failed else "passed" if run.is_check else "ran"
+    verdict = "failed" if run.failed else "passed" if run.checker else "ran"
     detail = clip(one_line(tool_calls.telling_line(run.output or "", failed=run.failed)), 45)
-    stale = ", before the latest edits" if run.is_check and story.edited_after(run.turn) else ""
+    stale = ", before the latest edits" if run.checker and story.edited_after(run.turn) else ""
     return f"{command} {verdict}{stale}{f': {detail}' if detail else ''} [{run.turn.mark}]"
 
 
 def last_checks(story: Story) -> list[Run]:
-    """The last check, and before it the last that failed, unless the same program has passed since."""
-    latest = {tuple(run.command.split()[:3]): run for run in story.runs if run.is_check}
-    in_order = sorted(latest.values(), key=lambda run: story.runs.index(run))
+    """The last check, and before it a recent one that failed, unless the same program has run since."""
+    recent = [run for run in story.runs if run.checker][-_RECENT_CHECKS:]
+    latest = {run.checker: run for run in recent}
+    in_order = [run for run in recent if run is latest[run.checker]]
     return [*[run for run in in_order[:-1] if run.failed][-1:], *in_order[-1:]]
 
 

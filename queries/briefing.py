@@ -125,7 +125,7 @@ def _other_work(scope: Scope, stints: Sequence[Stint]) -> Iterator[Part]:
             project = "" if scope.project else scope.names.label(stint.project)
             facts = [project, day(scope, stint.last_at), *setting_facts(setting_of(scope.view, first))]
             text = f"{dotted([*facts, story_lines.quoted(first, 24)])} [{first.mark}]"
-            yield Part((_OTHER, index), "## OTHER WORK, not the above", "- ", text)
+            yield Part((_OTHER, index), "## OTHER WORK, in other sessions", "- ", text)
 
 
 def _add_what_the_focus_finds(scope: Scope, outline: Outline, signals: Focus) -> None:

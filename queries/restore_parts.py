@@ -47,7 +47,9 @@ class Note(NamedTuple):
         return [chapter for name in names for chapter in self.chapters if chapter.name == name]
 
     def by_urgency(self) -> list[Chapter]:
-        return [*self.named(*_URGENCY), *(chapter for chapter in self.chapters if chapter.name not in _URGENCY)]
+        """After what is open, an author's own order says best what matters."""
+        urgent = self.named(*(_URGENCY if self.derived else _URGENCY[:2]))
+        return [*urgent, *(chapter for chapter in self.chapters if chapter not in urgent)]
 
     def open_threads(self) -> list[Chapter]:
         """Under unknown headings, what is open is wherever boxes are unticked, and otherwise comes last."""

@@ -7,7 +7,7 @@ from continuity.analysis.cleaning import one_line
 from continuity.analysis.tokens import clip
 from continuity.projections import story_lines as lines
 from continuity.projections.conversation import conversation
-from continuity.projections.derived import opening_request, setting_of
+from continuity.projections.derived import opening_request, setting_of, weightiest
 from continuity.projections.story import Story, story_of
 from continuity.projections.turns import Turn
 from continuity.projections.view import VISIBLE
@@ -17,7 +17,8 @@ from continuity.queries.restore_layout import Outline, Part, keep_last_items, ke
 from continuity.queries.scope import Scope
 
 _SEGMENTS = 3  # idle and daily splits do not end a task
-_LAST_TURNS = 6
+_CORRECTIONS = 10
+_LAST_TURNS = 3
 _LAST_COMMANDS = 3
 _OTHER_TABS = 2
 
@@ -47,12 +48,10 @@ def working_state(scope: Scope) -> Outline:
     turns, length = conversation(scope.view, [stint.segment for stint in reversed(own)], scope.projects)
     story = story_of(turns)
     setting = setting_of(scope.view, turns[-1])
-    spoken = [turn for turn in turns if turn.role != "system" and turn.content.strip()][-_LAST_TURNS:]
+    spoken = _last_words(turns)
     first = opening_request(story)
     latest = next((each.prompt for each in reversed(story.exchanges) if each.is_request), None)
-    corrections = [
-        each.prompt for each in story.exchanges if each.corrects and each.prompt and each.prompt is not latest
-    ]
+    corrections = weightiest([turn for turn in story.corrections if turn is not latest], _CORRECTIONS)
     edits = story.edited_after(story.commits[-1].turn) if story.commits else list(story.edits)
     since_commit = f" since commit {story.commits[-1].hash}" if story.commits else ""
     others = [stint for stint in everyones.offered if stint.family != family and stint.last_at >= turns[0].time]
@@ -75,7 +74,7 @@ def working_state(scope: Scope) -> Outline:
     outline.confidence = "HIGH"
     outline.opening = f"It is this tab's own work, last active {age(scope, turns[-1].time)}."
     outline.attributes = {"branch": setting.branch, "after": _last_compaction(scope, own)}
-    outline.left_out = [f"most of {counted(length, 'turn')}"] if length > 2 * _LAST_TURNS else []
+    outline.left_out = [f"most of {counted(length, 'turn')}"] if length > 4 * _LAST_TURNS else []
     return outline
 
 
@@ -100,6 +99,13 @@ def _listed(slot: str, label: str, items: Iterable[str], share: float) -> Part |
 def _plan(story: Story) -> Iterator[str]:
     for item in story.plan.values():
         yield f"- {item.status}: {clip(item.text, 18 if item.status == 'done' else 40)}"
+
+
+def _last_words(turns: Sequence[Turn]) -> list[Turn]:
+    """Of each side, since an agent at work says many things for each that the person says."""
+    spoken = [turn for turn in turns if turn.content.strip()]
+    last = [[turn for turn in spoken if turn.role == role][-_LAST_TURNS:] for role in ("user", "assistant")]
+    return sorted([*last[0], *last[1]], key=lambda turn: (turn.time, turn.origin))
 
 
 def _brief(turn: Turn, told_above: Sequence[Turn | None]) -> str:

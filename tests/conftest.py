@@ -7,6 +7,8 @@ import pytest
 
 from continuity import Continuity
 
+pytest_plugins = ["tests.postgres_fixtures"]
+
 SAMPLES = Path(__file__).parents[2] / "shared" / "samples"
 # Read before any test moves HOME, so that the model is downloaded once and not once a test.
 MODEL_CACHE = os.environ.get("HF_HOME") or str(Path(__file__).parents[1] / ".venv" / "models")

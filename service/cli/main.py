@@ -7,6 +7,7 @@ import click
 
 from continuity.cli import (
     auditing,
+    demo,
     exporting,
     hosts,
     importing,
@@ -33,6 +34,7 @@ _GROUPS = (
     exporting,
     hosts,
     serving,
+    demo,
 )
 
 
