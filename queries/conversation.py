@@ -1,13 +1,13 @@
-"""A segment's turns, a page at a time."""
+"""A segment's turns and their lattice, a page at a time."""
 
-import re
 from datetime import datetime
 
-from continuity.events.errors import ContinuityError
 from continuity.events.times import to_datetime
 from continuity.events.types import Model, Role, ToolCall, TurnKind
 from continuity.projections.turns import CURRENT, IN_ORDER, Turn, turns_at
 from continuity.projections.view import VISIBLE, View
+from continuity.queries.lattice_window import LatticeWindow, lattice_window
+from continuity.queries.marks import Mark
 from continuity.queries.phrasing import author
 from continuity.queries.scope import Scope
 from continuity.queries.timeline import SegmentOutline, outline, page_start
@@ -15,7 +15,6 @@ from continuity.queries.timeline import SegmentOutline, outline, page_start
 PAGE_SIZE = 60
 _MOST_CHARACTERS = 20_000
 _MOST_TOOLS = 50
-_MARK = re.compile(r"([st])([0-9]{1,18})")
 
 
 class ConversationTurn(Model):
@@ -37,27 +36,29 @@ class ConversationTurn(Model):
 class Conversation(Model):
     segment: SegmentOutline
     turns: list[ConversationTurn]
+    lattice: LatticeWindow
     offset: int
     page_size: int
 
 
 def conversation(scope: Scope, mark: str, offset: int | None) -> Conversation | None:
     """Of a segment's mark, or of a turn's, which opens at that turn's page. None if there is no such segment yet."""
-    segment, turns_before = _locate(scope.view, mark)
+    segment, turns_before = _locate(scope.view, Mark.read(mark))
     if segment is None:
         return None
     described = outline(scope, segment)
     start = page_start(turns_before if offset is None else offset, described.turns, PAGE_SIZE)
-    turns = page_of_turns(scope.view, segment, start)
+    turns = _page_of_turns(scope.view, segment, start)
     return Conversation(
         segment=described,
         turns=[_shown(scope.view, turn, number) for number, turn in enumerate(turns, start + 1)],
+        lattice=lattice_window(scope.view, turns),
         offset=start,
         page_size=PAGE_SIZE,
     )
 
 
-def page_of_turns(view: View, segment: str, start: int) -> list[Turn]:
+def _page_of_turns(view: View, segment: str, start: int) -> list[Turn]:
     # The skipping is done in the index alone, which keeps the last page of a long segment as quick as the first.
     rows = view.rows(
         f"SELECT position FROM turns WHERE segment = :key AND {CURRENT} {IN_ORDER} LIMIT {PAGE_SIZE} OFFSET :start",
@@ -68,13 +69,10 @@ def page_of_turns(view: View, segment: str, start: int) -> list[Turn]:
     return [turns[position] for (position,) in rows]
 
 
-def _locate(view: View, mark: str) -> tuple[str | None, int]:
+def _locate(view: View, mark: Mark) -> tuple[str | None, int]:
     """The segment, and how many of its turns come before the marked one."""
-    match = _MARK.fullmatch(mark)
-    if not match:
-        raise ContinuityError(f"{mark!r:.40} is not the mark of a segment or a turn, such as s12 or t840")
-    position = int(match[2])
-    if match[1] == "s":
+    position = mark.position
+    if mark.letter == "s":
         return view.value(f"SELECT segment FROM segments WHERE position = :at AND {VISIBLE}", at=position), 0
     # The turn may lie after the moment while its segment is already open.
     for segment, time in view.rows("SELECT segment, time FROM turns WHERE position = :at", at=position):

@@ -9,7 +9,9 @@ from fastapi import APIRouter, FastAPI
 from continuity.api.continuity import Continuity
 from continuity.events.types import Model
 from continuity.web.faults import FAULTS, MAX_BODY_BYTES, answer_faults
+from continuity.web.page_routes import file_routes, view_routes
 from continuity.web.routes import method_routes
+from continuity.web.stream import stream_routes
 
 
 class Health(Model):
@@ -37,7 +39,10 @@ def build_app(memory: Continuity, stopping: threading.Event) -> FastAPI:
 
     v1 = APIRouter(responses=FAULTS)
     v1.include_router(method_routes(memory))
+    v1.include_router(stream_routes(memory, stopping))
     app.include_router(v1, prefix="/v1")
+    app.include_router(file_routes())
+    app.include_router(view_routes(memory._store))
     _describe_token(app)
     return app
 

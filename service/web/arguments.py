@@ -9,10 +9,13 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from continuity.api.continuity import Continuity
 from continuity.events.times import Timestamp
+from continuity.queries.recall import Recall
 from continuity.queries.scope import AsOf
 
 Carrier = Literal["body", "query"]
 
+# The class names these types without importing them, to start quickly. A client names a project by its key.
+_NAMED_IN_QUOTES = {"Recall": Recall, "Project": str}
 _PYTHON_ONLY = ("self", "progress")
 _MOST = 2**31  # a count that SQLite and NumPy both take
 
@@ -35,11 +38,15 @@ class Tool(BaseModel, extra="forbid", strict=True):
     error: bool | str | None = False
 
 
+def signature_of(method: Callable[..., object]) -> inspect.Signature:
+    return inspect.signature(method, eval_str=True, locals=_NAMED_IN_QUOTES)
+
+
 def arguments_of(method: Callable[..., object], carrier: Carrier, **extra: Any) -> type[BaseModel]:
     """`extra` adds or replaces fields, each as its type and its default."""
     fields: dict[str, Any] = {
         name: (_field_type(parameter, carrier), _default(parameter))
-        for name, parameter in inspect.signature(method, eval_str=True).parameters.items()
+        for name, parameter in signature_of(method).parameters.items()
         if name not in _PYTHON_ONLY
     }
     return create_model(

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from continuity.web.paging import ByOffset, Paging
+from continuity.web.paging import ByOffset, ByPosition, Paging
 
 
 class Operation(NamedTuple):
@@ -21,12 +21,24 @@ OPERATIONS = (
     Operation("POST", "/compactions", "record_compaction"),
     Operation("POST", "/handoffs", "save_handoff"),
     Operation("POST", "/entity", "set_entity"),
+    Operation("POST", "/analyze", "analyze"),
+    Operation("POST", "/forget", "forget"),
+    Operation("POST", "/restore", "restore"),
+    Operation("POST", "/recall", "recall"),
+    Operation("GET", "/show", "show"),
+    Operation("GET", "/entity", "entity"),
     Operation("GET", "/segments", "segments", ByOffset()),
+    Operation("GET", "/log", "log", ByPosition()),
+    Operation("GET", "/diff", "diff"),
+    Operation("GET", "/status", "status"),
+    Operation("POST", "/verify", "verify"),
     Operation("POST", "/flush", "flush"),
     Operation("POST", "/replay", "replay"),
 )
 
 # The public methods that have no route, and why.
 WITHOUT_ROUTE = {
+    "import_paths": "it reads paths that the caller names",
+    "backup": "it writes to a path that the caller names",
     "close": "the server owns the store's life",
 }

@@ -36,3 +36,16 @@ class ByOffset(Paging):
         end = start + arguments.pop("limit", PAGE_SIZE)
         everything = method(**arguments)
         return Page(everything[start:end], {"offset": end} if end < len(everything) else None)
+
+
+class ByPosition(Paging):
+    """For the log, which is read forwards from `after`."""
+
+    fields = {"limit": (_Limit, PAGE_SIZE)}
+
+    def call(self, method: Callable[..., Any], arguments: dict[str, Any]) -> Page:
+        if "limit" in arguments and "after" not in arguments:
+            return Page(method(**arguments))  # as in Python: the last events, which nothing follows
+        limit = arguments.pop("limit", PAGE_SIZE)
+        entries = method(**{"after": 0, **arguments}, limit=limit + 1)
+        return Page(entries[:limit], {"after": entries[limit - 1].position} if len(entries) > limit else None)

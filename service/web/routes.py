@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from pydantic_core import to_json
 
 from continuity.api.continuity import Continuity
-from continuity.web.arguments import arguments_of
+from continuity.web.arguments import arguments_of, signature_of
 from continuity.web.operations import OPERATIONS, Operation
 
 
@@ -36,7 +36,7 @@ def method_routes(memory: Continuity) -> APIRouter:
     router = APIRouter(route_class=_ForgivingRoute)
     for operation in OPERATIONS:
         method = getattr(memory, operation.method)
-        result = inspect.signature(method, eval_str=True).return_annotation
+        result = signature_of(method).return_annotation
         router.add_api_route(
             operation.path,
             _endpoint(operation, method),
@@ -50,18 +50,18 @@ def method_routes(memory: Continuity) -> APIRouter:
     return router
 
 
-def json_response(result: object) -> Response:
+def _json(result: object) -> Response:
     return Response(to_json(result, by_alias=True), media_type="application/json")
 
 
 def _endpoint(operation: Operation, method: Callable[..., object]) -> Callable[..., Awaitable[Response]]:
     in_query = operation.verb == "GET"
     model = arguments_of(method, "query" if in_query else "body", **operation.paging.fields)
-    returns_nothing = inspect.signature(method).return_annotation is None
+    returns_nothing = signature_of(method).return_annotation is None
 
     async def endpoint(request: Request, fields: BaseModel) -> Response:
         page = await run_in_threadpool(operation.paging.call, method, fields.model_dump(exclude_unset=True))
-        response = Response(status_code=204) if returns_nothing else json_response(page.result)
+        response = Response(status_code=204) if returns_nothing else _json(page.result)
         if page.following:
             following = request.url.include_query_params(**page.following)
             response.headers["Link"] = f'<{following.path}?{following.query}>; rel="next"'

@@ -1,0 +1,111 @@
+// A page of turns, with the compactions, handoffs and changes of runtime session that fell between them.
+
+import { html } from "./dom.js";
+import { toView } from "./place.js";
+import { badge, markLink } from "./widgets.js";
+import { clock, counted, day, shortKey } from "./wording.js";
+
+const FOLDED_CHARACTERS = 1200;
+const OPEN_TOOLS = 6;
+
+export function conversationList({ segment, turns, lattice }, wantedMark) {
+  const nodes = new Map(lattice.nodes.map((node) => [node.mark, node]));
+  const items = turns.map((turn, index) => [
+    dividers(segment, turns[index - 1], turn),
+    turnItem(turn, nodes.get(turn.mark), turn.mark === wantedMark),
+  ]);
+  const isLastPage = turns.at(-1)?.number === segment.turns;
+  const after = isLastPage && milestonesBetween(segment, Date.parse(turns.at(-1).at), Infinity);
+  return html("ol", { class: "turns", "aria-label": "Conversation" }, items, after);
+}
+
+function dividers(segment, previous, turn) {
+  if (!previous) return divider(null, day(turn.at));
+  const isNewSession = previous.session !== turn.session && !previous.by_subagent && !turn.by_subagent;
+  return [
+    milestonesBetween(segment, Date.parse(previous.at), Date.parse(turn.at)),
+    day(previous.at) !== day(turn.at) && divider(null, day(turn.at)),
+    isNewSession && divider("session", `Runtime session ${shortKey(turn.session)}`),
+  ];
+}
+
+function milestonesBetween({ compactions, handoffs }, start, end) {
+  const isBetween = ({ at }) => start <= Date.parse(at) && Date.parse(at) < end;
+  return [
+    compactions.filter(isBetween).map(({ mark }) => divider("compaction", markLink(mark, "Compaction"))),
+    handoffs.filter(isBetween).map(({ mark, title }) => divider("handoff", markLink(mark, title))),
+  ];
+}
+
+function divider(kind, content) {
+  return html("li", { class: "divider" }, kind && html("i", { class: `sign ${kind}` }), content);
+}
+
+function turnItem(turn, node, isWanted) {
+  const classes = ["turn", turn.role, turn.by_subagent && "subagent", isWanted && "wanted", ...turn.standing];
+  return html(
+    "li",
+    { id: turn.mark, class: classes.filter(Boolean).join(" "), tabindex: -1, autofocus: isWanted },
+    html(
+      "div",
+      { class: "turn-head" },
+      html("b", {}, turn.author),
+      html("time", { datetime: turn.at }, clock(turn.at)),
+      turn.kind !== "message" && badge(turn.kind, "outline"),
+      turn.standing.map((standing) => badge(standing, "failed")),
+      node?.is_paradigm_shift && badge("paradigm shift", "shift"),
+      node && html("span", { class: "scores" }, `importance ${node.importance} · ${node.overlays.join(", ")}`),
+      markLink(turn.mark),
+    ),
+    turn.about && html("blockquote", { dir: "auto" }, turn.about),
+    turn.content.trim() !== "" && foldedText(turn.content.trim()),
+    toolList(turn.tools),
+    turn.is_cut && html("a", { href: toView("record", { mark: turn.mark }) }, "This turn is cut here. Open it as text."),
+  );
+}
+
+function foldedText(content) {
+  const text = (shown) => html("p", { class: "text", dir: "auto", tabindex: -1 }, shown);
+  if (content.length <= 1.5 * FOLDED_CHARACTERS) return text(content);
+  const start = text(`${[...content].slice(0, FOLDED_CHARACTERS).join("")}…`);
+  const unfold = ({ target }) => {
+    const whole = text(content);
+    start.replaceWith(whole);
+    target.remove();
+    whole.focus({ preventScroll: true });
+  };
+  return [start, html("button", { class: "unfold", onclick: unfold }, `Show all ${counted(content.length, "character")}`)];
+}
+
+function toolList(tools) {
+  if (tools.length <= OPEN_TOOLS) return tools.map(toolItem);
+  return html("details", { class: "tools" }, html("summary", {}, counted(tools.length, "tool call")), tools.map(toolItem));
+}
+
+function toolItem({ name, input, output, error, rejected }) {
+  const argumentLines = isPlainObject(input)
+    ? Object.entries(input).map(([argument, value]) => `${argument}: ${spelled(value)}`)
+    : [spelled(input ?? "")];
+  const gist = spelled((isPlainObject(input) ? Object.values(input)[0] : input) ?? "").slice(0, 200);
+  return html(
+    "details",
+    { class: "tool" },
+    html(
+      "summary",
+      {},
+      html("b", {}, name),
+      (error || rejected) && badge(rejected ? "rejected" : "failed", "failed"),
+      html("span", {}, gist),
+    ),
+    html("pre", {}, argumentLines.join("\n")),
+    output && html("pre", {}, output),
+  );
+}
+
+function isPlainObject(value) {
+  return value !== null && typeof value === "object" && !Array.isArray(value);
+}
+
+function spelled(value) {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}

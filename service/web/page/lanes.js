@@ -1,0 +1,102 @@
+// The timeline's picture: a lane for each family, a bar for each segment, and a sign for each milestone.
+
+import { html } from "./dom.js";
+import { toMark } from "./place.js";
+import { timeScale } from "./scale.js";
+import { clock, counted, listed, minute, REASONS, shortDay, shortKey, span } from "./wording.js";
+
+const TICK_SPACING = 9; // percent
+
+export function lanesChart(segments, looseHandoffs) {
+  const scale = timeScale([
+    ...segments.map((segment) => [Date.parse(segment.opened_at), Date.parse(segment.ended_at)]),
+    ...looseHandoffs.map(({ at }) => [Date.parse(at), Date.parse(at)]),
+  ]);
+  const at = (time) => scale.at(Date.parse(time));
+  const ticks = ticksOf(scale);
+  const lane = (title, detail, ...contents) =>
+    html(
+      "div",
+      { class: "lane", role: "group", "aria-label": title },
+      html("div", { class: "lane-name" }, html("b", { title }, title), html("small", { title: detail }, detail)),
+      html("div", { class: "track" }, ticks.map(({ left }) => html("i", { class: "rule", style: { left } })), contents),
+    );
+  const familyLane = (own) => lane(...familyName(own), own.map((segment) => segmentSigns(segment, at)));
+  const loose = looseHandoffs.map((handoff) => milestone("handoff", handoff.title, handoff, at));
+  return html(
+    "figure",
+    { class: "card lanes" },
+    html("div", { class: "lane axis", "aria-hidden": "true" }, html("div", {}), axis(ticks)),
+    [...Map.groupBy(segments, ({ family }) => family).values()].map((own) => familyLane(own.toReversed())),
+    loose.length > 0 && lane("Handoffs", "saved outside any segment", loose),
+    legend(segments),
+  );
+}
+
+function familyName(segments) {
+  const { host, branch } = segments.flatMap(({ sessions }) => sessions).at(-1) ?? {};
+  const family = shortKey(segments[0].family);
+  const title = segments.find((segment) => segment.title)?.title;
+  return [title ?? family, listed(host, branch, title && !host && family)];
+}
+
+function segmentSigns(segment, at) {
+  const { reason, opened_at: start, ended_at: end } = segment;
+  const turns = counted(segment.turns, "turn");
+  const label = listed(REASONS[reason].meaning, turns, span(start, end), segment.title);
+  const style = { left: `${at(start)}%`, width: `${at(end) - at(start)}%` };
+  const sessionSign = (session) =>
+    html("i", {
+      class: "sign session",
+      style: { left: `${at(session.at)}%` },
+      title: listed(`Runtime session ${shortKey(session.id)}`, minute(session.at)),
+    });
+  return [
+    html(
+      "a",
+      { class: `bar ${reason}`, href: toMark(segment.mark), style, title: label, "aria-label": label },
+      html("span", {}, html("b", {}, REASONS[reason].name), html("span", {}, ` ${turns}`)),
+    ),
+    segment.sessions.map(sessionSign),
+    segment.compactions.map((compaction) => milestone("compaction", "Compaction", compaction, at)),
+    segment.handoffs.map((handoff) => milestone("handoff", handoff.title, handoff, at)),
+  ];
+}
+
+function milestone(kind, name, { mark, at: time }, at) {
+  const label = listed(name, minute(time));
+  const style = { left: `${at(time)}%` };
+  return html("a", { class: `sign ${kind}`, href: toMark(mark), style, title: label, "aria-label": label });
+}
+
+// A tick names the day where that has changed since the tick before, and else the time.
+function ticksOf({ moments, at }) {
+  const ticks = [];
+  for (const time of moments) {
+    const previous = ticks.at(-1);
+    if (at(time) > 100 - TICK_SPACING / 2 || (previous && at(time) - at(previous.time) < TICK_SPACING)) continue;
+    const isNewDay = !previous || shortDay(previous.time) !== shortDay(time);
+    ticks.push({ time, left: `${at(time)}%`, isNewDay });
+  }
+  return ticks;
+}
+
+function axis(ticks) {
+  const label = ({ time, left, isNewDay }) =>
+    html(isNewDay ? "b" : "span", { class: "tick", style: { left } }, isNewDay ? shortDay(time) : clock(time));
+  return html("div", { class: "track" }, ticks.map(label));
+}
+
+function legend(segments) {
+  const entry = (sign, text, title) => html("span", { title }, html("i", { class: sign }), text);
+  const reasons = Object.entries(REASONS).filter(([reason]) => segments.some((segment) => segment.reason === reason));
+  return html(
+    "figcaption",
+    { class: "legend" },
+    reasons.map(([reason, { name, meaning }]) => entry(`swatch ${reason}`, name, meaning)),
+    entry("sign session", "runtime session"),
+    entry("sign compaction", "compaction"),
+    entry("sign handoff", "handoff"),
+    html("span", { class: "aside" }, "Pauses are drawn short."),
+  );
+}

@@ -1,0 +1,41 @@
+// Times, counts and the log's terms, as a person reads them.
+
+const DAY = { day: "numeric", month: "short", year: "numeric" };
+const CLOCK = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
+
+function format(options) {
+  const formatter = new Intl.DateTimeFormat(undefined, options);
+  return (time) => formatter.format(new Date(time));
+}
+
+export const day = format(DAY);
+export const shortDay = format({ ...DAY, year: undefined });
+export const clock = format(CLOCK);
+export const minute = format({ ...DAY, ...CLOCK });
+
+export function span(start, end) {
+  if (minute(start) === minute(end)) return minute(start);
+  return `${minute(start)} – ${day(start) === day(end) ? clock(end) : minute(end)}`;
+}
+
+export function counted(count, noun) {
+  return `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function listed(...parts) {
+  return parts.flat().filter(Boolean).join(" · ");
+}
+
+// Hosts' ids are UUIDs, of which the start is enough to tell them apart.
+export function shortKey(key) {
+  return key.replace(/([0-9a-f]{8})-[0-9a-f]{4}-[0-9a-f-]{22}/, "$1");
+}
+
+export const REASONS = {
+  initial: { name: "start", meaning: "The first segment of its family" },
+  idle: { name: "idle", meaning: "Split after a long pause" },
+  daily: { name: "daily", meaning: "Split at the daily rollover" },
+  reset: { name: "reset", meaning: "Split by a deliberate reset" },
+  fork: { name: "fork", meaning: "Forked from another family's turn" },
+  backfill: { name: "backfill", meaning: "Older history that arrived later" },
+};

@@ -1,0 +1,63 @@
+"""The page's files, and the queries that only it needs. These are no part of the public API."""
+
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Response
+
+from continuity.api.store import Store
+from continuity.queries.conversation import Conversation, conversation
+from continuity.queries.overview import Overview, overview
+from continuity.queries.timeline import Timeline, timeline
+from continuity.web.arguments import Count, Moment
+
+_FOLDER = Path(__file__).parent / "page"
+# Not left to `mimetypes`, which on Windows can call a script plain text, and browsers then refuse it.
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+
+_AsOf = Annotated[Moment | None, Query()]
+
+
+def file_routes() -> APIRouter:
+    router = APIRouter(include_in_schema=False)
+    # Read once, so that a request picks from these and never names a path.
+    files = {
+        path.name: (path.read_bytes(), _MEDIA_TYPES[path.suffix])
+        for path in _FOLDER.iterdir()
+        if path.suffix in _MEDIA_TYPES
+    }
+
+    @router.get("/page/{name}")
+    async def page_file(name: str) -> Response:
+        if name not in files:
+            raise HTTPException(404)
+        content, media_type = files[name]
+        return Response(content, media_type=media_type)
+
+    @router.get("/")
+    async def index() -> Response:
+        return await page_file("index.html")
+
+    return router
+
+
+def view_routes(store: Store) -> APIRouter:
+    router = APIRouter(prefix="/view", include_in_schema=False)
+
+    @router.get("/position")
+    def get_position() -> int:
+        return store.log.tip().position
+
+    @router.get("/overview")
+    def get_overview(project: str | None = None) -> Overview:
+        return store.ask(overview, None, project)
+
+    @router.get("/timeline")
+    def get_timeline(project: str, offset: Count = 0, as_of: _AsOf = None) -> Timeline:
+        return store.ask(lambda scope: timeline(scope, offset), as_of, project)
+
+    @router.get("/conversation")
+    def get_conversation(mark: str, offset: Count | None = None, as_of: _AsOf = None) -> Conversation | None:
+        return store.ask(lambda scope: conversation(scope, mark, offset), as_of)
+
+    return router
