@@ -8,6 +8,8 @@ from pathlib import Path
 
 from continuity.events.errors import StoreError
 
+SCRATCH_PREFIX = "check-"  # of a temporary folder in the home
+
 
 def write_atomically(path: Path, content: bytes) -> None:
     partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")

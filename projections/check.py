@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from continuity.events.log import Log, Tip
+from continuity.projections.atomic import SCRATCH_PREFIX
 from continuity.projections.files import Files
 from continuity.projections.projector import FileProjector, TableProjector
 from continuity.projections.view import View
 from continuity.projections.views import Progress, Views, checkpoints
-
-SCRATCH_PREFIX = "check-"
 
 
 class Difference(NamedTuple):

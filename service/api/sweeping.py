@@ -4,15 +4,16 @@ The home notes the last erasure that it has been swept for. So a sweep that was 
 open, and so is one for an erasure that another machine wrote to a shared log.
 """
 
+from continuity.api.restoring import OUTPUT_FILE
 from continuity.api.store import Store
 from continuity.commands.state import State
 from continuity.events.envelope import Envelope
 from continuity.events.errors import StoreError
-from continuity.projections.atomic import remove, write_atomically
+from continuity.projections.atomic import SCRATCH_PREFIX, remove, write_atomically
 
 _NOTE = "swept"
 # What holds text and is no projection: the last restore, a check's scratch folder, and a killed process's half file.
-_LEFTOVERS = ("last-restore*", "check-????????", ".*.partial")
+_LEFTOVERS = (OUTPUT_FILE, f"{SCRATCH_PREFIX}????????", ".*.partial")
 _PATIENT_ATTEMPTS = 6
 
 
@@ -38,10 +39,11 @@ def sweep(store: Store, *, patient: bool) -> bool:
 
 def _sweep(store: Store, erasure: Envelope, attempts: int) -> bool:
     store.views.discard_before(erasure.position)
+    purged = [any(purge() for _ in range(attempts)) for purge in (store.views.purge, store.log.purge)]
+    # These go last, since a reader that the purge has waited for may just have written one.
     for pattern in _LEFTOVERS:
         for path in store.home.glob(pattern):
             remove(path)
-    purged = [any(purge() for _ in range(attempts)) for purge in (store.views.purge, store.log.purge)]
     if all(purged):
         write_atomically(store.home / _NOTE, erasure.id.encode())
     return all(purged)
