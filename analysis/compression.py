@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from continuity.analysis.scores import ROUTINE_BELOW
-
+ROUTINE_BELOW = 3
 _IMPORTANT = 7
 _SHORTEST = 30  # fewer tokens than this say too little to be worth a line
 
@@ -22,7 +21,7 @@ def allot(in_order: Sequence[Candidate], budget: int) -> dict[str, int]:
     allotted: dict[str, int] = {}
     for tier in range(3):
         room = budget - sum(allotted.values())
-        allotted |= _share((turn for turn in ranked if _tier(turn) == tier), room)
+        allotted |= _share((turn for turn in ranked if _tier(turn) == tier), room, min(_SHORTEST, budget) or 1)
     return {turn.id: allotted[turn.id] for turn in in_order if turn.id in allotted}
 
 
@@ -32,11 +31,11 @@ def _tier(turn: Candidate) -> int:
     return 1 if turn.importance >= ROUTINE_BELOW else 2
 
 
-def _share(ranked: Iterable[Candidate], room: int) -> dict[str, int]:
+def _share(ranked: Iterable[Candidate], room: int, shortest: int) -> dict[str, int]:
     """Admit as many turns as fit in their shortest form, then lengthen them evenly, so no long one starves the rest."""
     admitted, shares = [], {}
     for turn in ranked:
-        if (least := min(turn.tokens, _SHORTEST)) <= room:
+        if (least := min(turn.tokens, shortest)) <= room:
             admitted.append(turn)
             shares[turn.id] = least
             room -= least

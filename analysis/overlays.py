@@ -22,6 +22,14 @@ class Overlay:
     def folder(self) -> str:
         return f"conversation-{self.name}"
 
+    @property
+    def number(self) -> str:
+        return self.key[:2]
+
+    def score(self, scores: Mapping[str, float]) -> float:
+        """Some versions of Sigma keep the live score under another key of the same number, such as `O7_coherence`."""
+        return max((score for key, score in scores.items() if key[:2] == self.number), default=0)
+
 
 OVERLAYS = (
     Overlay(
@@ -87,5 +95,5 @@ def find_overlay(name: str) -> Overlay:
 
 def joined_overlays(scores: Mapping[str, float]) -> list[Overlay]:
     """Return a turn's best overlay, then at most two more where it scores high."""
-    best, *others = sorted(OVERLAYS, key=lambda overlay: -scores.get(overlay.key, 0))[:_MOST_OVERLAYS]
-    return [best, *(overlay for overlay in others if scores.get(overlay.key, 0) >= _HIGH_SCORE)]
+    best, *others = sorted(OVERLAYS, key=lambda overlay: -overlay.score(scores))[:_MOST_OVERLAYS]
+    return [best, *(overlay for overlay in others if overlay.score(scores) >= _HIGH_SCORE)]

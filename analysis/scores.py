@@ -10,7 +10,6 @@ import numpy as np
 from continuity.analysis.terms import concepts
 from continuity.analysis.vectors import Vectors, unit
 
-ROUTINE_BELOW = 3
 REMEMBERED_TURNS = 50
 USUAL_UNRELATED_DISTANCE = 0.8  # assumed of a model that is known only by the vectors that it made
 

@@ -34,6 +34,7 @@ class Analysis(NamedTuple):
     overlay_scores: dict[str, float]
     tags: list[str]
     links: list[Link]
+    overlays: list[str]  # the names of those that it joined, the best first
 
 
 class TurnVectors(NamedTuple):
@@ -46,13 +47,14 @@ class TurnVectors(NamedTuple):
 def analyses_of(view: View, turn_ids: Iterable[str]) -> dict[str, Analysis]:
     """The analysis that stands for each of these turns, by `Turn.id`. A pending turn has none."""
     rows = view.rows(
-        f"""SELECT turn, position, imported, novelty, importance, is_paradigm_shift, overlay_scores, tags, links
-            FROM analyses WHERE {_AMONG} AND {CURRENT}""",
+        f"""SELECT turn, position, imported, novelty, importance, is_paradigm_shift, overlay_scores, tags, links,
+                overlays FROM analyses WHERE {_AMONG} AND {CURRENT}""",
         turns=orjson.dumps(list(turn_ids)).decode(),
     )
+    loads = orjson.loads
     return {
-        turn: Analysis(position, bool(imported), novelty, importance, bool(shift), *map(orjson.loads, lists))
-        for turn, position, imported, novelty, importance, shift, *lists in rows
+        turn: Analysis(position, bool(imported), novelty, importance, bool(shift), loads(scores), loads(tags), loads(links), overlays.split())
+        for turn, position, imported, novelty, importance, shift, scores, tags, links, overlays in rows
     }
 
 

@@ -35,9 +35,10 @@ def overlay_turns(scope: Scope, overlay: Overlay, limit: int | None) -> OverlayT
     members = f"FROM analyses WHERE instr(overlays, :name) AND {scope.where} AND {CURRENT}"
     values = {"name": overlay.name, **scope.values}
     rows = view.rows(
-        f"""SELECT turn, coalesce(json_extract(overlay_scores, :key), 0) AS score, novelty, importance {members}
-            ORDER BY score DESC, importance DESC, time DESC, position DESC LIMIT :limit""",
-        key=f"$.{overlay.key}",
+        f"""SELECT turn, novelty, importance,
+                (SELECT coalesce(max(value), 0) FROM json_each(overlay_scores) WHERE key GLOB :keys) AS score
+            {members} ORDER BY score DESC, importance DESC, time DESC, position DESC LIMIT :limit""",
+        keys=f"{overlay.number}*",
         limit=-1 if limit is None else limit,
         **values,
     )
@@ -53,7 +54,7 @@ def overlay_turns(scope: Scope, overlay: Overlay, limit: int | None) -> OverlayT
             novelty=novelty,
             importance=importance,
         )
-        for turn_id, score, novelty, importance in rows
+        for turn_id, novelty, importance, score in rows
         for turn in turns_where(view, "id = :id", id=turn_id)
     ]
     description = replaced_descriptions(scope).get(overlay.key, overlay.description)
