@@ -17,7 +17,8 @@ class Candidate(NamedTuple):
 
 def allot(in_order: Sequence[Candidate], budget: int) -> dict[str, int]:
     """Return the tokens that each kept turn may take, in the turns' order. Their sum is within the budget."""
-    ranked = sorted(reversed(in_order), key=lambda turn: (not turn.is_paradigm_shift, -turn.importance))
+    # Among equals, the later turn comes first.
+    ranked = sorted(in_order, key=lambda turn: (turn.is_paradigm_shift, turn.importance))[::-1]
     allotted: dict[str, int] = {}
     for tier in range(3):
         room = budget - sum(allotted.values())

@@ -43,7 +43,8 @@ class RecordAnalysis(Command):
     def _text_has_changed(self, state: State, subject: Envelope) -> bool:
         turn = state.get(TurnHead, subject.id) or TurnHead()
         extension = state.event(event_id(f"extension:{subject.id}:{turn.revision}")) if turn.revision else None
-        return turn.erased_at > self.read_at or (extension is not None and extension.position > self.read_at)
+        grown = state.get(TurnHead, extension.id if extension else None) or TurnHead()
+        return max(turn.erased_at, grown.erased_at, extension.position if extension else 0) > self.read_at
 
 
 def analysis_of(

@@ -53,7 +53,17 @@ def analyses_of(view: View, turn_ids: Iterable[str]) -> dict[str, Analysis]:
     )
     loads = orjson.loads
     return {
-        turn: Analysis(position, bool(imported), novelty, importance, bool(shift), loads(scores), loads(tags), loads(links), overlays.split())
+        turn: Analysis(
+            position,
+            bool(imported),
+            novelty,
+            importance,
+            bool(shift),
+            loads(scores),
+            loads(tags),
+            loads(links),
+            overlays.split(),
+        )
         for turn, position, imported, novelty, importance, shift, scores, tags, links, overlays in rows
     }
 

@@ -59,7 +59,8 @@ class Graph:
     def compaction(self) -> Compaction | None:
         """The latest that has figures."""
         rows = self.view.rows(
-            f"""SELECT position, time, figures, summary FROM compressions JOIN compactions USING (position, time, segment)
+            f"""SELECT position, time, figures, summary
+                FROM compressions JOIN compactions USING (position, time, segment)
                 WHERE segment = :segment AND {VISIBLE} ORDER BY position DESC LIMIT 1""",
             segment=self.segment,
         )

@@ -35,7 +35,11 @@ def tokens_in_context(graph: Graph) -> int:
     own = graph.compaction
     recap = sum(own.compression.kept.values()) if own and own.position == position else 0
     since = (node.turn for node in _on_the_path(graph) if node.turn.origin > position)
-    return recap + count_tokens(summary or "") + sum(count_tokens(turn.content + (turn.tools_json or "")) for turn in since)
+    return (
+        recap
+        + count_tokens(summary or "")
+        + sum(count_tokens(turn.content + (turn.tools_json or "")) for turn in since)
+    )
 
 
 def plan_compression(graph: Graph, budget: int) -> Plan:

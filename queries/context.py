@@ -85,7 +85,9 @@ def _choose(
         if (closeness := _closeness(_cosine(query.vector, vectors.get(match.turn.id)), match.coverage))
     ]
     best = sorted(scored, key=lambda pair: -pair[0])[:_MOST_TURNS]
-    return [_Choice(relevance, turn, one_line(excerpt(turn.content, weights, _TURN_TOKENS))) for relevance, turn in best]
+    return [
+        _Choice(relevance, turn, one_line(excerpt(turn.content, weights, _TURN_TOKENS))) for relevance, turn in best
+    ]
 
 
 class _Offerable:

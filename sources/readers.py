@@ -5,6 +5,7 @@ from continuity.sources.claude_code import CLAUDE_CODE
 from continuity.sources.codex import CODEX
 from continuity.sources.handoff_files import HANDOFF_FILES
 from continuity.sources.pi import PI
+from continuity.sources.sigma import SIGMA
 from continuity.sources.turn_lines import TURN_LINES
 
 READERS = (
@@ -12,6 +13,7 @@ READERS = (
     CODEX,
     PI,
     TURN_LINES,
+    SIGMA,
     BOND_STATE,
     HANDOFF_FILES,
 )

@@ -23,6 +23,8 @@ from continuity.queries.stretches import stretches_around
 # Each batch is one commit, and is all that an interruption loses.
 _TURNS_AT_A_TIME, _HANDOFFS_AT_A_TIME = 256, 16
 
+GoOn = Callable[[], bool]  # asked after each batch
+
 
 @dataclass
 class Tally:
@@ -38,30 +40,22 @@ class Analyzer:
         self._one_run = threading.Lock()
         self._scorer = TurnScorer()
 
-    def run(
-        self, embedder: Embedder | None, redo: bool, progress: Progress | None, go_on: Callable[[], bool] = lambda: True
-    ) -> Tally:
-        """Where the model cannot be had, the turns that came with a vector are still scored."""
-        tally = Tally(embedder)
+    def run(self, *, redo: bool = False, progress: Progress | None = None, go_on: GoOn | None = None) -> Tally:
+        """A run with `go_on` is a background one: it can be stopped, and it yields to another machine's run."""
+        tally = Tally(self._store.embedder)
         with self._one_run:
             turns, handoffs = self._work(tally, redo)
-            batches = [(self._analyze_turns, batch) for batch in _batches(turns, _TURNS_AT_A_TIME)]
-            batches += [(self._analyze_handoffs, batch) for batch in _batches(handoffs, _HANDOFFS_AT_A_TIME)]
+            batches = [(self._analyze_handoffs, batch) for batch in _batches(handoffs, _HANDOFFS_AT_A_TIME)]
+            batches += [(self._analyze_turns, batch) for batch in _batches(turns, _TURNS_AT_A_TIME)]
             done = 0
             for analyze, positions in batches:
-                try:
-                    analyze(tally, positions, redo)
-                except UnusableVectorsError as error:
-                    raise ContinuityError(str(error)) from None
-                except EmbedderError as error:
-                    tally.embedder, tally.problem = None, str(error)
-                    if redo:
-                        break
-                    analyze(tally, positions, redo)
+                with self._store.log.analysis_lock(wait=go_on is None) as held:
+                    if held:
+                        _with_or_without_model(analyze, tally, positions, redo)
                 done += len(positions)
                 if progress:
                     progress(done, len(turns) + len(handoffs))
-                if not go_on():
+                if not held or (tally.problem and redo) or (go_on and not go_on()):
                     break
         return tally
 
@@ -103,6 +97,19 @@ class Analyzer:
 
     def _record(self, commands: Sequence[RecordAnalysis]) -> int:
         return sum(not outcome.duplicate for outcome in self._store.handle(commands)) if commands else 0
+
+
+def _with_or_without_model(
+    analyze: Callable[[Tally, Sequence[int], bool], None], tally: Tally, positions: Sequence[int], redo: bool
+) -> None:
+    """Where the model cannot be had, the turns that came with a vector are still scored."""
+    try:
+        analyze(tally, positions, redo)
+    except UnusableVectorsError as error:
+        raise ContinuityError(str(error)) from None
+    except EmbedderError as error:
+        tally.embedder, tally.problem = None, str(error)
+        analyze(tally, positions, redo)
 
 
 def _batches(positions: list[int], size: int) -> list[list[int]]:

@@ -4,11 +4,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from continuity.analysis.cleaning import clean
 from continuity.analysis.overlays import Overlay, find_overlay
 from continuity.analysis.tokens import count_tokens
 from continuity.api.background import Background
-from continuity.analysis.cleaning import clean
-from continuity.api.recalling import Recalling
+from continuity.api.store import Methods
 from continuity.commands.analyses import DescribeOverlay, RecordCompression
 from continuity.commands.projects import Project
 from continuity.events.errors import ContinuityError
@@ -27,6 +27,7 @@ from continuity.queries.sigma_export import sigma_files, sigma_names
 if TYPE_CHECKING:
     from continuity.api.analyzer import Analyzer
     from continuity.queries.context import Context
+    from continuity.queries.ranking.query import QueryVector
 
 DEFAULT_RECAP_TOKENS = 8_000
 
@@ -49,18 +50,21 @@ class Compacted(Model):
     compression_ratio: float
 
 
-class Lattices(Recalling):
+class Lattices(Methods):
     _background: Background | None = None
+
+    if TYPE_CHECKING:
+
+        def _query_vector(self, text: str) -> "QueryVector | None": ...
 
     def analyze(self, *, redo: bool = False, progress: Progress | None = None) -> Analyzed:
         """Embed and score whatever is pending. Without a model, that stays pending.
 
         `redo` also replaces what another model, another tool, the caller or an older overlay description gave.
         """
-        embedder = self._store.embedder
-        if redo and embedder is None:
+        if redo and self._store.embedder is None:
             raise ContinuityError("redo: the embedder is off; set `embedder` to the model to move the store to")
-        tally = self._analyzer.run(embedder, redo, progress)
+        tally = self._analyzer.run(redo=redo, progress=progress)
         pending = self._store.ask(pending_analyses)
         return Analyzed(turns=tally.turns, handoffs=tally.handoffs, pending=pending, warning=tally.problem)
 
@@ -85,7 +89,12 @@ class Lattices(Recalling):
             self._store.files.flush()
         figures = compression.model_dump(exclude={"kept"})
         return Compacted(
-            position=position, segment_key=segment, text=text, tokens=count_tokens(text), tokens_before=before, **figures
+            position=position,
+            segment_key=segment,
+            text=text,
+            tokens=count_tokens(text),
+            tokens_before=before,
+            **figures,
         )
 
     def context(
@@ -153,9 +162,7 @@ class Lattices(Recalling):
 
     def _start_background(self) -> None:
         if self._store.settings.background:
-            self._background = Background(
-                self._store, lambda go_on: self._analyzer.run(self._store.embedder, False, None, go_on).problem
-            )
+            self._background = Background(self._store, lambda go_on: self._analyzer.run(go_on=go_on).problem)
             self._store.listeners.append(self._background.notice)
 
     def _stop_background(self) -> None:

@@ -98,7 +98,10 @@ def context(reading: Reading, message: str, session_id: str | None, budget: int 
 @click.option("--reset", is_flag=True, help="Go back to the built-in description.")
 @read_options
 def overlay(reading: Reading, name: str, limit: int, describe: str | None, reset: bool) -> None:
-    """List the top turns of an overlay: structural, security, lineage, mission, operational, mathematical, coherence."""
+    """List the top turns of an overlay.
+
+    NAME is structural, security, lineage, mission, operational, mathematical or coherence.
+    """
     memory, project = reading.memory, reading.project
     if describe is not None or reset:
         given = click.get_current_context().params["project"]

@@ -1,0 +1,161 @@
+"""A `.sigma` folder's files: lattices of both versions, overlays, recaps and state."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from continuity.analysis.decoding import decode
+from continuity.analysis.overlays import OVERLAYS, Overlay
+from continuity.commands.identity import Session
+from continuity.commands.sessions import ChangeSession, RecordCompaction
+from continuity.commands.sigma import ImportCompression
+from continuity.events.errors import ContinuityError
+from continuity.sources.json_lines import Record
+from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Skipped, Source, fields_of, text_of, time_of
+from continuity.sources.sigma_session import SigmaSession, listed, turn_key
+
+_LATTICE, _STATE, _RECAP = ".lattice.json", ".state.json", ".recap.txt"
+_OVERLAY_OF_FOLDER = {overlay.folder: overlay for overlay in OVERLAYS}
+_RECAP_HEADING = re.compile(r"\ACOMPRESSED CONVERSATION RECAP.*\n(?:.+\n)*\n")
+
+
+def _recognise(preview: Preview) -> Glance | None:
+    """State and recaps have no time here, so they come after the turns that they speak of."""
+    path = preview.path.absolute()
+    is_overlay = path.suffix in (".yaml", ".yml") and path.parent.name in _OVERLAY_OF_FOLDER
+    folder = path.parent.parent.parent if is_overlay else path.parent
+    directory = str(folder.parent if folder.name == ".sigma" else folder)
+    if (
+        is_overlay
+        or path.name.endswith(_LATTICE)
+        or (path.suffix == ".json" and b'"conversation_turn"' in preview.head)
+    ):
+        return Glance(int(path.stat().st_mtime * 1000), directory)
+    is_state = path.name.endswith(_STATE) and re.search(r'"(?:anchor_id|oldSessionId)"', decode(preview.head))
+    return Glance(None, directory) if is_state or path.name.endswith(_RECAP) else None
+
+
+def _read(source: Source) -> Iterator[Item]:
+    name = source.path.name
+    if name.endswith(_STATE):
+        return _read_state(source)
+    if name.endswith(_RECAP):
+        return _read_recap(source)
+    return _read_lattice(source) if name.endswith(".json") else _read_overlay(source)
+
+
+def _read_lattice(source: Source) -> Iterator[Item]:
+    lattice = _document(source.path)
+    if not isinstance(lattice.get("nodes"), list):
+        raise ContinuityError("it has no list of nodes, so it is not a lattice")
+    if lattice.get("format_version", 1) not in (1, 2):
+        raise ContinuityError(f"its format_version is {lattice['format_version']!r:.20}; versions 1 and 2 can be read")
+    stem = source.path.name.removesuffix(_LATTICE).removesuffix(".json")
+    metadata = fields_of(lattice.get("metadata"))
+    session = _session(source, metadata, stem)
+    yield from SigmaSession(session, lattice, _overlays_beside(source, source.path.parent / "overlays", stem)).items()
+
+    recap = source.path.with_name(stem + _RECAP)
+    summary = _recap_text(recap) if _in_folder(source) and recap.is_file() else None
+    original, compressed = metadata.get("original_turn_count"), metadata.get("compressed_turn_count")
+    if summary or original != compressed or metadata.get("compression_ratio", 1) != 1:
+        count = len(lattice["nodes"])
+        at = time_of(metadata.get("created_at"))
+        compression = ImportCompression.of(
+            session=session,
+            source_key=f"sigma-compression:{session.id}\n{at}",
+            timestamp=at,
+            summary=summary,
+            original_turn_count=original or count,
+            compressed_turn_count=count if compressed is None else compressed,
+            compression_ratio=metadata.get("compression_ratio") or 1,
+        )
+        yield Found(compression, "metadata")
+
+
+def _read_overlay(source: Source) -> Iterator[Item]:
+    """Within a folder, the first file of a session that has something new brings the whole session."""
+    path, document = source.path.absolute(), _document(source.path)
+    if not isinstance(document.get("turns"), list):
+        raise ContinuityError("it has no list of turns, so it is not an overlay")
+    session = _session(source, document, path.stem)
+    ids = [fields_of(turn).get("turn_id") for turn in listed(document["turns"])]
+    if _in_folder(source) and all(source.knows(turn_key(session.id, turn_id)) for turn_id in ids):
+        return
+    overlays = _overlays_beside(source, path.parent.parent, path.stem) | {
+        _OVERLAY_OF_FOLDER[path.parent.name]: document
+    }
+    lattice = _sibling(source, path.parent.parent.parent / (path.stem + _LATTICE))
+    yield from SigmaSession(session, lattice, overlays).items()
+
+
+def _read_state(source: Source) -> Iterator[Item]:
+    """The anchor becomes the family's key, and each runtime id that it has had leads to it."""
+    state = _document(source.path)
+    anchor = text_of(state.get("anchor_id")) or text_of(state.get("oldSessionId"))
+    if anchor is None:
+        yield Skipped("", "it names no session")
+        return
+    history = [fields_of(entry).get("sdk_session") for entry in listed(state.get("compression_history"))]
+    named = (anchor, *history, state.get("current_session"), state.get("newSessionId"))
+    # The ids join the segment of the session's turns. If those are still to come, it must open before them.
+    at = time_of(state.get("last_updated" if source.knows_session(anchor) else "created_at") or state.get("timestamp"))
+    for session_id in dict.fromkeys(filter(None, map(text_of, named))):
+        session = Session.of(id=session_id, key=anchor, project=source.project, host="sigma")
+        yield Found(ChangeSession.of(session=session, timestamp=at, request_id="sigma"))
+
+
+def _read_recap(source: Source) -> Iterator[Item]:
+    stem = source.path.name.removesuffix(_RECAP)
+    came_with_lattice = _in_folder(source) and source.path.with_name(stem + _LATTICE).is_file()
+    if not came_with_lattice and (summary := _recap_text(source.path)):
+        key = f"sigma-recap:{stem}\n{source.state.digest(summary)}"
+        at = int(source.path.stat().st_mtime * 1000)
+        yield Found(
+            RecordCompaction.of(session=_session(source, {}, stem), summary=summary, source_key=key, timestamp=at)
+        )
+
+
+def _session(source: Source, fields: Record, stem: str) -> Session:
+    return Session.of(id=text_of(fields.get("session_id")) or stem, project=source.project, host="sigma")
+
+
+def _in_folder(source: Source) -> bool:
+    """A file that is named by itself is read by itself."""
+    return source.preview.root != source.path
+
+
+def _overlays_beside(source: Source, folder: Path, stem: str) -> dict[Overlay, Record]:
+    return {overlay: _sibling(source, folder / overlay.folder / f"{stem}.yaml") for overlay in OVERLAYS}
+
+
+def _sibling(source: Source, path: Path) -> Record:
+    """A sibling that cannot be read is reported when its own turn comes."""
+    try:
+        asked_for = _in_folder(source) and path.absolute().is_relative_to(source.preview.root.absolute())
+        return _document(path) if asked_for else {}
+    except (OSError, ContinuityError):
+        return {}
+
+
+def _document(path: Path) -> Record:
+    import yaml
+
+    text, is_json = decode(path.read_bytes()), path.suffix == ".json"
+    try:
+        return fields_of(
+            json.loads(text) if is_json else yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        )
+    except (ValueError, RecursionError, yaml.YAMLError) as error:
+        mark = getattr(error, "problem_mark", None)
+        line = mark.line + 1 if mark else getattr(error, "lineno", None)
+        where = f" at line {line}" if line else ""
+        raise ContinuityError(f"not valid {'JSON' if is_json else 'YAML'}{where}; was it cut short?") from None
+
+
+def _recap_text(path: Path) -> str:
+    return _RECAP_HEADING.sub("", decode(path.read_bytes()).replace("\r\n", "\n")).strip()
+
+
+SIGMA = Reader("sigma", _recognise, _read)
