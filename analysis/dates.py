@@ -28,6 +28,10 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _UNIT = "(?P<unit>day|weekend|week|month|year)"
 _LEAD_IN = r"(?:in|during|since|of|from|last|this|early|late|mid|around)[ -]"
+_TIME_WORD = re.compile(
+    rf"\b(?:yesterday|today|tonight|tomorrow|ago|recently|since|20\d\d|{_WEEKDAYS.replace(' ', '|')}"
+    r"|(?:last|next|this|past) (?:week|weekend|month|year|night|spring|summer|autumn|fall|winter))\b"
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,11 @@ def find_dates(text: str, today: date) -> tuple[list[Period], str]:
                 periods += found
                 text = text[: match.start()] + " " * len(match[0]) + text[match.end() :]
     return periods, text
+
+
+def mentions_time(text: str) -> bool:
+    """A quick test of whether the text says when something was or will be."""
+    return bool(_TIME_WORD.search(text.lower()))
 
 
 def _calendar(parts: dict[str, str], today: date) -> Iterator[Period]:

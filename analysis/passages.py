@@ -1,7 +1,9 @@
 """Cuts long text into passages, and picks those that matter when the whole will not fit."""
 
+import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from continuity.analysis.terms import terms
 from continuity.analysis.tokens import clip, count_tokens
@@ -11,42 +13,54 @@ PASSAGE_TOKENS = 120
 SECTION_PASSAGE_TOKENS = 48  # a handoff packs a fact into each line, and a vector of several facts matches none well
 
 _SENTENCE_TOKENS = 60
+_PIECE_TOKENS = 40  # an excerpt is made of pieces this long; shorter ones would read as scraps
 _SENTENCE_END = re.compile(r"\n\s*\n|\n|(?<=[^\d\s][.!?]) +|(?<=[。！？；])")
 _CUT_TOKENS = count_tokens(f" {CUT} ")
-# The share of a sentence's worth that passes to the next one, and to the one before. An answer tends to follow its cue.
+# The share of a piece's worth that passes to the next one, and to the one before. An answer tends to follow its cue.
 _FORWARD, _BACKWARD = 0.6, 0.4
+_WORDS_WEIGHT, _MEANING_WEIGHT = 2.5, 7.0
+
+
+class Quotable(NamedTuple):
+    """A text that competes for a budget."""
+
+    text: str
+    score: float = 0.0  # the log odds that it holds the answer
+    overhead: int = 0  # the tokens that its label takes, if any of it is quoted
+    closeness: Mapping[str, float] = {}  # to the query, for those of its passages that have a vector
 
 
 def passages(text: str, tokens: int = PASSAGE_TOKENS) -> list[str]:
     """Split the text into runs of whole sentences, each within so many tokens. Joined, they are the text again."""
-    if count_tokens(text) <= tokens:
-        return [text] if text else []
-    found, room = [""], tokens
-    for sentence in sentences(text, min(tokens, _SENTENCE_TOKENS)):
-        size = count_tokens(sentence)
-        if size > room:
-            found.append("")
-            room = tokens
-        found[-1] += sentence
-        room -= size
-    return found
+    return _runs(text, tokens, min(tokens, _SENTENCE_TOKENS))
 
 
 def excerpt(text: str, weights: Mapping[str, float], tokens: int) -> str:
-    """Return the text if it fits, else its best-matching sentences in order, within the budget and with cuts marked.
+    """Return the text if it fits, else its best-matching passages in order, within the budget and with cuts marked.
 
     `weights` gives the worth of each term. Where none occurs, the excerpt is the start of the text.
     """
-    if count_tokens(text) <= tokens:
-        return text
-    room = tokens - 2 * _CUT_TOKENS
-    if room < 1:
-        return clip(text, tokens)
-    parts = list(sentences(text, min(room, _SENTENCE_TOKENS)))
-    worth = _worth(parts, weights)
-    if not any(worth):
-        return f"{passages(text[: 4 * tokens], tokens - _CUT_TOKENS)[0].rstrip()} {CUT}"
-    return _joined(parts, _best_that_fit(parts, worth, tokens))
+    return excerpts([Quotable(text)], weights, tokens)[0] or clip(text, tokens)
+
+
+def excerpts(texts: Sequence[Quotable], weights: Mapping[str, float], tokens: int) -> list[str]:
+    """Share a budget among texts, piece by piece, to wherever a token is likeliest to hold the answer.
+
+    A text that gets nothing comes back empty.
+    """
+    if sum(count_tokens(each.text) + each.overhead for each in texts) <= tokens:
+        return [each.text for each in texts]
+    room = tokens - max(each.overhead for each in texts) - 2 * _CUT_TOKENS
+    longest = max(min(room, _SENTENCE_TOKENS), 1)
+    cuttings = [_Cutting(each, _runs(each.text, min(longest, _PIECE_TOKENS), longest)) for each in texts]
+    offers = [(odds, cutting, index) for cutting in cuttings for index, odds in enumerate(cutting.odds(weights))]
+    for _, cutting, index in sorted(offers, key=lambda offer: -offer[0]):
+        if (cost := cutting.cost(index)) <= tokens:
+            cutting.chosen.add(index)
+            tokens -= cost
+        elif tokens < _PIECE_TOKENS // 2 or not weights:
+            break
+    return [cutting.joined() for cutting in cuttings]
 
 
 def sentences(text: str, tokens: int = _SENTENCE_TOKENS) -> Iterator[str]:
@@ -59,6 +73,81 @@ def sentences(text: str, tokens: int = _SENTENCE_TOKENS) -> Iterator[str]:
             start += len(piece)
 
 
+class _Cutting:
+    """One text in pieces, some of which have been chosen."""
+
+    def __init__(self, source: Quotable, pieces: list[str]) -> None:
+        self._source = source
+        self._pieces = pieces
+        self._sizes = [count_tokens(piece) for piece in pieces]
+        self.chosen: set[int] = set()
+
+    def odds(self, weights: Mapping[str, float]) -> list[float]:
+        """For each piece, the log odds that a token of it is part of the answer."""
+        worth = [
+            _WORDS_WEIGHT * words + _MEANING_WEIGHT * meaning
+            for words, meaning in zip(self._by_words(weights), self._by_meaning(), strict=True)
+        ]
+        best = max(worth, default=0)
+        spread = sum(size * math.exp(each - best) for size, each in zip(self._sizes, worth, strict=True))
+        return [self._source.score + each - best - math.log(spread + self._source.overhead) for each in worth]
+
+    def cost(self, index: int) -> int:
+        # A piece on its own opens one more gap; one between two chosen pieces closes a gap.
+        closed_sides = sum(side in self.chosen or side in (-1, len(self._pieces)) for side in (index - 1, index + 1))
+        opening = 0 if self.chosen else self._source.overhead + _CUT_TOKENS
+        return opening + self._sizes[index] + (1 - closed_sides) * _CUT_TOKENS
+
+    def joined(self) -> str:
+        parts = []
+        for index, piece in enumerate(self._pieces if self.chosen else ()):
+            if index in self.chosen:
+                parts.append(piece)
+                continue
+            if index == 0 or index - 1 in self.chosen:
+                parts.append(CUT if index == 0 or parts[-1][-1].isspace() else f" {CUT}")
+            if index + 1 in self.chosen:
+                parts.append("\n" if piece.endswith("\n") else " ")
+        return "".join(parts).strip()
+
+    def _by_words(self, weights: Mapping[str, float]) -> list[float]:
+        """A piece counts its own terms and those near it. A term that the text repeats singles out less."""
+        matched = [sorted(weights.keys() & terms(piece)) for piece in self._pieces]
+        repeats = {term: sum(term in found for found in matched) for term in weights}
+        own = [sum(weights[term] / repeats[term] ** 0.5 for term in found) for found in matched]
+        before, after = _carried(own, _FORWARD), _carried(own[::-1], _BACKWARD)[::-1]
+        return [sum(shares) for shares in zip(own, before, after, strict=True)]
+
+    def _by_meaning(self) -> list[float]:
+        """A piece is as close to the query as the passage that its middle lies in."""
+        text, spans, end = self._source.text, [], 0
+        for passage, closeness in self._source.closeness.items():
+            if (start := text.find(passage, end)) >= 0:
+                end = start + len(passage)
+                spans.append((start, end, closeness))
+        found, offset = [], 0
+        for piece in self._pieces:
+            middle = offset + len(piece) // 2
+            found.append(next((closeness for start, end, closeness in spans if start <= middle < end), 0.0))
+            offset += len(piece)
+        return found
+
+
+def _runs(text: str, tokens: int, longest_sentence: int) -> list[str]:
+    if count_tokens(text) <= max(tokens, longest_sentence):
+        return [text] if text else []
+    found: list[str] = []
+    room = 0
+    for sentence in sentences(text, longest_sentence):
+        size = count_tokens(sentence)
+        if size > room:
+            found.append("")
+            room = tokens
+        found[-1] += sentence
+        room -= size
+    return found
+
+
 def _leading_piece(sentence: str, tokens: int) -> str:
     if count_tokens(sentence) <= tokens:
         return sentence
@@ -68,44 +157,9 @@ def _leading_piece(sentence: str, tokens: int) -> str:
     return sentence[: sentence.rfind(" ", length // 2, length) + 1 or length]
 
 
-def _worth(sentences: list[str], weights: Mapping[str, float]) -> list[float]:
-    """Score each sentence by its own terms and by those near it. A term that the text repeats singles out less."""
-    matched = [sorted(weights.keys() & terms(sentence)) for sentence in sentences]
-    repeats = {term: sum(term in found for found in matched) for term in weights}
-    own = [sum(weights[term] / repeats[term] ** 0.5 for term in found) for found in matched]
-    before, after = _carried(own, _FORWARD), _carried(own[::-1], _BACKWARD)[::-1]
-    return [sum(shares) for shares in zip(own, before, after, strict=True)]
-
-
 def _carried(scores: list[float], share: float) -> list[float]:
-    carried = [0.0]
-    for score in scores[:-1]:
-        carried.append(share * (carried[-1] + score))
+    """For each score, what reaches it from those before it."""
+    carried = [0.0] * len(scores)
+    for index in range(1, len(scores)):
+        carried[index] = share * (carried[index - 1] + scores[index - 1])
     return carried
-
-
-def _best_that_fit(sentences: list[str], worth: list[float], tokens: int) -> set[int]:
-    chosen: set[int] = set()
-    room = tokens - _CUT_TOKENS
-    for index in sorted(range(len(sentences)), key=lambda index: -worth[index]):
-        # A sentence on its own opens one more gap; one between two chosen sentences closes a gap.
-        closed_sides = sum(side in chosen or side in (-1, len(sentences)) for side in (index - 1, index + 1))
-        cost = count_tokens(sentences[index]) + (1 - closed_sides) * _CUT_TOKENS
-        if cost <= room:
-            chosen.add(index)
-            room -= cost
-        elif room < _SENTENCE_TOKENS // 4:
-            break
-    return chosen
-
-
-def _joined(sentences: list[str], chosen: set[int]) -> str:
-    parts = []
-    for index, sentence in enumerate(sentences):
-        if index in chosen:
-            parts.append(sentence)
-        elif index == 0 or index - 1 in chosen:
-            parts.append(CUT if index == 0 or parts[-1][-1].isspace() else f" {CUT}")
-        if index not in chosen and index + 1 in chosen:
-            parts.append("\n" if sentence.endswith("\n") else " ")
-    return "".join(parts).strip()

@@ -13,9 +13,8 @@ from continuity.events.envelope import Envelope, Event
 from continuity.events.types import HandoffBody, HandoffSaved, ToolCall, TurnBody, TurnExtended, TurnRecorded
 from continuity.projections.handoffs import split_handoff
 from continuity.projections.projector import TableProjector
-from continuity.projections.search_lists import LISTS_SCHEMA, POSTINGS_SCHEMA, append_postings, append_records
-
-TURNS, SECTIONS = "turns", "sections"
+from continuity.projections.search_lists import LISTS_SCHEMA, POSTINGS_SCHEMA, SECTIONS, TURNS, append_postings, append_records, id_key
+from continuity.projections.search_sketches import append_sketches
 
 # A document's record: each field with its `struct` code.
 RECORD_FIELDS = {
@@ -46,17 +45,13 @@ class _Document(NamedTuple):
     terms: list[str]
 
 
-def id_key(event_id: str) -> int:
-    return int(event_id[:15], 16)
-
-
 def tool_text(tool: ToolCall) -> str:
     return "\n".join(filter(None, (" ".join((tool.name, *_values(tool.input))), tool.output)))
 
 
 class SearchProjector(TableProjector):
     name = "search"
-    version = 1
+    version = 2
     schema = {
         "search_lists": (LISTS_SCHEMA,),
         "search_postings": (POSTINGS_SCHEMA,),
@@ -81,6 +76,7 @@ class SearchProjector(TableProjector):
             elif type(data) is HandoffSaved and data.body:
                 batch.add_handoff(envelope, data, data.body)
         batch.write()
+        append_sketches(db, events)
 
 
 class _Batch:

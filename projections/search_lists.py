@@ -8,6 +8,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+TURNS, SECTIONS = "turns", "sections"  # the two corpora
 BLOCK_DOCUMENTS = 4096
 _ROW_RECORDS = 256
 
@@ -17,6 +18,10 @@ LISTS_SCHEMA = (
 # The block comes before the term, so that new documents touch only the end of the table.
 POSTINGS_SCHEMA = """CREATE TABLE search_postings (corpus TEXT, block INTEGER, term TEXT, offsets BLOB,
     PRIMARY KEY (corpus, block, term)) WITHOUT ROWID"""
+
+
+def id_key(event_id: str) -> int:
+    return int(event_id[:15], 16)
 
 
 def append_records(db: sqlite3.Connection, name: str, records: Sequence[bytes]) -> int:

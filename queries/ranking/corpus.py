@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from continuity.projections.search import SECTIONS, SILENT
-from continuity.projections.search_lists import BLOCK_DOCUMENTS
+from continuity.projections.search import SILENT
+from continuity.projections.search_lists import BLOCK_DOCUMENTS, SECTIONS
 from continuity.queries.ranking.catalogue import Array, Catalogue
 from continuity.queries.scope import Scope
 
@@ -24,9 +24,9 @@ class Corpus:
         self.documents = catalogue.order[_standing(scope, name, catalogue)[catalogue.order]]
         self.slot_of = np.full(len(catalogue), -1, np.int32)
         self.slot_of[self.documents] = np.arange(len(self), dtype=np.int32)
-        self.opens_thread = np.diff(catalogue.lane[self.documents], prepend=-1) != 0
-        self.thread_starts = np.flatnonzero(self.opens_thread)
-        self.thread = np.cumsum(self.opens_thread, dtype=np.int32) - 1
+        opens_thread = np.diff(catalogue.lane[self.documents], prepend=-1) != 0
+        self.thread_starts = np.flatnonzero(opens_thread)
+        self.thread = np.cumsum(opens_thread, dtype=np.int32) - 1
         self.memo: dict[str, Any] = {}  # for what others work out from this corpus alone
         self._columns: dict[str, Array] = {}
         self._view = scope.view
@@ -63,6 +63,10 @@ class Corpus:
         return len(self) - int(np.count_nonzero(self.column("flags") & SILENT))
 
     @cached_property
+    def voices(self) -> set[int]:
+        return set(np.flatnonzero(np.bincount(self.column("voice"))).tolist())
+
+    @cached_property
     def mean_length(self) -> float:
         return max(int(self.column("length").sum()) / max(self.spoken, 1), 1)
 
@@ -70,6 +74,17 @@ class Corpus:
         """The slots so many steps on, and whether each is in the same thread."""
         moved = (slots + step).clip(0, len(self) - 1)
         return moved, (moved == slots + step) & (self.thread[moved] == self.thread[slots])
+
+    def preceding(self, values: Array, steps: int) -> Array:
+        """By slot, the value so many steps back in the same thread, or zero."""
+        if (key := f"has {steps} before") not in self.memo:
+            self.memo[key] = self.beside(np.arange(len(self)), -steps)[1]
+        moved: Array = np.roll(values, steps) * self.memo[key]
+        return moved
+
+    def best_first(self, slots: Array, scores: Array) -> Array:
+        """The order of those slots by score. Of equals, the later comes first."""
+        return np.lexsort((-self.documents[slots], -self.field("dated", slots), -scores))
 
     def postings(self, condition: str, **values: object) -> list[tuple[str, int, bytes]]:
         blocks = list(range(len(self.catalogue) // BLOCK_DOCUMENTS + 1))

@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 from continuity.analysis.cleaning import clean
 from continuity.analysis.dates import find_dates
+from continuity.analysis.overlays import OVERLAYS
 from continuity.analysis.terms import terms
 from continuity.analysis.vectors import Vectors
 from continuity.queries.scope import Scope
 
 _LONGEST_QUERY = 8_000  # characters; a pasted log is known by its start
 _NUDGE = 0.08  # of a word of the message
+_GUESS = 0.4
 _DATE_WORD = 0.15  # the words of a date still find a text that spells that date out
 _REPORTING = r"(?:say|said|ask|tell|told|want|mention|suggest|recommend|propose|answer|repl)"
 _ROLES = {
@@ -37,25 +39,34 @@ class Query:
     phrases: frozenset[tuple[str, str]]  # terms that stand side by side
     periods: tuple[tuple[int, int], ...]  # from the first millisecond to the one after the last
     role: str | None
+    overlays: tuple[str, ...]  # by key
     vector: QueryVector | None
 
 
-def parse_query(text: str, scope: Scope, vector: QueryVector | None = None, nudges: Sequence[str] = ()) -> Query:
-    """With a message, the nudges (an entity, hot concepts) only break ties. Without one, they are the query."""
+def parse_query(
+    text: str, scope: Scope, vector: QueryVector | None = None, nudges: Sequence[str] = (), guesses: Sequence[str] = ()
+) -> Query:
+    """With a message, the nudges (an entity, hot concepts) only break ties. Without one, they are the query.
+
+    Guesses are a chat model's words for the same thing, and the overlays that it takes to be meant.
+    """
     text = clean(text)[:_LONGEST_QUERY]
     periods, rest = find_dates(text, scope.local(scope.now).date())
     asked = terms(rest)
     nudging = terms(" ".join(nudges))
     if not asked and not periods:
         asked = nudging
-    weights = dict.fromkeys(nudging, _NUDGE) | dict.fromkeys(terms(text), _DATE_WORD) | dict.fromkeys(asked, 1.0)
+    guessed = terms(" ".join(guesses))
+    weighted = ((nudging, _NUDGE), (terms(text), _DATE_WORD), (guessed, _GUESS), (asked, 1.0))
+    matching = frozenset((*asked, *guessed, *terms(text)))
     return Query(
         text=text,
-        terms=weights,
-        asked=frozenset(asked) | frozenset(terms(text)),
+        terms={term: weight for found, weight in weighted for term in found},
+        asked=matching,
         phrases=frozenset(pairwise(terms(rest))),
         periods=tuple((_midnight(scope, each.first), _midnight(scope, each.last + timedelta(1))) for each in periods),
         role=next((role for role, pattern in _ROLES.items() if pattern.search(text)), None),
+        overlays=tuple(overlay.key for overlay in OVERLAYS if matching.issuperset(terms(overlay.name))),
         vector=vector,
     )
 

@@ -1,36 +1,32 @@
-"""Ranks turns: a cheap score for all of them, then every signal for a shortlist."""
+"""Ranks turns: by their own words and meaning, by the conversation around them, and by who spoke when."""
 
 import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import orjson
 
+from continuity.analysis.dates import mentions_time
+from continuity.analysis.passages import PASSAGE_TOKENS
 from continuity.analysis.terms import terms
-from continuity.projections.search import AMBIENT, ASKS, TURNS
+from continuity.projections.analyses import analyses_of
+from continuity.projections.search import AMBIENT, ASKS, SILENT
+from continuity.projections.search_lists import TURNS
 from continuity.projections.turns import Turn, turns_at
+from continuity.projections.view import VISIBLE
 from continuity.queries.ranking.catalogue import Array
 from continuity.queries.ranking.corpus import Corpus
 from continuity.queries.ranking.query import Query
-from continuity.queries.ranking.signals import (
-    Reading,
-    Signals,
-    best_first,
-    date_closeness,
-    explained,
-    is_repeat,
-    read,
-    shortlist,
-    summed,
-    weighted,
-    word_signals,
-)
+from continuity.queries.ranking.search import Search, Shortlist, Signals
 from continuity.queries.ranking.weights import TURN_WEIGHTS
-from continuity.queries.ranking.words import Words
+from continuity.queries.replaced import Replacement, Replacements
 from continuity.queries.scope import Scope
 
-_SHORTLIST = 80
+_SHORTLIST = 60
 _QUESTION = re.compile(r"(?:^|(?<=[.!?。！？\n]))[^.!?。！？\n]*+[?？]")
+_PROPER_NAME = re.compile(r"[a-z] [A-Z][a-z]")
+_SECOND_NAMED, _ROLE_NAMED = 0.6, 0.5  # of the lift that the first speaker in a query gets
 
 
 class TurnMatch(NamedTuple):
@@ -38,7 +34,10 @@ class TurnMatch(NamedTuple):
     score: float
     coverage: float  # the share of the query that its best passage holds
     signals: Mapping[str, float]
+    closeness: Mapping[str, float]  # of its passages, where it has several
     repeats: int | None  # the position of a better match that says the same
+    abandoned: bool
+    replacements: Sequence[Replacement]
 
     @property
     def position(self) -> int:
@@ -55,51 +54,56 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
     if not len(corpus):
         return Ranking((), {})
     named, names = _named_voices(scope, corpus, query)
-    words = Words(corpus, query, names)
-    dated = date_closeness(corpus, query)
-    eligible = words.matched | (dated == 1) | _following(corpus, words.matched)
-    rough = 4 * words.own + 2 * _following(corpus, words.own) + words.aside + words.kindred + 2 * named + 4 * dated
-    slots = shortlist(corpus, rough, eligible, max(_SHORTLIST, 2 * limit), copies=limit)
+    search = Search(scope, corpus, query, names)
+    own, matched = search.words.own, search.words.matched
+    context = 2 * named + 2 * corpus.preceding(own, 1) + corpus.preceding(own, 2) + corpus.preceding(own, -1)
+    eligible = search.found | corpus.preceding(matched, 1) | corpus.preceding(matched, 2) | (named == 1)
+    slots = search.shortlist(context, eligible, max(_SHORTLIST, 2 * limit), copies=limit)
     if not len(slots):
-        return Ranking((), words.worth)
+        return Ranking((), {})
+
     positions = corpus.field("position", slots).tolist()
     by_position = turns_at(scope.view, positions)
     turns = [by_position[position] for position in positions]
-    readings = [read(f"{turn.about or ''}\n{turn.content}", query, words) for turn in turns]
-    signals = word_signals(corpus, words, slots, readings) | _context_signals(corpus, words, slots)
-    signals |= {
-        "speaker": named[slots],
-        "date": dated[slots],
-        "asks": np.array([_share_of_questions(turn.content) for turn in turns]),
-        "ambient": corpus.flagged(AMBIENT, slots),
-    }
-    signals = weighted(signals, TURN_WEIGHTS)
-    order = best_first(corpus, slots, summed(signals))
-    return Ranking(_matches(order, turns, readings, signals, limit), words.worth)
+    shortlist = Shortlist(search, slots, [f"{turn.about or ''}\n{turn.content}".strip() for turn in turns])
+    abandoned, replacements = _abandoned(scope, turns), list(map(Replacements(scope).of_turn, turns))
+    signals = _context_signals(search, slots) | _text_signals(turns, query) | _overlay_signal(scope, turns, query)
+    signals["speaker"] = named[slots]
+    signals["withdrawn"] = np.logical_or(abandoned, list(map(bool, replacements)))
+    shortlist.weigh(signals, TURN_WEIGHTS)
+
+    order = shortlist.ranked(_admitted(search, shortlist, signals))
+    matches = [
+        TurnMatch(
+            turn=turns[index],
+            score=float(shortlist.scores[index]),
+            coverage=shortlist.readings[index].coverage,
+            signals=shortlist.explained(index),
+            closeness=shortlist.closeness(index, turns[index].content, PASSAGE_TOKENS),
+            repeats=None if original is None else turns[original].position,
+            abandoned=abandoned[index],
+            replacements=replacements[index],
+        )
+        for index, original in _folded(corpus, shortlist, order, limit)
+    ]
+    return Ranking(matches, search.term_weights)
 
 
 def _named_voices(scope: Scope, corpus: Corpus, query: Query) -> tuple[Array, set[str]]:
+    """By slot, how far the query asks for that speaker; and the terms of the names that it uses."""
     voices = scope.view.rows("SELECT id, role, speaker FROM search_voices")
-    heard = np.bincount(corpus.column("voice"), minlength=len(voices) + 1) > 0
-    share = np.zeros(len(heard), np.float32)
-    names: set[str] = set()
-    for voice, role, speaker in voices:
-        name = terms(speaker or "")
-        if heard[voice] and name and name[0] in query.asked:
-            names.update(name)
-            share[voice] = 1
-        elif role == query.role:
-            share[voice] = 0.5
-    return share[corpus.column("voice")], names
+    lifts = np.zeros(len(voices) + 1, np.float32)
+    lifts[[voice for voice, role, _ in voices if role == query.role]] = _ROLE_NAMED
+    said = terms(query.text)
+    names = {voice: terms(speaker) for voice, _, speaker in voices if speaker and voice in corpus.voices}
+    places = {voice: said.index(name[0]) for voice, name in names.items() if name and name[0] in said}
+    for voice, place in places.items():
+        lifts[voice] = 1 if place == min(places.values()) else _SECOND_NAMED
+    return lifts.take(corpus.column("voice")), {term for voice in places for term in names[voice]}
 
 
-def _following(corpus: Corpus, values: Array) -> Array:
-    """By slot, the value of the turn before it in its thread."""
-    shifted: Array = np.roll(values, 1) * ~corpus.opens_thread
-    return shifted
-
-
-def _context_signals(corpus: Corpus, words: Words, slots: Array) -> Signals:
+def _context_signals(search: Search, slots: Array) -> Signals:
+    corpus, words = search.corpus, search.words
     previous, has_previous = corpus.beside(slots, -1)
     earlier, has_earlier = corpus.beside(slots, -2)
     return {
@@ -108,28 +112,59 @@ def _context_signals(corpus: Corpus, words: Words, slots: Array) -> Signals:
         "with neighbours": words.within(slots, range(-4, 5)),
         "answers": words.own[previous] * has_previous * corpus.flagged(ASKS, previous),
         "follows up": words.own[earlier] * has_earlier,
+        "after a long turn": np.log1p(corpus.field("length", previous)) * has_previous,
+        "no words": corpus.flagged(SILENT, slots),
+        "ambient": corpus.flagged(AMBIENT, slots),
     }
 
 
-def _share_of_questions(text: str) -> float:
-    return sum(map(len, _QUESTION.findall(text))) / len(text) if "?" in text or "？" in text else 0.0
+def _text_signals(turns: Sequence[Turn], query: Query) -> Signals:
+    """A turn that states something, with a time or a name in it, is likelier to be looked for than one that asks."""
+    starts = [turn.content[:2000] for turn in turns]
+    tells_when = np.array([mentions_time(text) for text in starts])
+    return {
+        "asks": np.array([sum(map(len, _QUESTION.findall(text))) / (len(text) or 1) for text in starts]),
+        "tells when": tells_when * (2 if query.periods else 1),
+        "names": np.array([bool(_PROPER_NAME.search(text)) for text in starts]),
+    }
 
 
-def _matches(
-    order: Array, turns: Sequence[Turn], readings: Sequence[Reading], signals: Signals, limit: int
-) -> list[TurnMatch]:
-    scores = summed(signals)
+def _overlay_signal(scope: Scope, turns: Sequence[Turn], query: Query) -> Signals:
+    if not query.overlays:
+        return {}
+    analyses = analyses_of(scope.view, (turn.id for turn in turns))
+    scores = [analyses[turn.id].overlay_scores if turn.id in analyses else {} for turn in turns]
+    return {"overlay": np.array([max(each.get(key, 0) for key in query.overlays) / 10 for each in scores])}
+
+
+def _abandoned(scope: Scope, turns: Sequence[Turn]) -> list[bool]:
+    among = "target IN (SELECT value FROM json_each(:turns))"
+    ids = orjson.dumps([turn.id for turn in turns]).decode()
+    rows = scope.view.rows(f"SELECT target FROM marks WHERE {among} AND mark = 'abandoned' AND {VISIBLE}", turns=ids)
+    return [(turn.id,) in rows for turn in turns]
+
+
+def _admitted(search: Search, shortlist: Shortlist, signals: Signals) -> Array:
+    """A turn that matches nothing by itself is noise, unless it answers a match or no match holds the whole query."""
+    evident: Array = shortlist.evident | (signals["answers"] > 0)
+    if not shortlist.evident.any():
+        return shortlist.evident
+    if max(reading.coverage for reading in shortlist.readings) < 0.95:
+        evident |= signals["with neighbours"] > 0
+    return evident
+
+
+def _folded(corpus: Corpus, shortlist: Shortlist, order: Sequence[int], limit: int) -> list[tuple[int, int | None]]:
+    """The best distinct documents, and then, while there is room, repeats, each with the one that it repeats."""
+    readings, digests = shortlist.readings, corpus.field("digest", shortlist.slots).tolist()
     distinct: list[int] = []
-    repeats: dict[int, int] = {}
-    for index in order.tolist():
-        original = next((kept for kept in distinct if is_repeat(readings[kept].terms, readings[index].terms)), None)
-        if original is not None:
-            repeats[index] = turns[original].position
+    repeats = []
+    for index in order:
+        alike = (kept for kept in distinct if digests[kept] == digests[index] or readings[index].repeats(readings[kept]))
+        if (original := next(alike, None)) is not None:
+            repeats.append((index, original))
         elif len(distinct) < limit:
             distinct.append(index)
         else:
             break
-    return [
-        TurnMatch(turns[i], float(scores[i]), readings[i].coverage, explained(signals, i), repeats.get(i))
-        for i in [*distinct, *repeats][:limit]
-    ]
+    return [*((index, None) for index in distinct), *repeats][:limit]

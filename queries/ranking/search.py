@@ -1,0 +1,134 @@
+"""What turns and sections are ranked by alike: a shortlist, then a weighted sum of named signals."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from continuity.analysis.embedding import embedded_passages
+from continuity.events.times import DAY
+from continuity.queries.ranking.catalogue import Array
+from continuity.queries.ranking.corpus import Corpus
+from continuity.queries.ranking.meaning import Nearness, Space, closest
+from continuity.queries.ranking.query import Query
+from continuity.queries.ranking.reading import Reading
+from continuity.queries.ranking.words import Words
+from continuity.queries.scope import Scope
+
+Signals = dict[str, Array]
+
+_DATE_REACH = 7 * DAY
+_NEAR_A_DATE = 0.6
+_SEARCHED_FOR_DISTINCT = 20  # times the shortlist's size
+
+
+class Search:
+    """What is cheap to know of every document, as arrays by slot."""
+
+    def __init__(self, scope: Scope, corpus: Corpus, query: Query, names: Collection[str] = ()) -> None:
+        self.corpus = corpus
+        self.query = query
+        self.words = Words(corpus, query, names)
+        self.dated = _date_closeness(corpus, query)
+        self.found = self.words.matched | (self.dated == 1)
+        self.space = query.vector and Space.of(scope.view, corpus, query.vector.model, len(query.vector.values))
+
+    @property
+    def term_weights(self) -> dict[str, float]:
+        return {term: worth / self.words.unit for term, worth in self.words.worth.items()}
+
+    def shortlist(self, context: Array | float, eligible: Array, size: int, copies: int = 0) -> Array:
+        """The slots that deserve a closer look: the best by words and, beside them, the best by meaning."""
+        words = self.words
+        rough = 4 * (words.own + self.dated) + words.aside + words.kindred + context
+        chosen = self._best_distinct(rough, eligible, size, copies)
+        if self.space and self.query.vector:
+            rough += 10 * self.query.vector.trust * self.space.estimates(self.query.vector)
+            chosen = np.union1d(chosen, self._best_distinct(rough, self.space.events > 0, size, copies))
+        return chosen
+
+    def _best_distinct(self, scores: Array, eligible: Array, size: int, copies: int) -> Array:
+        """The best eligible slots with distinct texts, and so many of the best that repeat one of them."""
+        slots = np.flatnonzero(eligible)
+        if len(slots) > (searched := _SEARCHED_FOR_DISTINCT * size):
+            found = scores[slots]
+            slots = slots[found >= np.partition(found, -searched)[-searched]]
+        slots = slots[self.corpus.best_first(slots, scores[slots])]
+        distinct = np.zeros(len(slots), np.bool_)
+        distinct[np.unique(self.corpus.field("digest", slots), return_index=True)[1]] = True
+        return np.concatenate([slots[distinct][:size], slots[~distinct][:copies]])
+
+
+class Shortlist:
+    """Some documents, with everything that is known of them, as arrays by their index in `slots`."""
+
+    def __init__(self, search: Search, slots: Array, texts: Sequence[str]) -> None:
+        self._search = search
+        self.slots = slots
+        self.readings = [Reading(text, search.query, search.words) for text in texts]
+        self._nearness: Sequence[Nearness | None] = [None] * len(slots)
+        if search.space and search.query.vector:
+            self._nearness = search.space.nearness(search.query.vector, slots)
+        self.evident = search.found[slots] | np.array([bool(each and each.convincing) for each in self._nearness])
+        self._shares: Signals = {}
+
+    def weigh(self, own_signals: Signals, weights: Mapping[str, float]) -> None:
+        signals = self._word_signals() | self._meaning_signals() | own_signals
+        self._shares = {name: weights[name] * values.astype(np.float64) for name, values in signals.items()}
+
+    @cached_property
+    def scores(self) -> Array:
+        total: Array = np.sum(list(self._shares.values()), axis=0)
+        return total
+
+    def ranked(self, admitted: Array) -> list[int]:
+        order = self._search.corpus.best_first(self.slots, self.scores)
+        return list(order[admitted[order]].tolist())
+
+    def explained(self, index: int) -> dict[str, float]:
+        """What each signal adds to one document's score, the largest first."""
+        shares = {name: round(float(values[index]), 2) for name, values in self._shares.items()}
+        return {name: shares[name] for name in sorted(shares, key=lambda name: -abs(shares[name])) if shares[name]}
+
+    def closeness(self, index: int, text: str, passage_tokens: int) -> dict[str, float]:
+        """Of each passage of a long text, for choosing an excerpt."""
+        nearness = self._nearness[index]
+        if nearness is None or len(nearness.passages) == 1:
+            return {}
+        return dict(zip(embedded_passages(text, passage_tokens), nearness.passages.tolist(), strict=False))
+
+    def _word_signals(self) -> Signals:
+        corpus, words, slots = self._search.corpus, self._search.words, self.slots
+        return {
+            "words": words.own[slots],
+            "related words": words.kindred[slots],
+            "breadth": words.breadth(slots),
+            "sentence": np.array([reading.sentence for reading in self.readings]),
+            "phrase": np.array([reading.phrase for reading in self.readings]),
+            "thread": words.of_threads(slots),
+            "best words in thread": np.maximum.reduceat(words.own, corpus.thread_starts)[corpus.thread[slots]],
+            "date": self._search.dated[slots],
+            "length": np.log1p(corpus.field("length", slots)),
+        }
+
+    def _meaning_signals(self) -> Signals:
+        if not any(self._nearness):
+            return {}
+        meaning = closest(self._nearness, np.array([reading.coverage for reading in self.readings]))
+        threads = np.unique(self._search.corpus.thread[self.slots], return_inverse=True)[1]
+        best = np.zeros(len(meaning))
+        np.maximum.at(best, threads, meaning)
+        return {"meaning": meaning, "best meaning in thread": best[threads]}
+
+
+def _date_closeness(corpus: Corpus, query: Query) -> Array:
+    """By slot: one within a period that the query names, and fading on either side of it."""
+    closeness = np.zeros(len(corpus), np.float32)
+    for start, end in query.periods:
+        dated = corpus.column("dated")
+        near = np.flatnonzero((dated > start - 5 * _DATE_REACH) & (dated < end + 5 * _DATE_REACH))
+        distance = np.maximum(start - dated[near], dated[near] - end + 1).clip(0)
+        # Things are often told some days after they happen, or planned some days before.
+        fading = np.where(distance > 0, _NEAR_A_DATE * np.exp(-distance / _DATE_REACH), 1)
+        closeness[near] = np.maximum(closeness[near], fading)
+    return closeness

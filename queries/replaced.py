@@ -1,0 +1,92 @@
+"""What has been marked as superseded, and how that is shown."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from continuity.projections.handoffs import HandoffSection
+from continuity.projections.turns import Turn
+from continuity.projections.view import VISIBLE
+from continuity.queries.scope import Scope
+
+
+class Replacement(NamedTuple):
+    quote: str | None  # the one decision that was replaced; None for the whole text
+    by: str | None  # the mark of what replaced it
+
+    @property
+    def label(self) -> str:
+        return f"[replaced by {self.by}]" if self.by else "[replaced]"
+
+
+class _Replaced(NamedTuple):
+    position: int  # of the event that said so
+    target: str
+    span: tuple[int, int] | None
+    by: str | None
+
+    def within(self, text: str) -> Replacement:
+        return Replacement(text[slice(*self.span)] if self.span else None, self.by)
+
+
+class Replacements:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        rows = scope.view.rows(
+            f"""SELECT position, target, span_start, span_end, replacement FROM marks
+                WHERE mark = 'superseded' AND {scope.where_project} AND {VISIBLE} ORDER BY position""",
+            **scope.values,
+        )
+        self._marks = [
+            _Replaced(position, target, None if start is None else (start, end), self._mark_of(by) if by else None)
+            for position, target, start, end, by in rows
+        ]
+
+    def of_turn(self, turn: Turn) -> list[Replacement]:
+        return [each.within(turn.content) for each in self._marks if each.target == turn.id]
+
+    def of_section(self, section: HandoffSection) -> list[Replacement]:
+        """Handoffs carry old text along, so a mark also holds for earlier copies and for later editions."""
+        if not self._sections:
+            return []
+        sql = "SELECT project, handoff_id FROM handoffs WHERE position = :at"
+        [(project, handoff_id)] = self._scope.view.rows(sql, at=section.handoff)
+        return [
+            replacement
+            for position, home, own_id, text, replacement in self._sections
+            if self._scope.names.project(project) == home
+            and (section.handoff < position or handoff_id == own_id)
+            and replacement.by not in (section.mark, f"h{section.handoff}")
+            and (replacement.quote in section.text if replacement.quote else text == section.text)
+        ]
+
+    @cached_property
+    def _sections(self) -> list[tuple[int, str, str, str, Replacement]]:
+        sql = """SELECT project, handoff_id, text FROM handoffs CROSS JOIN sections ON handoff = position
+            WHERE id = :id AND :ordinal IN (0, ordinal)"""
+        return [
+            (each.position, self._scope.names.project(project), handoff_id, text, each.within(text))
+            for each in self._marks
+            for event, _, ordinal in [each.target.partition(".")]
+            for project, handoff_id, text in self._scope.view.rows(sql, id=event, ordinal=int(ordinal or 0))
+        ]
+
+    def _mark_of(self, reference: str) -> str | None:
+        event, dot, ordinal = reference.partition(".")
+        sql = f"""SELECT 't' || origin FROM turns WHERE id = :id AND {VISIBLE}
+            UNION ALL SELECT 'h' || position FROM handoffs WHERE id = :id AND {VISIBLE}"""
+        mark = self._scope.view.value(sql, id=event)
+        return f"{mark}{dot}{ordinal}" if mark else None
+
+
+def whole_label(replacements: Sequence[Replacement]) -> str:
+    """For the heading of a text that was replaced as a whole, where no cut can lose it."""
+    return next((each.label for each in reversed(replacements) if each.quote is None), "")
+
+
+def annotated(text: str, replacements: Sequence[Replacement]) -> str:
+    """The text with a label on every line of each decision that was replaced."""
+    labels = {each.quote: each.label for each in replacements if each.quote}
+    for quote, label in labels.items():
+        text = text.replace(quote, "\n".join(f"{label} {line}" for line in quote.split("\n")))
+    return text
