@@ -52,7 +52,7 @@ def excerpts(texts: Sequence[Quotable], weights: Mapping[str, float], tokens: in
         return [each.text for each in texts]
     room = tokens - max(each.overhead for each in texts) - 2 * _CUT_TOKENS
     longest = max(min(room, _SENTENCE_TOKENS), 1)
-    cuttings = [_Cutting(each, _runs(each.text, min(longest, _PIECE_TOKENS), longest)) for each in texts]
+    cuttings = [_Cutting(each, _runs(each.text, min(room // 4, _PIECE_TOKENS), longest)) for each in texts]
     offers = [(odds, cutting, index) for cutting in cuttings for index, odds in enumerate(cutting.odds(weights))]
     for _, cutting, index in sorted(offers, key=lambda offer: -offer[0]):
         if (cost := cutting.cost(index)) <= tokens:
@@ -134,13 +134,13 @@ class _Cutting:
 
 
 def _runs(text: str, tokens: int, longest_sentence: int) -> list[str]:
-    if count_tokens(text) <= max(tokens, longest_sentence):
+    if count_tokens(text) <= tokens:
         return [text] if text else []
     found: list[str] = []
     room = 0
     for sentence in sentences(text, longest_sentence):
         size = count_tokens(sentence)
-        if size > room:
+        if size > room or not found:
             found.append("")
             room = tokens
         found[-1] += sentence

@@ -13,7 +13,15 @@ from continuity.events.envelope import Envelope, Event
 from continuity.events.types import HandoffBody, HandoffSaved, ToolCall, TurnBody, TurnExtended, TurnRecorded
 from continuity.projections.handoffs import split_handoff
 from continuity.projections.projector import TableProjector
-from continuity.projections.search_lists import LISTS_SCHEMA, POSTINGS_SCHEMA, SECTIONS, TURNS, append_postings, append_records, id_key
+from continuity.projections.search_lists import (
+    LISTS_SCHEMA,
+    POSTINGS_SCHEMA,
+    SECTIONS,
+    TURNS,
+    append_postings,
+    append_records,
+    id_key,
+)
 from continuity.projections.search_sketches import append_sketches
 
 # A document's record: each field with its `struct` code.

@@ -78,7 +78,8 @@ class Space:
             differing += np.bitwise_count(sketches[word] ^ bits)
         fewest = np.full(len(self._corpus), self._width, np.uint16)
         np.minimum.at(fewest, self._slots, differing[self._rows])
-        return np.cos(fewest * np.float32(np.pi / self._width))
+        cosines: Array = np.cos(fewest * np.float32(np.pi / self._width))
+        return cosines
 
     def nearness(self, query: QueryVector, slots: Array) -> list[Nearness | None]:
         embedded = slots[self.events[slots] > 0]
@@ -121,7 +122,9 @@ def closest(nearness: Sequence[Nearness | None], coverage: Array) -> Array:
 def model_of_width(scope: Scope, width: int, named: str | None, usual: str) -> str | None:
     """Which model a caller's vector is from. None where no turn in the scope has a vector at all."""
     corpus = Corpus.of(scope, TURNS)
-    lists = scope.view.rows("SELECT DISTINCT name FROM search_lists WHERE name LIKE :turns ORDER BY 1", turns=f"{TURNS} %")
+    lists = scope.view.rows(
+        "SELECT DISTINCT name FROM search_lists WHERE name LIKE :turns ORDER BY 1", turns=f"{TURNS} %"
+    )
     stored = [(model, int(size)) for _, size, model in (name.split(" ", 2) for (name,) in lists)]
     widths = {model: size for model, size in stored if Space.of(scope.view, corpus, model, size).events.any()}
     fitting = [model for model in widths if widths[model] == width and named in (None, model)]

@@ -69,7 +69,8 @@ class Shortlist:
         self._nearness: Sequence[Nearness | None] = [None] * len(slots)
         if search.space and search.query.vector:
             self._nearness = search.space.nearness(search.query.vector, slots)
-        self.evident = search.found[slots] | np.array([bool(each and each.convincing) for each in self._nearness])
+        convincing = np.array([bool(each and each.convincing) for each in self._nearness])
+        self.evident: Array = search.found[slots] | convincing
         self._shares: Signals = {}
 
     def weigh(self, own_signals: Signals, weights: Mapping[str, float]) -> None:

@@ -160,7 +160,9 @@ def _folded(corpus: Corpus, shortlist: Shortlist, order: Sequence[int], limit: i
     distinct: list[int] = []
     repeats = []
     for index in order:
-        alike = (kept for kept in distinct if digests[kept] == digests[index] or readings[index].repeats(readings[kept]))
+        alike = (
+            kept for kept in distinct if digests[kept] == digests[index] or readings[index].repeats(readings[kept])
+        )
         if (original := next(alike, None)) is not None:
             repeats.append((index, original))
         elif len(distinct) < limit:

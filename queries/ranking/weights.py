@@ -43,3 +43,16 @@ SECTION_WEIGHTS = {
     "length": 0.1,
     "withdrawn": -1.0,
 }
+
+# For the benchmark, which measures what each group is worth.
+SIGNAL_GROUPS = {
+    "meaning": ("meaning", "best meaning in thread"),
+    "own words": ("words", "breadth", "sentence", "phrase"),
+    "related words": ("related words",),
+    "neighbours": ("with previous", "with neighbours", "answers", "follows up"),
+    "thread": ("thread", "best words in thread", "title"),
+    "speaker": ("speaker",),
+    "date": ("date",),
+    "kind of text": ("length", "asks", "tells when", "names", "after a long turn"),
+    "tool calls": ("tool calls", "no words"),
+}

@@ -87,7 +87,9 @@ class Recalling(Methods):
         old, new = self._store.ask(
             lambda scope: (find_target(scope, mark, decision), None if by is None else find_target(scope, by))
         )
-        [outcome] = self._store.handle([Supersede(target=old.reference, span=old.span, by=new.reference if new else None)])
+        [outcome] = self._store.handle(
+            [Supersede(target=old.reference, span=old.span, by=new.reference if new else None)]
+        )
         assert outcome.envelope
         return Supersession(
             position=outcome.envelope.position,
@@ -100,7 +102,7 @@ class Recalling(Methods):
     def _recall_with_chat(
         self, query: str, search: "Callable[[Sequence[str], int | None], list[Citation]]", budget: int | None
     ) -> "Recall":
-        """The model reads the question and words the answer. If it fails at either, the answer is the extractive one."""
+        """The model reads the question and words the answer. If it fails at either, the answer is extractive."""
         from continuity.analysis.chat_model import ChatError, ChatModel
         from continuity.queries.recall import compose
 
