@@ -6,7 +6,7 @@ from continuity.analysis.cleaning import one_line
 from continuity.analysis.tokens import clip
 from continuity.events.times import to_datetime
 from continuity.events.types import Model, OpeningReason
-from continuity.projections.handoffs import LATEST_EDITION, Handoff, handoffs_where
+from continuity.projections.handoffs import LATEST_EDITION, NEWEST_FIRST, Handoff, handoffs_where
 from continuity.projections.turns import CURRENT, turns_where
 from continuity.projections.view import VISIBLE, View
 from continuity.queries.scope import Scope
@@ -71,9 +71,10 @@ def timeline(scope: Scope, offset: int) -> Timeline:
     offset = page_start(offset, len(entries), PAGE_SIZE)
     page = entries[offset : offset + PAGE_SIZE]
     loose = ", ".join(str(position) for segment, position, _ in page if segment is None)
+    handoffs = handoffs_where(view, f"position IN ({loose})", NEWEST_FIRST)
     return Timeline(
         segments=[outline(scope, segment) for segment, _, _ in page if segment],
-        handoffs=[_milestone(handoff) for handoff in handoffs_where(view, f"position IN ({loose})")],
+        handoffs=list(map(_milestone, handoffs)),
         offset=offset,
         page_size=PAGE_SIZE,
         total=len(entries),
@@ -142,7 +143,7 @@ def _compactions(view: View, segment: str) -> list[Milestone]:
 
 
 def _milestone(handoff: Handoff) -> Milestone:
-    title = f"Handoff {handoff.number}: {handoff.title}" if handoff.title else f"Handoff {handoff.number}"
+    title = f"S{handoff.number} · {handoff.title or 'untitled'}"
     return Milestone(mark=handoff.mark, at=to_datetime(handoff.time), title=_title(title))
 
 

@@ -42,10 +42,11 @@ function divider(kind, content) {
 }
 
 function turnItem(turn, node, isWanted) {
-  const classes = ["turn", turn.role, turn.by_subagent && "subagent", isWanted && "wanted", ...turn.standing];
+  const content = turn.content.trim();
+  const classes = ["turn", turn.role, turn.by_subagent && "subagent", !content && "wordless", ...turn.standing];
   return html(
     "li",
-    { id: turn.mark, class: classes.filter(Boolean).join(" "), tabindex: -1, autofocus: isWanted },
+    { id: turn.mark, class: classes.filter(Boolean).join(" "), tabindex: -1, "data-wanted": isWanted },
     html(
       "div",
       { class: "turn-head" },
@@ -58,14 +59,14 @@ function turnItem(turn, node, isWanted) {
       markLink(turn.mark),
     ),
     turn.about && html("blockquote", { dir: "auto" }, turn.about),
-    turn.content.trim() !== "" && foldedText(turn.content.trim()),
+    content !== "" && foldedText(content),
     toolList(turn.tools),
     turn.is_cut && html("a", { href: toView("record", { mark: turn.mark }) }, "This turn is cut here. Open it as text."),
   );
 }
 
 function foldedText(content) {
-  const text = (shown) => html("p", { class: "text", dir: "auto", tabindex: -1 }, shown);
+  const text = (shown) => html("p", { class: "text", dir: "auto", tabindex: -1 }, withCodeSetOff(shown));
   if (content.length <= 1.5 * FOLDED_CHARACTERS) return text(content);
   const start = text(`${[...content].slice(0, FOLDED_CHARACTERS).join("")}…`);
   const unfold = ({ target }) => {
@@ -77,6 +78,11 @@ function foldedText(content) {
   return [start, html("button", { class: "unfold", onclick: unfold }, `Show all ${counted(content.length, "character")}`)];
 }
 
+// Markdown is not rendered. Code only gets its own typeface, and keeps every character.
+function withCodeSetOff(text) {
+  return text.split(/(```[^]*?```|`[^`\n]+`)/).map((part, index) => (index % 2 ? html("samp", {}, part) : part));
+}
+
 function toolList(tools) {
   if (tools.length <= OPEN_TOOLS) return tools.map(toolItem);
   return html("details", { class: "tools" }, html("summary", {}, counted(tools.length, "tool call")), tools.map(toolItem));
@@ -86,7 +92,7 @@ function toolItem({ name, input, output, error, rejected }) {
   const argumentLines = isPlainObject(input)
     ? Object.entries(input).map(([argument, value]) => `${argument}: ${spelled(value)}`)
     : [spelled(input ?? "")];
-  const gist = spelled((isPlainObject(input) ? Object.values(input)[0] : input) ?? "").slice(0, 200);
+  const gist = firstTexts(input).slice(0, 200);
   return html(
     "details",
     { class: "tool" },
@@ -100,6 +106,13 @@ function toolItem({ name, input, output, error, rejected }) {
     html("pre", {}, argumentLines.join("\n")),
     output && html("pre", {}, output),
   );
+}
+
+// The first argument is as a rule the telling one: a path, a command or a pattern.
+function firstTexts(input) {
+  if (Array.isArray(input)) return input.map(firstTexts).filter(Boolean).join(" ");
+  if (isPlainObject(input)) return Object.values(input).map(firstTexts).find((text) => text.length > 2) ?? "";
+  return typeof input === "string" ? input : "";
 }
 
 function isPlainObject(value) {

@@ -14,21 +14,21 @@ export function lanesChart(segments, looseHandoffs) {
   ]);
   const at = (time) => scale.at(Date.parse(time));
   const ticks = ticksOf(scale);
-  const lane = (title, detail, ...contents) =>
+  const lane = ({ title, detail, href }, contents) =>
     html(
       "div",
       { class: "lane", role: "group", "aria-label": title },
-      html("div", { class: "lane-name" }, html("b", { title }, title), html("small", { title: detail }, detail)),
+      html("div", { class: "lane-name" }, html("a", { title, href }, title), html("small", { title: detail }, detail)),
       html("div", { class: "track" }, ticks.map(({ left }) => html("i", { class: "rule", style: { left } })), contents),
     );
-  const familyLane = (own) => lane(...familyName(own), own.map((segment) => segmentSigns(segment, at)));
-  const loose = looseHandoffs.map((handoff) => milestone("handoff", handoff.title, handoff, at));
+  const familyLane = (own) => lane(familyName(own), own.map((segment) => segmentSigns(segment, at)));
+  const loose = handoffSigns(looseHandoffs.toReversed(), at);
   return html(
     "figure",
     { class: "card lanes" },
     html("div", { class: "lane axis", "aria-hidden": "true" }, html("div", {}), axis(ticks)),
     [...Map.groupBy(segments, ({ family }) => family).values()].map((own) => familyLane(own.toReversed())),
-    loose.length > 0 && lane("Handoffs", "saved outside any segment", loose),
+    loose.length > 0 && lane({ title: "Handoffs", detail: "saved outside any segment" }, loose),
     legend(segments),
   );
 }
@@ -37,7 +37,7 @@ function familyName(segments) {
   const { host, branch } = segments.flatMap(({ sessions }) => sessions).at(-1) ?? {};
   const family = shortKey(segments[0].family);
   const title = segments.find((segment) => segment.title)?.title;
-  return [title ?? family, listed(host, branch, title && !host && family)];
+  return { title: title ?? family, detail: listed(host, branch, title && !host && family), href: toMark(segments[0].mark) };
 }
 
 function segmentSigns(segment, at) {
@@ -59,8 +59,16 @@ function segmentSigns(segment, at) {
     ),
     segment.sessions.map(sessionSign),
     segment.compactions.map((compaction) => milestone("compaction", "Compaction", compaction, at)),
-    segment.handoffs.map((handoff) => milestone("handoff", handoff.title, handoff, at)),
+    handoffSigns(segment.handoffs, at),
   ];
+}
+
+// Handoffs that state only a date fall on one spot. The sign there opens the last, and says how many there are.
+function handoffSigns(handoffs, at) {
+  return [...Map.groupBy(handoffs, (handoff) => handoff.at)].map(([time, together]) => [
+    milestone("handoff", `Handoff ${together.at(-1).title}`, together.at(-1), at),
+    together.length > 1 && html("small", { class: "count", style: { left: `${at(time)}%` } }, together.length),
+  ]);
 }
 
 function milestone(kind, name, { mark, at: time }, at) {

@@ -1,102 +1,103 @@
-// The lattice as a picture. Turns run left to right, each in the row of its best overlay, sized by importance.
+// The lattice as a picture. Turns run along a spine, sized by importance. References arch above it and
+// similarities below, and beneath both a row for each overlay shows which turns have joined it.
 
 import { html, svg } from "./dom.js";
 import { toMark } from "./place.js";
 import { counted, listed } from "./wording.js";
 
-const [WIDTH, LEFT, RIGHT, TOP, ROW] = [1100, 112, 24, 34, 32];
-const WIDEST_STEP = 80;
-const PENDING = "not analysed";
-const EDGES = { temporal: "next turn", semantic_similarity: "similar meaning", conversation_reference: "refers back" };
+const [WIDTH, LEFT, RIGHT, WIDEST_STEP] = [1100, 112, 10, 110];
+const [SPINE, ROWS_TOP, ROW] = [100, 174, 19];
+const EDGES = {
+  temporal: { name: "next turn", rise: 0 },
+  conversation_reference: { name: "refers back", rise: 76 },
+  semantic_similarity: { name: "similar meaning", rise: -64 },
+};
 const HINT = "Point at a turn, or walk along them with the arrow keys. Choose one to go to its text.";
 
 export function latticePicture(turns, { overlays, nodes, edges }) {
-  if (nodes.length === 0) {
-    const remedy = ["The lattice appears once the embedder has analysed them; ", html("code", {}, "continuity status")];
-    return html("p", { class: "card quiet unanalysed" }, "These turns are not analysed yet. ", remedy, " tells more.");
-  }
-  const rows = nodes.length < turns.length ? [...overlays, PENDING] : overlays;
-  const rowY = (name) => TOP + ROW * (rows.indexOf(name) + 0.5);
-  const points = placed(turns, nodes, rowY);
-  const height = TOP + ROW * rows.length + 6;
-  const caption = html("p", { class: "caption", "aria-live": "polite" }, HINT);
-  const lines = edges.map((edge) => ({ edge, line: edgeLine(edge, points) }));
-  const point = (at) => {
-    caption.replaceChildren(at ? html("span", {}, description(at)) : HINT);
-    for (const { edge, line } of lines) line.classList.toggle("lit", [edge.source, edge.target].includes(at?.turn.mark));
+  if (nodes.length === 0) return awaitingAnalysis();
+  const step = Math.min((WIDTH - LEFT - RIGHT) / turns.length, WIDEST_STEP);
+  const places = new Map(turns.map(({ mark }, index) => [mark, LEFT + step * (index + 0.5)]));
+  const layout = { overlays, step, height: ROWS_TOP + ROW * overlays.length + 4 };
+  const caption = html("p", { class: "caption" }, HINT);
+  const lines = edges.map((edge) => edgeLine(edge, places));
+
+  const pointAt = (mark, text) => {
+    caption.replaceChildren(mark ? html("span", {}, text) : HINT);
+    edges.forEach(({ source, target }, index) => lines[index].classList.toggle("lit", [source, target].includes(mark)));
+  };
+  const column = (turn, index) => {
+    const node = nodes.find(({ mark }) => mark === turn.mark);
+    const text = description(turn, node);
+    const point = () => pointAt(turn.mark, text);
+    const link = { href: toMark(turn.mark), tabindex: index === 0 ? 0 : -1, "aria-label": text };
+    const shapes = nodeShapes(node, places.get(turn.mark), layout);
+    return svg("a", { class: `node ${turn.role}`, ...link, onmouseenter: point, onfocus: point }, shapes);
   };
   const picture = svg(
     "svg",
-    { viewBox: `0 0 ${WIDTH} ${height}`, role: "group", "aria-label": "Lattice", onmouseleave: () => point(null) },
-    rows.map((name) => rowBand(name, rowY(name))),
-    [...points.values()].map(({ node, x }) => node?.is_paradigm_shift && shiftRule(x, height)),
-    lines.map(({ line }) => line),
-    svg("g", { onkeydown: walk }, [...points.values()].map((at, index) => nodeLink(at, index, rowY, point))),
+    { viewBox: `0 0 ${WIDTH} ${layout.height}`, role: "group", "aria-label": "Lattice" },
+    overlays.map(overlayRow),
+    svg("text", { x: LEFT - 12, y: SPINE + 4 }, "turns"),
+    lines,
+    svg("g", { onkeydown: walk, onmouseleave: () => pointAt(), onfocusout: () => pointAt() }, turns.map(column)),
   );
-  return html("figure", { class: "card lattice" }, html("div", { class: "scroller" }, picture), caption, legend(nodes, edges));
+  const scroller = html("div", { class: "scroller" }, picture);
+  return html("figure", { class: "card lattice" }, scroller, caption, legend(nodes, edges));
 }
 
-function placed(turns, nodes, rowY) {
-  const step = Math.min((WIDTH - LEFT - RIGHT) / turns.length, WIDEST_STEP);
-  return new Map(
-    turns.map((turn, index) => {
-      const node = nodes.find(({ mark }) => mark === turn.mark);
-      const radius = node ? 2.2 + 0.95 * Math.min(Math.max(node.importance, 1), 10) : 3;
-      return [turn.mark, { turn, node, radius, x: LEFT + step * (index + 0.5), y: rowY(node?.overlays[0] ?? PENDING) }];
-    }),
-  );
+function awaitingAnalysis() {
+  const remedy = [html("code", {}, "continuity doctor"), " tells why, if that lasts."];
+  return html("p", { class: "card quiet unanalysed" }, "These turns await analysis, which draws their lattice. ", remedy);
 }
 
-function rowBand(name, y) {
+function overlayRow(name, row) {
+  const top = ROWS_TOP + ROW * row;
   return svg(
     "g",
     { class: "overlay", "data-overlay": name },
-    svg("rect", { x: LEFT - 6, y: y - ROW / 2 + 1, width: WIDTH - LEFT, height: ROW - 2, rx: 5 }),
-    svg("text", { x: LEFT - 16, y: y + 4 }, name),
+    svg("rect", { x: LEFT - 2, y: top + 1, width: WIDTH - LEFT, height: ROW - 2, rx: 4 }),
+    svg("text", { x: LEFT - 12, y: top + ROW / 2 + 4 }, name),
   );
 }
 
-function shiftRule(x, height) {
-  return svg("path", { class: "shift-rule", d: `M${x} 20 V${height - 6} M${x} 20 l-5 -9 h10 z` });
+// An edge to a turn on another page is half an arch, which leaves by the left side.
+function edgeLine({ source, target, type }, places) {
+  const [start, end] = [source, target].map((mark) => places.get(mark) ?? LEFT).sort((a, b) => a - b);
+  const isHalf = source === null || target === null;
+  const peak = SPINE - EDGES[type].rise * Math.min(0.15 + Math.sqrt((end - start) / WIDTH), 1);
+  const handle = SPINE + (4 / 3) * (peak - SPINE); // a cubic curve rises three quarters of the way to its handles
+  const inset = (end - start) / 7;
+  const d = isHalf
+    ? `M${start} ${peak} Q${end - inset} ${peak} ${end} ${SPINE}`
+    : `M${start} ${SPINE} C${start + inset} ${handle} ${end - inset} ${handle} ${end} ${SPINE}`;
+  return svg("path", { class: `edge ${type}`, d });
 }
 
-// An edge to a turn on an earlier page leaves by the left side.
-function edgeLine({ source, target, type }, points) {
-  const [earlier, later] = [source, target]
-    .map((mark) => points.get(mark))
-    .sort((a, b) => (a?.x ?? 0) - (b?.x ?? 0));
-  const start = earlier ?? { x: LEFT - 6, y: later.y };
-  const bend = Math.min(14 + (later.x - start.x) / 6, 44);
-  const bow = { temporal: 0, semantic_similarity: bend, conversation_reference: -bend }[type];
-  const control = `${(start.x + later.x) / 2} ${(start.y + later.y) / 2 + bow}`;
-  return svg("path", { class: `edge ${type}`, d: `M${start.x} ${start.y} Q${control} ${later.x} ${later.y}` });
+function nodeShapes(node, x, { overlays, step, height }) {
+  const reach = svg("rect", { class: "reach", x: x - step / 2, y: 2, width: step, height: height - 3, rx: 5 });
+  if (!node) return [reach, svg("circle", { class: "dot pending", cx: x, cy: SPINE, r: 2.5 })];
+  const radius = 1.8 + Math.min(step / 20, 1.25) * Math.min(Math.max(node.importance, 1), 10);
+  const width = Math.min(step - 4, 26);
+  const membership = (name, rank) =>
+    svg("rect", {
+      class: rank === 0 ? "member" : "member further",
+      "data-overlay": name,
+      ...{ x: x - width / 2, y: ROWS_TOP + ROW * overlays.indexOf(name) + 4, width, height: ROW - 8, rx: 3 },
+    });
+  return [
+    reach,
+    node.is_paradigm_shift && svg("path", { class: "shift-rule", d: `M${x} 17 V${ROWS_TOP} M${x} 17 l-5 -9 h10 z` }),
+    node.overlays.map(membership),
+    svg("circle", { class: "dot", "data-overlay": node.overlays[0], cx: x, cy: SPINE, r: radius }),
+  ];
 }
 
-function nodeLink(at, index, rowY, point) {
-  const { turn, node, x, y, radius } = at;
-  const also = (name) => svg("circle", { class: "also", "data-overlay": name, cx: x, cy: rowY(name), r: 2.6 });
-  return svg(
-    "a",
-    {
-      class: `node ${turn.role}`,
-      "data-overlay": node?.overlays[0],
-      href: toMark(turn.mark),
-      tabindex: index === 0 ? 0 : -1,
-      "aria-label": description(at),
-      onmouseenter: () => point(at),
-      onfocus: () => point(at),
-    },
-    node?.overlays.slice(1).map(also),
-    svg("circle", { class: "reach", cx: x, cy: y, r: Math.max(radius + 3, 9) }),
-    svg("circle", { class: "dot", cx: x, cy: y, r: radius }),
-  );
-}
-
-function description({ turn, node }) {
+function description(turn, node) {
   const gist = (turn.content.trim() || turn.tools.map(({ name }) => name).join(", ")).slice(0, 160);
   const scores = node
     ? [`importance ${node.importance}`, node.is_paradigm_shift && "paradigm shift", node.overlays.join(", ")]
-    : PENDING;
+    : "awaits analysis";
   return listed(turn.mark, scores, `${turn.author}: ${gist}`);
 }
 
@@ -117,18 +118,20 @@ function walk(event) {
 }
 
 function legend(nodes, edges) {
-  const entry = (text, ...shapes) => html("span", {}, svg("svg", { viewBox: "0 0 24 14", "aria-hidden": "true" }, shapes), text);
+  const entry = (text, ...shapes) =>
+    html("span", {}, svg("svg", { viewBox: "0 0 24 14", "aria-hidden": "true" }, shapes), text);
   const dot = (role, cx, r) => svg("g", { class: `key ${role}` }, svg("circle", { class: "dot", cx, cy: 7, r }));
   const shifts = nodes.filter((node) => node.is_paradigm_shift).length;
-  const edgeEntry = ([type, name]) =>
-    entry(`${name} (${edges.filter((edge) => edge.type === type).length})`, svg("path", { class: `key-${type}`, d: "M1 7 H23" }));
+  const edgeEntry = ([type, { name }]) => {
+    const count = edges.filter((edge) => edge.type === type).length;
+    return entry(`${name} (${count})`, svg("path", { class: `key-${type}`, d: "M1 7 H23" }));
+  };
   return html(
     "figcaption",
     { class: "legend" },
     entry("importance", dot("user", 4, 2.5), dot("user", 16, 6)),
     entry("person", dot("user", 16, 5)),
     entry("agent", dot("assistant", 16, 5)),
-    entry("further overlay", svg("circle", { class: "also", cx: 18, cy: 7, r: 2.6 })),
     entry(counted(shifts, "paradigm shift"), svg("path", { class: "shift-key", d: "M16 12 l-5 -9 h10 z" })),
     Object.entries(EDGES).map(edgeEntry),
   );

@@ -69,12 +69,11 @@ function settle(focused) {
   const subject = changed({ as_of: null });
   const isNewSubject = subject !== shownSubject;
   shownSubject = subject;
-  const wanted = isNewSubject ? main.querySelector("[autofocus]") : null;
+  const wanted = isNewSubject ? main.querySelector("[data-wanted]") : null;
   if (isNewSubject) scrollTo(0, 0);
   if (wanted) wanted.scrollIntoView({ block: "center" });
   if (focused.isConnected && focused !== document.body) return;
-  const successor = document.getElementById(focused.id);
-  (wanted ?? successor)?.focus({ preventScroll: true });
+  (wanted ?? document.getElementById(focused.id))?.focus({ preventScroll: true });
   if (document.activeElement === document.body && focused !== document.body) main.focus({ preventScroll: true });
 }
 

@@ -11,7 +11,7 @@ const ORDERS = [["", "Best first"], ["time", "Oldest first"]];
 
 export async function searchView({ project, label, as_of, query = "", order }) {
   const form = addressForm(
-    field("Words or a question", html("input", { id: "query", name: "query", type: "search", value: query, autofocus: !query })),
+    field("Words or a question", html("input", { id: "query", name: "query", type: "search", value: query, "data-wanted": !query })),
     field("Order", choice("order", ORDERS, order)),
     html("button", { id: "search" }, "Search"),
   );

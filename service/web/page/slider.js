@@ -24,7 +24,7 @@ function describe(asOf, time) {
   bar.classList.toggle("past", asOf !== undefined);
   bar.querySelector("label").textContent = `As of ${position || (asOf === undefined ? "now" : "")}`;
   slider.setAttribute("aria-valuetext", position || (isNaN(time) ? "now" : minute(time)));
-  if (document.activeElement !== exact) exact.value = isNaN(time) ? "" : localTime(time);
+  if (document.activeElement !== exact) exact.value = position ? "" : localTime(isNaN(time) ? new Date() : time);
   now.disabled = asOf === undefined;
 }
 

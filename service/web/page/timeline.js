@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { html } from "./dom.js";
 import { lanesChart } from "./lanes.js";
 import { badge, heading, markLink, notice, pager, reasonBadge } from "./widgets.js";
-import { clock, counted, listed, minute, REASONS, shortKey, span } from "./wording.js";
+import { clock, counted, day, listed, minute, REASONS, shortKey, span } from "./wording.js";
 
 const PAGE_NAMES = ["Newest", "Newer", "Older", "Oldest"];
 
@@ -28,12 +28,13 @@ export async function timelineView({ project, label, as_of, offset }) {
 
 function summary({ segments, handoffs, total, page_size }, since) {
   const sum = (count) => segments.reduce((all, segment) => all + count(segment), 0);
-  const counts = listed(
-    counted(segments.length, "segment"),
-    counted(sum(({ turns }) => turns), "turn"),
-    counted(handoffs.length + sum((segment) => segment.handoffs.length), "handoff"),
-  );
-  return `${total > page_size ? "On this page: " : ""}${counts}, from ${minute(since)}`;
+  const counts = {
+    segment: segments.length,
+    turn: sum(({ turns }) => turns),
+    handoff: handoffs.length + sum((segment) => segment.handoffs.length),
+  };
+  const present = Object.entries(counts).map(([noun, count]) => count > 0 && counted(count, noun));
+  return `${total > page_size ? "On this page: " : ""}${listed(present, `from ${day(since)}`)}`;
 }
 
 function segmentRow(segment) {

@@ -4,6 +4,8 @@ import { html } from "./dom.js";
 import { changed, go, toMark } from "./place.js";
 import { REASONS } from "./wording.js";
 
+const MARK = /(?<=\[(?:[^\]\n]{0,80}[ ,])?|show )([thse]\d+(?:\.\d+)?)(?=[\]\-,; `])/;
+
 export function heading(title, ...explanation) {
   return html("div", { class: "heading" }, html("h1", {}, title), html("p", { class: "quiet" }, explanation));
 }
@@ -58,6 +60,10 @@ export function pager(id, { offset, page_size: size }, total, names, fields = {}
 
 // Text as an agent gets it, with each mark in it made a link.
 export function recordText(text) {
-  const parts = text.split(/(?<=\[(?:[^\]\n]{0,40}[ ,])?|show )([thse]\d+(?:\.\d+)?)(?=[\]\-,; `])/);
-  return html("pre", { class: "card record" }, parts.map((part, index) => (index % 2 ? markLink(part) : part)));
+  const withLinks = (line) => line.split(MARK).map((part, index) => (index % 2 ? markLink(part) : part));
+  const styled = (line) => {
+    if (/^<\/?continuity-record/.test(line)) return html("span", { class: "wrapper" }, line);
+    return /^(#{1,3} |▶ )/.test(line) ? html("b", {}, withLinks(line)) : withLinks(line);
+  };
+  return html("pre", { class: "card record" }, text.split(/(?<=\n)/).map(styled));
 }
