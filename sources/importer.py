@@ -14,7 +14,7 @@ from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.log import Log
 from continuity.sources.cursors import Cursor, Cursors, Stamp
 from continuity.sources.projects import Projects
-from continuity.sources.reader import Checkpoint, Found, Glance, Preview, Reader, Skipped, Source
+from continuity.sources.reader import Checkpoint, Counted, Erase, Found, Glance, Item, Preview, Reader, Skipped, Source
 from continuity.sources.readers import READERS
 from continuity.sources.report import FileFaults, Tally
 from continuity.sources.walking import files_under
@@ -30,6 +30,7 @@ class Destination(NamedTuple):
     log: Log
     lifecycle: Lifecycle
     handle: Handle
+    erase: Erase
 
 
 class _Job(NamedTuple):
@@ -125,7 +126,8 @@ class Importer:
         log = self._to.log
         resume = job.cursor.resumption if job.cursor else None
         state = State(log.salt, log.head, log.find)
-        source = Source(Preview(job.path, job.root), job.glance, state, self._to.lifecycle, self._projects, resume)
+        preview = Preview(job.path, job.root)
+        source = Source(preview, job.glance, state, self._to.lifecycle, self._projects, log, self._to.erase, resume)
         batch = _Batch(job, self._to.handle, self.tally)
         self.tally.formats[job.reader.name] += 1
         try:
@@ -177,13 +179,15 @@ class _Batch:
         tally.known += self.found
         tally.skipped += self.skipped
 
-    def take(self, item: Found | Skipped | Checkpoint) -> None:
+    def take(self, item: Item) -> None:
         if isinstance(item, Found):
             self._waiting.append(item)
             if len(self._waiting) >= _BATCH:
                 self.commit()
         elif isinstance(item, Skipped):
             self._skip(item)
+        elif isinstance(item, Counted):
+            self._count(item)
         else:
             self.commit()
             self._resumption = item.resumption
@@ -205,6 +209,14 @@ class _Batch:
         job = self._job
         projects = sorted(self._projects)
         return Cursor(job.stamp, finished, job.reader.name, self.found, self.skipped, projects, self._resumption)
+
+    def _count(self, counted: Counted) -> None:
+        self.found += counted.new + counted.known
+        self._tally.new += counted.new
+        self._tally.known += counted.known
+        self._projects.update(counted.projects)
+        if counted.note:
+            self._tally.warnings.append(f"{self._job.path}: {counted.note}")
 
     def _skip(self, fault: Skipped) -> None:
         self.skipped += 1

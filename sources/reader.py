@@ -1,6 +1,6 @@
 """What a reader of one outside format is given, and what it gives back."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,9 +12,12 @@ from continuity.commands.projects import Project
 from continuity.commands.state import SessionHead, State
 from continuity.events.envelope import event_id
 from continuity.events.errors import ContinuityError
+from continuity.events.log import Log
 from continuity.events.times import to_milliseconds
 from continuity.sources.json_lines import Record, open_source, records_of
 from continuity.sources.projects import Projects
+
+Erase = Callable[[Mapping[str, Any]], object]  # by event id, the content that may remain
 
 _HEAD_BYTES = 16_384
 _PREVIEW_RECORDS = 20
@@ -61,6 +64,8 @@ class Source:
     state: State
     lifecycle: Lifecycle
     projects: Projects
+    log: Log
+    erase: Erase
     resume: Any = None  # from the last checkpoint, if the file has only grown since
 
     @property
@@ -105,7 +110,16 @@ class Checkpoint(NamedTuple):
     resumption: Resumption | None = None
 
 
-Item = Found | Skipped | Checkpoint
+class Counted(NamedTuple):
+    """What a reader settled without a command."""
+
+    new: int = 0
+    known: int = 0
+    projects: Collection[str] = ()
+    note: str | None = None
+
+
+Item = Found | Skipped | Checkpoint | Counted
 
 
 class Reader(NamedTuple):

@@ -2,12 +2,14 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from continuity.api.lattices import Lattices
+from continuity.api.protecting import Protecting
+from continuity.commands.erasure import Erasure, Target
 from continuity.commands.lifecycle import Lifecycle
 from continuity.commands.projects import Project
 from continuity.events.errors import ContinuityError, StoreError
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 PathName = str | os.PathLike[str]
 
 
-class Importing(Lattices):
+class Importing(Lattices, Protecting):
     def import_paths(
         self,
         paths: PathName | Iterable[PathName] | None = None,
@@ -91,7 +93,11 @@ class Importing(Lattices):
         store = self._store
         store.handle([])  # a store that is closed or cannot be written says so before any file is read
         lifecycle = Lifecycle(store.settings.idle_minutes, store.settings.daily_hour, store.zone)
-        destination = Destination(store.home, store.log, lifecycle, store.handle)
+
+        def erase(bodies: Mapping[str, object]) -> None:
+            self._erase(Erasure(store.log, Target(bodies=bodies)))
+
+        destination = Destination(store.home, store.log, lifecycle, store.handle, erase)
         projects = Projects(project, store.settings.excluded_projects)
         with closing(Cursors(store.home, store.log)) as cursors:
             return Importer(destination, cursors, projects, progress, deadline).run(paths, discovered=discovered)
