@@ -22,9 +22,9 @@ _ORDINARY = (
     "We went for a walk at the weekend.",
     "Done. The function now returns the value.",
 )
-_PLAINLY_RELATED = 0.4
-# Meaning alone earns at most half of the scale. The rest needs the words to agree.
-_MEANING_POINTS, _AGREEMENT_POINTS = 5, 6
+_BY_CHANCE, _PLAINLY_RELATED = 0.08, 0.38
+# Meaning alone earns only a low score. The rest needs the words to agree.
+_MEANING_POINTS, _AGREEMENT_POINTS = 3, 8
 
 
 class OverlayWords:
@@ -61,7 +61,8 @@ class OverlayMeanings:
     def scores(self, text: str, passage_vectors: Vectors) -> dict[str, float]:
         similarities = unit(passage_vectors - self._common) @ self._facets.T
         by_passage = np.maximum.reduceat(similarities, self._first_facets, axis=1)
-        meaning = np.clip((by_passage.max(axis=0) + by_passage.mean(axis=0)) / 2 / _PLAINLY_RELATED, 0, 1)
+        blend = (by_passage.max(axis=0) + by_passage.mean(axis=0)) / 2
+        meaning = np.clip((blend - _BY_CHANCE) / (_PLAINLY_RELATED - _BY_CHANCE), 0, 1)
         agreement = np.sqrt(meaning * self._words.shares(text))
         return _keyed((_MEANING_POINTS * meaning + _AGREEMENT_POINTS * agreement).tolist())
 

@@ -43,7 +43,7 @@ OVERLAYS = (
         "O2_security",
         "security",
         """Security vulnerabilities: attacks, exploits, XSS, CSRF, injection; sanitize and escape what is untrusted.
-        Authentication and authorization: auth, login, OAuth, JWT, passwords, credentials, secrets.
+        Authentication and authorization: auth, login, OAuth, JWT, passwords, credentials, secrets, keychain.
         Permissions and privileges: denied, unsafe, insecure, sandbox, encryption, TLS, privacy.""",
     ),
     Overlay(
@@ -71,7 +71,7 @@ OVERLAYS = (
         "O6_mathematical",
         "mathematical",
         """Algorithms and their complexity: sorting, recursion, traversal, heuristics, logic.
-        Binary trees, heaps, hashing and graphs.
+        Binary trees and heaps.
         Mathematics: math, formula, equation, theorem, proof, probability, statistics, matrix.
         Calculation: calculate, compute, arithmetic, sum, average, ratio, percentage, multiply, divide.""",
     ),

@@ -41,12 +41,14 @@ class Background:
         with self._lock:
             for outcome in outcomes:
                 self._count(outcome)
-            if self._stopping or not (self._urgent or self._unanalysed >= EVERY_TURNS):
-                return
-            if self._thread is None:
-                self._thread = threading.Thread(target=self._run, name="continuity-background", daemon=True)
-                self._thread.start()
-        self._wake.set()
+            if self._urgent or self._unanalysed >= EVERY_TURNS:
+                self._start_round()
+
+    def wake(self) -> None:
+        """Analyse and flush now, for what other processes have written and for a conversation's last few turns."""
+        with self._lock:
+            self._urgent = True
+            self._start_round()
 
     def stop(self) -> None:
         """Wait for a last batch, but not for a long backlog, which stays pending."""
@@ -55,6 +57,12 @@ class Background:
         self._wake.set()
         if self._thread:
             self._thread.join(_CLOSING_SECONDS)
+
+    def _start_round(self) -> None:
+        if self._thread is None and not self._stopping:
+            self._thread = threading.Thread(target=self._run, name="continuity-background", daemon=True)
+            self._thread.start()
+        self._wake.set()
 
     def _count(self, outcome: Outcome) -> None:
         event = outcome.envelope

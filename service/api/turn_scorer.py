@@ -15,6 +15,8 @@ from continuity.queries.stretches import Entry, Stretch
 
 Finding = tuple[TurnAnalyzed, bytes | None]
 
+_MACHINE_MADE = ("heartbeat", "notice", "interruption")  # their words have no substance, however novel
+
 
 class TurnScorer:
     def __init__(self) -> None:
@@ -90,8 +92,8 @@ def _scores(
     named = names(f"{turn.content}\n{calls_of(turn)}")
     found = conversation.score(
         Remembered(turn.turn_id, whole_vector(rows), frozenset(named)),
-        turn.content,
-        by_person=turn.role == "user" and not turn.agent and turn.kind not in ("heartbeat", "notice"),
+        "" if turn.kind in _MACHINE_MADE else turn.content,
+        by_person=turn.role == "user" and not turn.agent and turn.kind not in _MACHINE_MADE,
         has_tools=bool(turn.tools_json),
         top_overlay=max(overlay_scores.values()),
         unrelated=unrelated,
