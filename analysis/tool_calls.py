@@ -11,8 +11,8 @@ _EDITORS = re.compile(r"edit|write|patch|create_file|str_replace", re.IGNORECASE
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _LEADING_CD = re.compile(r"^cd \S+ *(?:&&|;) *")
 _CHECK = re.compile(
-    r"(?:^|[;&|(\n] *)(?:\w+=\S+ |(?:uv|poetry|pipenv) run |npx |bunx |pnpm (?:exec )?|python3? -m |time "
-    r"|timeout \d+ )*(?:\S*/)?(pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|tsc|mypy|pyright|ruff check|eslint"
+    r"(?:^|[;&|(\n] *)(?:\w+=\S+ |(?:uv|poetry|pipenv) run |npx |bunx |pnpm (?:exec )?|python3? -m |timeout \d+ )*"
+    r"(?:\S*/)?(pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|tsc|mypy|pyright|ruff check|eslint"
     r"|(?:npm|pnpm|yarn|bun|cargo|go|make|just|mvn|gradlew?|dotnet|swift|mix)(?: run| --?\S+)* "
     r"(?:test|check|lint|build|typecheck|vet|clippy|verify))\b"
 )

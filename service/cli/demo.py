@@ -13,7 +13,7 @@ _HISTORY = Path(__file__).parents[1] / "demo_history"
 _PROJECT = ("--project", "allotment")
 _ROTA_SESSION = "84722fc3-4dde-5e39-bcef-3601747ed461"
 
-_TOUR = (
+_TOUR: tuple[tuple[str, tuple[str, ...]], ...] = (
     ("Import three Claude Code sessions and a handoff", ("import", "transcripts", "handoffs", *_PROJECT)),
     ("Start a new session: the latest work, though nobody wrote a handoff for it", ("restore", *_PROJECT)),
     ("Ask why", ("restore", "why a unique index and not a lock?", "--budget", "600", *_PROJECT)),

@@ -1,0 +1,96 @@
+import pytest
+
+
+def bash(command, output, **more):
+    return {"name": "Bash", "input": {"command": command}, "output": output, **more}
+
+
+def edit(path):
+    return {"name": "Edit", "input": {"file_path": path}}
+
+
+def plan(**statuses):
+    return {"name": "update_plan", "input": {"plan": [{"step": step, "status": each} for step, each in statuses.items()]}}
+
+
+def talk(memory, *turns, session="s"):
+    for role, content, *tools in turns:
+        memory.record_turn(session, role, content, session_key=session, tools=tools)
+
+
+def derived(memory):
+    return {each.name: each.text for each in memory.restore(full=True).sections if each.derived}
+
+
+@pytest.fixture
+def worked(memory):
+    talk(
+        memory,
+        ("user", "Exports time out on big accounts. Please fix that."),
+        ("assistant", "Let me look.", bash("cat export.py", "...")),
+        ("assistant", "Great! Rows are all loaded at once. I suggest a cursor, because memory then stays flat. Go on?"),
+        ("user", "ok, fine"),
+        ("assistant", "", edit("export.py"), bash("git commit -m Stream", "[main 1a2b3c4] Stream the export")),
+        ("user", "No, don't touch the CSV header."),
+        ("assistant", "", edit("header.py"), plan(Stream="completed", Document="pending")),
+        ("assistant", "", {"name": "Bash", "input": {"command": "npm start", "run_in_background": True}}),
+        ("assistant", "", bash("pytest -q | tail", "1 failed, 7 passed")),
+        ("assistant", "The header is back as it was, but one test fails. Should the totals row stay?"),
+    )
+    return memory
+
+
+def test_a_derived_handoff_lets_someone_pick_the_work_up(worked):
+    sections = derived(worked)
+    assert "Exports time out on big accounts" in sections["CONTEXT"]
+    assert "Rows are all loaded at once." in sections["WORK"]
+    assert "Great!" not in sections["WORK"] and "Let me look" not in sections["WORK"]
+    agreement, _, correction = sections["DECISIONS"].splitlines()
+    assert "because memory then stays flat" in agreement and '"ok, fine"' in agreement
+    assert '"No, don\'t touch the CSV header."' in correction
+    assert "1a2b3c4" in sections["STATE"] and "with edits after it" in sections["STATE"]
+    assert ["totals row stay?" in sections["THREADS"], "1 failed, 7 passed" in sections["THREADS"]] == [True, True]
+    assert "Document" in sections["THREADS"] and "Stream" not in sections["THREADS"]
+    assert sections["FILES"] == "export.py, header.py"
+    assert "derived handoff" in worked.restore().text
+
+
+def test_what_has_been_settled_is_no_longer_open(worked):
+    talk(worked, ("user", "yes"), ("assistant", "Kept.", bash("pytest", "8 passed"), plan(Document="completed")))
+    assert "THREADS" not in derived(worked)
+    assert "`pytest` passed: 8 passed" in derived(worked)["STATE"]
+
+
+def test_a_request_that_opens_with_ok_is_no_assent(memory):
+    talk(memory, ("user", "Fix the logo"), ("assistant", "It is fixed."), ("user", "ok, now make the footer darker"))
+    assert "DECISIONS" not in derived(memory)
+    assert "No reply was seen" in derived(memory)["THREADS"]
+
+
+def test_a_saved_handoff_replaces_the_derived_one_until_more_is_asked(worked):
+    worked.save_handoff("## WORK\nStreaming is in.", family="s")
+    assert derived(worked) == {}
+    assert "Streaming is in." in worked.restore().text
+
+
+def test_a_segment_without_a_prompt_has_no_handoff(memory):
+    talk(memory, ("system", "Started."), ("assistant", "Standing by for any instructions that may come."))
+    assert derived(memory) == {}
+
+
+def test_a_very_long_segment_keeps_its_first_request_and_its_end(memory):
+    said = [("user", "Chart the reef"), ("user", "Never anchor on coral")]
+    said += [("assistant", f"Sounding number {index} was taken and noted.") for index in range(900)]
+    memory.record_turns({"session_id": "s", "role": role, "content": content} for role, content in said)
+    text = memory.restore().text
+    assert all(part in text for part in ("Chart the reef", "Never anchor on coral", "number 899", "902 turns"))
+
+
+def test_after_a_compaction_a_tab_gets_its_own_state_back(worked):
+    talk(worked, ("user", "Restyle the login page"), ("assistant", "", edit("login.css")), session="other")
+    worked.record_compaction("s")
+    text = worked.restore(family="s", after="compaction").text
+    for part in ('after="compaction 1', "Exports time out", "don't touch the CSV header", "pending: Document", "npm start"):
+        assert part in text
+    assert "Changed since commit 1a2b3c4:\nheader.py\n" in text
+    assert "Another session changed login.css" in text and "Restyle" not in text
