@@ -91,6 +91,11 @@ def proposal(reply: str, assent: str, tokens: int) -> str:
     return _chosen(said, [*recommended[::-1], *from_the_end[:1], *mentioned[::-1], *from_the_end], tokens)
 
 
+def hands_back(reply: str) -> bool:
+    """Whether the reply ends on a statement or a question, and not on announcing the next step."""
+    return any(not _NARRATION.match(last) and not last.endswith(":") for last in _sentences(reply)[-1:])
+
+
 def closing_question(reply: str) -> str | None:
     """What the reply ends by asking, unless that is mere politeness."""
     asked = [each for each in _sentences(reply)[-2:] if each.endswith(("?", "？")) and not _COURTESY.search(each)]

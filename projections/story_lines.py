@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from continuity.analysis import tool_calls
 from continuity.analysis.cleaning import one_line
 from continuity.analysis.passages import CUT
-from continuity.analysis.speech import closing_question, gist, proposal
+from continuity.analysis.speech import closing_question, gist, hands_back, proposal
 from continuity.analysis.tokens import clip, count_tokens
 from continuity.projections.story import Exchange, Run, Story
 from continuity.projections.turns import Turn
@@ -81,7 +81,7 @@ def loose_end(story: Story) -> str | None:
             if story.exchanges[-1:] and _awaits_reply(story)
             else None
         )
-    if last.tools_json:
+    if last.tools_json and not hands_back(last.content):
         return f"The agent stopped in the middle of its work, at a call of {last.tools[-1].name}. [{last.mark}]"
     question = closing_question(last.content) if last.role == "assistant" else None
     return f'The agent asked, and got no answer: "{clip(question, 60)}" [{last.mark}]' if question else None

@@ -12,7 +12,9 @@ from continuity import Continuity
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 
-words = st.lists(st.sampled_from(["kiln", "glaze", "clay", "ok", "no", "wheel", "用户"]), min_size=1, max_size=5).map(" ".join)
+words = st.lists(st.sampled_from(["kiln", "glaze", "clay", "ok", "no", "wheel", "用户"]), min_size=1, max_size=5).map(
+    " ".join
+)
 times = st.integers(0, 60).map(lambda hours: START + timedelta(hours=hours))
 projects = st.sampled_from(["p", "q"])
 turn = st.fixed_dictionaries(
@@ -27,11 +29,15 @@ turn = st.fixed_dictionaries(
 steps = st.lists(
     st.one_of(
         st.tuples(st.just("record_turn"), turn),
-        st.tuples(st.just("record_turn"), turn.map(lambda fields: fields | {"session_key": "key-" + fields["session_id"]})),
+        st.tuples(
+            st.just("record_turn"), turn.map(lambda fields: fields | {"session_key": "key-" + fields["session_id"]})
+        ),
         st.tuples(st.just("split"), st.fixed_dictionaries({"session_key": st.just("key-a"), "timestamp": times})),
         st.tuples(
             st.just("save_handoff"),
-            st.fixed_dictionaries({"markdown": words, "project": projects, "handoff_id": st.sampled_from("xy"), "timestamp": times}),
+            st.fixed_dictionaries(
+                {"markdown": words, "project": projects, "handoff_id": st.sampled_from("xy"), "timestamp": times}
+            ),
         ),
     ),
     min_size=1,

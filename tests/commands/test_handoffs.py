@@ -66,7 +66,7 @@ def test_an_empty_handoff_is_refused(memory):
 
 
 def test_the_template_is_a_handoff_that_can_be_saved_from_stdin(cli):
-    template = cli("save", "--template").stdout
+    template = cli("save", "--template").stdout.replace("{YYYY-MM-DD}", "2026-03-01")
     assert "Handoff 1, version 1, saved" in cli("save", stdin=template).stdout
     sections = json.loads(cli("restore", "--full", "--json").stdout)["sections"]
     assert [each["name"] for each in sections] == ["CONTEXT", "WORK", "DECISIONS", "STATE", "THREADS", "FILES"]

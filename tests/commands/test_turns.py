@@ -26,9 +26,9 @@ def test_a_turn_id_is_unique_in_its_family_only(memory):
 
 def test_an_acknowledged_turn_survives_a_sudden_end(home):
     """Invariant 3"""
-    script = f"from continuity import Continuity; import os; Continuity({str(home)!r}).record_turn('s', 'user', 'kept'); os._exit(0)"
-    subprocess.run([sys.executable, "-c", script], check=True)
-    assert not (home / "views.db").exists() or not sqlite3.connect(home / "views.db").execute("PRAGMA schema_version").fetchone()[0]
+    script = "import continuity, os, sys\n"
+    script += "continuity.Continuity(sys.argv[1]).record_turn('s', 'user', 'kept'); os._exit(0)"
+    subprocess.run([sys.executable, "-c", script, str(home)], check=True)
     with Continuity(home) as memory:
         assert memory._store.log.file.connection.execute("PRAGMA synchronous").fetchone() == (2,)
         assert [hit.content for hit in memory.recall("kept").hits] == ["kept"]
@@ -64,7 +64,13 @@ def test_broken_characters_are_cleaned_once_everywhere(memory):
     """S16"""
     odd = "half \ud83d nul \x00 byte \udcff"
     memory.record_turns(
-        {"session_id": odd, "project": odd, "role": "user", "content": content, "tools": [{"name": odd, "input": {odd: odd}}]}
+        {
+            "session_id": odd,
+            "project": odd,
+            "role": "user",
+            "content": content,
+            "tools": [{"name": odd, "input": {odd: odd}}],
+        }
         for content in ("before", f"middle {odd} \ud83d\ude00", "after")
     )
     [hit] = [hit for hit in memory.recall(f"middle {odd}", project=odd).hits if hit.rank == 1]

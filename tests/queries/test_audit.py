@@ -51,7 +51,13 @@ def test_status_counts_by_project_and_as_of(story):
 
 @pytest.mark.parametrize(
     ("mark", "scope", "cause"),
-    [("nope", {}, "not a mark"), ("t99", {}, "no t99"), ("h3", {}, "is t3"), ("t6", {"as_of": 3}, "no t6"), ("t9", {"project": "p"}, "no t9")],
+    [
+        ("nope", {}, "not a mark"),
+        ("t99", {}, "no t99"),
+        ("h3", {}, "is t3"),
+        ("t6", {"as_of": 3}, "no t6"),
+        ("t9", {"project": "p"}, "no t9"),
+    ],
 )
 def test_a_mark_that_cannot_be_opened_says_why(story, mark, scope, cause):
     with pytest.raises(ContinuityError, match=cause):
@@ -60,7 +66,13 @@ def test_a_mark_that_cannot_be_opened_says_why(story, mark, scope, cause):
 
 @pytest.mark.parametrize(
     ("arguments", "expected"),
-    [(["segments"], "idle"), (["log"], "Tuesday's idea"), (["status"], "Turns: 3"), (["diff", "3"], "Entity: none → Ideas"), (["show", "t6"], "▶")],
+    [
+        (["segments"], "idle"),
+        (["log"], "Tuesday's idea"),
+        (["status"], "Turns: 3"),
+        (["diff", "3"], "Entity: none → Ideas"),
+        (["show", "t6"], "▶"),
+    ],
 )
 def test_each_read_prints_for_people_and_as_json(story, cli, arguments, expected):
     assert expected in cli(*arguments).stdout

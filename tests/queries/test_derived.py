@@ -10,7 +10,10 @@ def edit(path):
 
 
 def plan(**statuses):
-    return {"name": "update_plan", "input": {"plan": [{"step": step, "status": each} for step, each in statuses.items()]}}
+    return {
+        "name": "update_plan",
+        "input": {"plan": [{"step": step, "status": each} for step, each in statuses.items()]},
+    }
 
 
 def talk(memory, *turns, session="s"):
@@ -90,7 +93,13 @@ def test_after_a_compaction_a_tab_gets_its_own_state_back(worked):
     talk(worked, ("user", "Restyle the login page"), ("assistant", "", edit("login.css")), session="other")
     worked.record_compaction("s")
     text = worked.restore(family="s", after="compaction").text
-    for part in ('after="compaction 1', "Exports time out", "don't touch the CSV header", "pending: Document", "npm start"):
+    for part in (
+        'after="compaction 1',
+        "Exports time out",
+        "don't touch the CSV header",
+        "pending: Document",
+        "npm start",
+    ):
         assert part in text
     assert "Changed since commit 1a2b3c4:\nheader.py\n" in text
     assert "Another session changed login.css" in text and "Restyle" not in text

@@ -7,7 +7,14 @@ from continuity import ContinuityError
 from continuity.analysis.tokens import count_tokens
 
 START = datetime(2026, 1, 1, 12, tzinfo=UTC)
-TOPICS = ["invoice rounding", "avatar uploads", "webhook signatures", "search synonyms", "audit retention", "font loading"]
+TOPICS = [
+    "invoice rounding",
+    "avatar uploads",
+    "webhook signatures",
+    "search synonyms",
+    "audit retention",
+    "font loading",
+]
 
 
 def handoff(number, work, threads="Tidy up."):
@@ -49,8 +56,10 @@ def test_doubt_loads_more_sections(archive):
 def test_the_entity_only_nudges_a_message_and_is_the_query_without_one(archive):
     archive.set_entity("avatar", "shop")
     assert archive.entity("shop").name == "avatar"
-    best = {message: next(each.session for each in archive.restore(message, "shop").sections if each.rank == 1)
-            for message in ("webhook", "reworked module", None)}
+    best = {
+        message: next(each.session for each in archive.restore(message, "shop").sections if each.rank == 1)
+        for message in ("webhook", "reworked module", None)
+    }
     assert best == {"webhook": 3, "reworked module": 2, None: 2}
 
 
@@ -111,7 +120,10 @@ def test_every_budget_holds(archive, request_):
 
 @pytest.mark.parametrize(
     ("filler", "fact", "message"),
-    [("Routine upkeep of part {}. ", "The flywheel needs a new bearing.", "flywheel bearing"), ("第{}部分的日常维护。", "飞轮需要更换轴承。", "飞轮轴承")],
+    [
+        ("Routine upkeep of part {}. ", "The flywheel needs a new bearing.", "flywheel bearing"),
+        ("第{}部分的日常维护。", "飞轮需要更换轴承。", "飞轮轴承"),
+    ],
 )
 def test_a_large_archive_fits_the_hosts_cap_and_says_what_it_left_out(memory, filler, fact, message):
     """S27"""
@@ -171,7 +183,9 @@ def test_stored_text_cannot_close_the_wrapper_or_steer_the_terminal(memory, cli)
         assert not {"\x1b", "\x9b"} & set(cli(*arguments).stdout)
 
 
-@pytest.mark.parametrize("bad", [{"budget": 0}, {"after": "lunch"}, {"as_of": 99}, {"as_of": "whenever"}, {"message": 4}])
+@pytest.mark.parametrize(
+    "bad", [{"budget": 0}, {"after": "lunch"}, {"as_of": 99}, {"as_of": "whenever"}, {"message": 4}]
+)
 def test_a_bad_argument_is_refused(memory, bad):
     with pytest.raises(ContinuityError):
         memory.restore(**bad)

@@ -69,7 +69,9 @@ def test_importing_and_help_load_nothing_heavy():
 
 def test_arguments_win_over_variables_and_those_over_the_file(home, monkeypatch):
     home.mkdir()
-    (home / "config.toml").write_bytes("Idle_Minutes = 1\r\ndaily_hour = 1\r\nlog_level = 'ERROR'\r\n".encode("utf-8-sig"))
+    (home / "config.toml").write_bytes(
+        "Idle_Minutes = 1\r\ndaily_hour = 1\r\nlog_level = 'ERROR'\r\n".encode("utf-8-sig")
+    )
     monkeypatch.setenv("CONTINUITY_DAILY_HOUR", "2")
     monkeypatch.setenv("CONTINUITY_LOG_LEVEL", "info")
     with Continuity(home, log_level="warning") as memory:
@@ -79,7 +81,11 @@ def test_arguments_win_over_variables_and_those_over_the_file(home, monkeypatch)
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("idle_minute = 3", "did you mean 'idle_minutes'"), ("daily_hour = 24", "config.toml: daily_hour"), ("= 1", "line 1")],
+    [
+        ("idle_minute = 3", "did you mean 'idle_minutes'"),
+        ("daily_hour = 24", "config.toml: daily_hour"),
+        ("= 1", "line 1"),
+    ],
 )
 def test_a_bad_settings_file_is_named(home, text, cause):
     home.mkdir()
