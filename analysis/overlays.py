@@ -82,6 +82,7 @@ OVERLAYS = (
         Validate and verify correctness: lint, typecheck, code review, consistency.""",
     ),
 )
+_BY_NUMBER = {overlay.number: overlay for overlay in OVERLAYS}
 
 
 def find_overlay(name: str) -> Overlay:
@@ -94,6 +95,12 @@ def find_overlay(name: str) -> Overlay:
 
 
 def joined_overlays(scores: Mapping[str, float]) -> list[Overlay]:
-    """Return a turn's best overlay, then at most two more where it scores high."""
-    best, *others = sorted(OVERLAYS, key=lambda overlay: -overlay.score(scores))[:_MOST_OVERLAYS]
-    return [best, *(overlay for overlay in others if overlay.score(scores) >= _HIGH_SCORE)]
+    """Return a turn's best overlay, then at most two more where it scores high. A tie goes to the lower number."""
+    ranked = sorted(scores.items(), key=lambda item: (-item[1], item[0]))
+    joined: list[Overlay] = []
+    for key, score in ranked:
+        if joined and score < _HIGH_SCORE:
+            break
+        if (overlay := _BY_NUMBER.get(key[:2])) and overlay not in joined:
+            joined.append(overlay)
+    return joined[:_MOST_OVERLAYS]

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from continuity.analysis.terms import concepts
-from continuity.analysis.vectors import Vectors, unit
+from continuity.analysis.vectors import Vectors
 
 REMEMBERED_TURNS = 50
 USUAL_UNRELATED_DISTANCE = 0.8  # assumed of a model that is known only by the vectors that it made
@@ -32,8 +31,15 @@ class Remembered(NamedTuple):
     """What a later turn needs to know of an earlier one."""
 
     id: str
-    vector: Vectors
+    vector: Vectors  # of length one
     names: frozenset[str]
+
+
+class Speech(NamedTuple):
+    content: str
+    concepts: list[str]
+    by_person: bool
+    has_tools: bool
 
 
 @dataclass(frozen=True)
@@ -52,29 +58,27 @@ class Conversation:
         self._recent: deque[Remembered] = deque(maxlen=REMEMBERED_TURNS)
 
     def remember(self, turn: Remembered) -> None:
-        self._recent.append(turn._replace(vector=unit(turn.vector)))
+        self._recent.append(turn)
 
-    def score(
-        self, turn: Remembered, content: str, *, by_person: bool, has_tools: bool, top_overlay: float, unrelated: float
-    ) -> Scores:
+    def score(self, turn: Remembered, speech: Speech, top_overlay: float, unrelated: float) -> Scores:
         """`unrelated` is the cosine distance that the model puts between texts with nothing in common."""
         earlier = np.array([before.vector for before in self._recent]).reshape(-1, turn.vector.size)
-        distances = np.clip(1 - earlier @ unit(turn.vector), 0, 2).tolist()
+        distances = np.clip(1 - earlier @ turn.vector, 0, 2).tolist()
         recent = distances[-_NOVELTY_TURNS:]
         novelty = _novelty(recent)
-        substance = len(set(concepts(content))) / (_STATEMENT_WORDS_WITH_TOOLS if has_tools else _STATEMENT_WORDS)
+        substance = len(set(speech.concepts)) / (_STATEMENT_WORDS_WITH_TOOLS if speech.has_tools else _STATEMENT_WORDS)
         is_shift = substance >= 1 and _leaves_subject(earlier[-_NOVELTY_TURNS:], recent, unrelated)
         nearest_first = sorted(zip(distances, (before.id for before in self._recent), strict=True))
         return Scores(
             novelty=round(novelty, 4),
-            importance=_importance(novelty, top_overlay, substance, by_person, is_shift),
+            importance=_importance(novelty, top_overlay, substance, speech.by_person, is_shift),
             is_paradigm_shift=is_shift,
             similar={
                 turn_id: round(1 - distance, 4)
                 for distance, turn_id in nearest_first[:_MOST_SIMILAR]
                 if distance <= _SIMILAR_OF_UNRELATED * unrelated
             },
-            references=self._references(turn, content, distances),
+            references=self._references(turn, speech.content, distances),
         )
 
     def _references(self, turn: Remembered, content: str, distances: list[float]) -> list[str]:

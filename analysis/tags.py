@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
-from continuity.analysis.terms import concepts
-
 _MOST_FILES, _MOST_IDENTIFIERS = 8, 8
 _FEWEST_TAGS = 5
 _LONGEST_TAG = 100
 
+_HINT = re.compile(r"[._:@]\w|[a-z][A-Z]|[A-Z]{2}[a-z]|file")  # most words lack it, and need no closer look
 _URL = re.compile(r"://\S+")
 # Han, kana and Hangul run on into a Latin name with no space between them.
 _RUN = re.compile(r"((?:[^\W\u3040-\u9fff\uac00-\ud7af]|[@./\\:+~-])+)(\(?)")
@@ -28,18 +27,18 @@ _IDENTIFIER = re.compile(
 )
 
 
-def semantic_tags(named: list[str], prose: str) -> list[str]:
-    """Return the `names` that were found, topped up with the main words of the prose where they are few."""
+def semantic_tags(named: list[str], concepts: list[str]) -> list[str]:
+    """Return the `names` that were found, topped up with the turn's commonest concepts where they are few."""
     spoken_for = " ".join(named).lower()
-    words = (word for word, _ in Counter(concepts(prose)).most_common() if word not in spoken_for and "/" not in word)
+    words = (word for word, _ in Counter(concepts).most_common() if word not in spoken_for and "/" not in word)
     return named + list(islice(words, max(_FEWEST_TAGS - len(named), 0)))
 
 
 def names(text: str) -> list[str]:
     """Return the files and identifiers that the text mentions most. They are known by shape, in any language."""
     files, identifiers = [], []
-    for run, is_call in _RUN.findall(_URL.sub(" ", text)):
-        if len(run) > 4 * _LONGEST_TAG or (run.isalpha() and run.islower()):
+    for run, is_call in _RUN.findall(_URL.sub(" ", " ".join(filter(_HINT.search, text.split())))):
+        if len(run) > 4 * _LONGEST_TAG:
             continue
         run = _LINE_NUMBER.sub("", run).strip(":-+").rstrip(".")
         if not is_call and (file := _file_name(run)):

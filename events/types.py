@@ -28,7 +28,8 @@ Link = tuple[EdgeType, Literal["from", "to"], str, float]  # an edge from or to 
 class Model(BaseModel):
     """Frozen, and built on first use so that a short-lived process pays only for the models it needs."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    # Under freezegun, a module that is loaded late names a stand-in for `datetime`, which pydantic does not know.
+    model_config = ConfigDict(frozen=True, defer_build=True, arbitrary_types_allowed=True)
 
 
 class Payload(Model):

@@ -14,9 +14,8 @@ from continuity.projections.recap import recap_file
 from continuity.projections.view import View
 
 _PLAIN_NAME = re.compile(r"(?=.*\d{4})[a-z0-9][a-z0-9_-]{0,100}")  # the digits rule out Windows's `con` and `com1`
-# JSON is YAML, but for these characters, and for exponents, where YAML 1.1 wants a point and a sign.
+# JSON is YAML, but for these characters and for exponents.
 _NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_EXPONENT = re.compile(rb"(?<![\d.])(\d+)(\.\d+)?e\+?(-?)")
 
 
 class _SegmentFiles(FileProjector):
@@ -113,6 +112,7 @@ def _yaml(value: object) -> bytes:
     written = _json(value)
     if isinstance(value, str):
         return _NOT_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", written.decode()).encode()
-    if b"e" not in written:
-        return written
-    return _EXPONENT.sub(lambda match: b"%s%se%s" % (match[1], match[2] or b".0", match[3] or b"+"), written)
+    # YAML 1.1 takes an exponent only with a point before it and a sign after it.
+    parts = written.split(b"e")
+    pointed = [part if b"." in part.rpartition(b",")[2] else part + b".0" for part in parts[:-1]] + parts[-1:]
+    return b"e+".join(pointed).replace(b"e+-", b"e-").replace(b"e++", b"e+")

@@ -10,6 +10,7 @@ from continuity.analysis.overlays import OVERLAYS, Overlay
 from continuity.commands.identity import Session
 from continuity.commands.sessions import ChangeSession, RecordCompaction
 from continuity.commands.sigma import ImportCompression
+from continuity.commands.state import SessionHead
 from continuity.events.errors import ContinuityError
 from continuity.sources.json_lines import Record
 from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Skipped, Source, fields_of, text_of, time_of
@@ -102,6 +103,9 @@ def _read_state(source: Source) -> Iterator[Item]:
     # The ids join the segment of the session's turns. If those are still to come, it must open before them.
     at = time_of(state.get("last_updated" if source.knows_session(anchor) else "created_at") or state.get("timestamp"))
     for session_id in dict.fromkeys(filter(None, map(text_of, named))):
+        head = source.state.get(SessionHead, session_id)
+        if head and source.state.family_key(head.family) == anchor:
+            continue
         session = Session.of(id=session_id, key=anchor, project=source.project, host="sigma")
         yield Found(ChangeSession.of(session=session, timestamp=at, request_id="sigma"))
 

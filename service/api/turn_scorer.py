@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from continuity.analysis.embedder import Embedder
 from continuity.analysis.embedding import embed_passages
 from continuity.analysis.overlay_scores import OverlayMeanings, OverlayWords
-from continuity.analysis.scores import USUAL_UNRELATED_DISTANCE, Conversation, Remembered
+from continuity.analysis.scores import USUAL_UNRELATED_DISTANCE, Conversation, Remembered, Speech
 from continuity.analysis.tags import names, semantic_tags
-from continuity.analysis.vectors import Vectors, from_blob, to_blob, whole_vector
+from continuity.analysis.terms import concepts
+from continuity.analysis.vectors import Vectors, from_blob, to_blob, unit, whole_vector
 from continuity.events.types import Link, TurnAnalyzed, TurnScores
 from continuity.projections.analyses import calls_of, gist_of
 from continuity.projections.turns import Turn
@@ -51,14 +52,14 @@ class _Walk:
         self._conversations: dict[tuple[str, int], Conversation] = {}
 
     def embedded(self, entry: Entry, model: str, rows: Vectors, meanings: OverlayMeanings, redo: bool) -> Finding:
-        turn, conversation = entry.turn, self._conversation(model, rows)
+        turn, direction, conversation = entry.turn, whole_vector(rows), self._conversation(model, rows)
         imported = entry.analysis if entry.analysis and entry.analysis.imported and not redo else None
         if imported:
             scores = TurnScores.model_validate(imported._asdict())
         else:
             overlay_scores = meanings.scores(gist_of(turn), rows)
-            scores = _scores(turn, rows, conversation, overlay_scores, meanings.unrelated_distance)
-        conversation.remember(Remembered(turn.turn_id, whole_vector(rows), frozenset(scores.tags)))
+            scores = _scores(turn, direction, conversation, overlay_scores, meanings.unrelated_distance)
+        conversation.remember(Remembered(turn.turn_id, direction, frozenset(scores.tags)))
         analyzed = TurnAnalyzed(
             of=turn.id, imported=bool(imported), embedding_model=model, width=rows.shape[1], body=scores
         )
@@ -70,13 +71,14 @@ class _Walk:
         if stored is None:
             return
         rows = from_blob(stored.blob, stored.width)
+        direction = unit(rows[0]) if stored.given else whole_vector(rows)
         conversation = self._conversation(stored.model, rows)
         tags: Sequence[str] = entry.analysis.tags if entry.analysis else ()
         if entry.asked_for and entry.is_pending and stored.given:
-            scores = _scores(turn, rows, conversation, self.words.scores(gist_of(turn)), USUAL_UNRELATED_DISTANCE)
+            scores = _scores(turn, direction, conversation, self.words.scores(gist_of(turn)), USUAL_UNRELATED_DISTANCE)
             tags = scores.tags
             yield TurnAnalyzed(of=turn.id, body=scores), None
-        conversation.remember(Remembered(turn.turn_id, whole_vector(rows), frozenset(tags)))
+        conversation.remember(Remembered(turn.turn_id, direction, frozenset(tags)))
 
     def _conversation(self, model: str, rows: Vectors) -> Conversation:
         return self._conversations.setdefault((model, rows.shape[1]), Conversation())
@@ -87,17 +89,14 @@ def _needs_vectors(entry: Entry, redo: bool) -> bool:
 
 
 def _scores(
-    turn: Turn, rows: Vectors, conversation: Conversation, overlay_scores: Mapping[str, float], unrelated: float
+    turn: Turn, direction: Vectors, conversation: Conversation, overlay_scores: Mapping[str, float], unrelated: float
 ) -> TurnScores:
     named = names(f"{turn.content}\n{calls_of(turn)}")
-    found = conversation.score(
-        Remembered(turn.turn_id, whole_vector(rows), frozenset(named)),
-        "" if turn.kind in _MACHINE_MADE else turn.content,
-        by_person=turn.role == "user" and not turn.agent and turn.kind not in _MACHINE_MADE,
-        has_tools=bool(turn.tools_json),
-        top_overlay=max(overlay_scores.values()),
-        unrelated=unrelated,
-    )
+    content = "" if turn.kind in _MACHINE_MADE else turn.content
+    by_person = turn.role == "user" and not turn.agent and turn.kind not in _MACHINE_MADE
+    speech = Speech(content, concepts(content), by_person, has_tools=bool(turn.tools_json))
+    own = Remembered(turn.turn_id, direction, frozenset(named))
+    found = conversation.score(own, speech, max(overlay_scores.values()), unrelated)
     links: list[Link] = [("semantic_similarity", "to", other, cosine) for other, cosine in found.similar.items()]
     links += [("conversation_reference", "to", other, 1.0) for other in found.references]
     return TurnScores(
@@ -105,6 +104,6 @@ def _scores(
         importance=found.importance,
         is_paradigm_shift=found.is_paradigm_shift,
         overlay_scores=dict(overlay_scores),
-        tags=tuple(semantic_tags(named, turn.content)),
+        tags=tuple(semantic_tags(named, speech.concepts)),
         links=tuple(links),
     )

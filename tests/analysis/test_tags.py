@@ -1,6 +1,7 @@
 import pytest
 
 from continuity.analysis.tags import names, semantic_tags
+from continuity.analysis.terms import concepts
 
 
 @pytest.mark.parametrize(
@@ -19,7 +20,7 @@ def test_files_and_identifiers_are_known_by_their_shape(text, expected):
 
 
 def test_plain_prose_is_tagged_with_its_main_words():
-    assert semantic_tags([], "Thanks! The invoice total is wrong, and the invoice date too.")[:2] == [
+    assert semantic_tags([], concepts("Thanks! The invoice total is wrong, and the invoice date too."))[:2] == [
         "invoice",
         "total",
     ]
