@@ -1,0 +1,83 @@
+"""One durable turn: beside a bare insert and two peers, and in a very large log."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from uuid import uuid4
+
+from benchmarks.speed_stores import Stores
+from benchmarks.speed_timing import Row, compared, medians
+from continuity import Continuity
+
+_TURNS = 1_000
+
+
+def against_peers(stores: Stores) -> Iterator[Row]:
+    texts = [turn["content"] for turn in stores.turns(_TURNS)]
+    folder = stores.empty_folder()
+    peers = {"bare synced insert": _bare, "eventsourcing": _eventsourcing, "Agents SDK SQLiteSession": _agents_sdk}
+    with Continuity(folder / "home") as memory:
+        contenders = [make(folder / f"{index}.db", texts) for index, make in enumerate(peers.values())]
+        ours, *theirs = medians(_recording(memory, texts), *contenders, each=_TURNS)
+    for name, seconds in zip(peers, theirs, strict=True):
+        yield compared("`record_turn`", ours, seconds, name)
+
+
+def at_a_million(stores: Stores) -> Iterator[Row]:
+    texts = [turn["content"] for turn in stores.turns(_TURNS)]
+    with Continuity(stores.of_turns(stores.huge)) as huge, Continuity(stores.copy_of(stores.of_turns(_TURNS))) as small:
+        times = medians(_recording(huge, texts), _recording(small, texts), each=_TURNS)
+    yield compared(f"`record_turn` at {stores.huge:,} turns", *times, f"at {_TURNS:,}")
+
+
+def _recording(memory: Continuity, texts: list[str]) -> Callable[[], None]:
+    def record() -> None:
+        session = str(uuid4())
+        for text in texts:
+            memory.record_turn(session, "user", text)
+
+    return record
+
+
+def _bare(path: Path, texts: list[str]) -> Callable[[], None]:
+    db = sqlite3.connect(path, isolation_level=None)
+    db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE turns (text)")
+
+    def insert() -> None:
+        for text in texts:
+            db.execute("INSERT INTO turns VALUES (?)", (text,))
+
+    return insert
+
+
+def _eventsourcing(path: Path, texts: list[str]) -> Callable[[], None]:
+    from eventsourcing.application import Application
+    from eventsourcing.domain import Aggregate, event
+
+    class Conversation(Aggregate):
+        @event("TurnSaid")
+        def say(self, role: str, content: str) -> None:
+            self.last = (role, content)
+
+    application = Application(env={"PERSISTENCE_MODULE": "eventsourcing.sqlite", "SQLITE_DBNAME": str(path)})
+
+    def save() -> None:
+        conversation = Conversation()
+        for text in texts:
+            conversation.say("user", text)
+            application.save(conversation)
+
+    return save
+
+
+def _agents_sdk(path: Path, texts: list[str]) -> Callable[[], None]:
+    from agents import SQLiteSession
+
+    session = SQLiteSession("benchmark", path)
+
+    async def add() -> None:
+        for text in texts:
+            await session.add_items([{"role": "user", "content": text}])
+
+    return lambda: asyncio.run(add())
