@@ -1,5 +1,6 @@
 """One connection to the log's server, which is made again when lost and whose faults are told in plain words."""
 
+import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
@@ -49,6 +50,7 @@ class ConnectionLostError(StoreError):
 class PostgresConnection:
     def __init__(self, url: PostgresUrl) -> None:
         self.url = url
+        self.lock = threading.RLock()  # held by whoever is using the connection
         self._connection: psycopg.Connection[Any] | None = None
 
     def query(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
@@ -85,7 +87,8 @@ class PostgresConnection:
         deadline = time.monotonic() + RESTART_SECONDS
         while True:
             try:
-                self._open()
+                with self.lock:
+                    self._open()
                 return
             except StoreError:
                 if time.monotonic() > deadline:

@@ -1,6 +1,5 @@
 """The log on a PostgreSQL server, shared by several machines."""
 
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
@@ -53,7 +52,6 @@ class PostgresLog(Log):
 
     def __init__(self, url: str) -> None:
         self._server = PostgresConnection(PostgresUrl(url))
-        self._lock = threading.RLock()
         self._in_transaction = False
         self._last_appended: Envelope | None = None
         try:
@@ -67,7 +65,7 @@ class PostgresLog(Log):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with self._lock:
+        with self._server.lock:
             self._last_appended = None
             try:
                 self._query(_BEGIN)
@@ -81,8 +79,7 @@ class PostgresLog(Log):
                 self._in_transaction = False
 
     def retrying(self, attempt: Callable[[], Result]) -> Result:
-        with self._lock:
-            return self._server.reconnecting(attempt)
+        return self._server.reconnecting(attempt)
 
     @contextmanager
     def analysis_lock(self, *, wait: bool) -> Iterator[bool]:
@@ -102,12 +99,12 @@ class PostgresLog(Log):
         return True
 
     def close(self) -> None:
-        with self._lock:
+        with self._server.lock:
             self._server.close()
 
     def _query(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         sql = sql.replace("?", "%s")
-        with self._lock:
+        with self._server.lock:
             if self._in_transaction:
                 return self._server.query(sql, values)
             return self._server.reconnecting(lambda: self._server.query(sql, values))

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from tests.postgres_cluster import Cluster, find_binaries
+from benchmarks.postgres_cluster import Cluster, find_binaries
 
 
 @pytest.fixture(scope="session")

@@ -9,13 +9,13 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from benchmarks.postgres_cluster import execute
 from continuity import Continuity, ContinuityError
 from continuity.api.opening import open_log
 from continuity.events.envelope import GENESIS, Body, Draft, event_id, seal
 from continuity.events.log import Selection, Tip
 from continuity.events.types import EntityActivated, EntityName, TurnsAbandoned
 from continuity.settings import Settings
-from tests.postgres_cluster import execute
 
 
 @pytest.fixture

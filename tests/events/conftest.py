@@ -1,1 +1,0 @@
-from tests.postgres_fixtures import cluster, log_url, postgres_url  # noqa: F401
