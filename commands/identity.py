@@ -11,7 +11,7 @@ from continuity.events.envelope import Draft, event_id
 from continuity.events.times import to_datetime
 from continuity.events.types import FamilyAdopted, OpeningReason, Payload, Place, RuntimeSessionChanged, SegmentOpened
 
-_KEYLESS = "session:"
+KEYLESS = "session:"  # begins the key of a family that is named after its first runtime session
 
 
 class Session(Input):
@@ -51,7 +51,7 @@ def find_family(state: State, session: Session, at: int, parent: str | None = No
     else:
         key, forked_from = _family_of_chain(state, session, parent)
 
-    adopted = current if current and current != key and current.startswith(_KEYLESS) else None
+    adopted = current if current and current != key and current.startswith(KEYLESS) else None
     family = state.get(FamilyHead, key)
     if session.project:
         project = yield from enter_project(state, session.project, at)
@@ -130,7 +130,7 @@ def announce_session(state: State, session: Session, address: Address, at: int, 
 
 
 def _family_of_chain(state: State, session: Session, parent: str | None) -> tuple[str, str | None]:
-    own = _KEYLESS + session.id
+    own = KEYLESS + session.id
     parent_event = state.event(parent) if parent else None
     predecessor = state.get(SessionHead, session.continues or (parent_event.session if parent_event else None))
     if predecessor is None:

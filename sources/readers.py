@@ -3,12 +3,14 @@
 from continuity.sources.bond_state import BOND_STATE
 from continuity.sources.claude_code import CLAUDE_CODE
 from continuity.sources.codex import CODEX
+from continuity.sources.exports import EXPORTS
 from continuity.sources.handoff_files import HANDOFF_FILES
 from continuity.sources.pi import PI
 from continuity.sources.sigma import SIGMA
 from continuity.sources.turn_lines import TURN_LINES
 
 READERS = (
+    EXPORTS,
     CLAUDE_CODE,
     CODEX,
     PI,

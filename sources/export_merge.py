@@ -1,0 +1,235 @@
+"""Turns another log's events back into the commands that would record them here.
+
+Segments, session changes and analyses are not carried over: they follow from the turns, by this log's settings.
+"""
+
+import struct
+from collections.abc import Callable
+from functools import singledispatchmethod
+from typing import Any
+
+from continuity.analysis.masking import FORGOTTEN
+from continuity.commands.carrying import Carry, CarryAdoption, CarryAlias, CarrySupersession
+from continuity.commands.command import Command
+from continuity.commands.handoffs import SaveHandoff
+from continuity.commands.identity import KEYLESS
+from continuity.commands.projects import DEFAULT_PROJECT, Project
+from continuity.commands.sessions import RecordCompaction, Split
+from continuity.commands.signals import ActivateEntity, TouchConcepts
+from continuity.commands.state import ModelHead, State
+from continuity.commands.turns import AbandonTurns, RecordTurn
+from continuity.events import types
+from continuity.events.envelope import Envelope, Event
+from continuity.events.log import Log
+from continuity.sources.export_erasures import erasure_times
+from continuity.sources.export_file import ExportFile
+from continuity.sources.export_handoffs import HandoffTwins, stated_id
+
+
+class Merge:
+    """An event that was erased whole is recorded with a marker for its text, which the import then erases.
+
+    This log then knows the event's id, and will not take the text from a transcript or from a third log.
+    """
+
+    def __init__(self, export: ExportFile, log: Log, named: Project | None) -> None:
+        self.known = 0
+        self.outdated = 0
+        self._export = export
+        self._state = State(log.salt, log.head, log.find)
+        self._named = named
+        self._erased_here = erasure_times(log)
+        self._aliases: dict[str, str] = {}
+        self._referred: dict[str, Event | None] = {}  # the turns that later events name
+        self._sessions: dict[str | None, dict[str, Any]] = {}  # what was last told of each
+        self._forgetful: set[str | None] = set()  # sessions with a turn that only this log erased from
+        handoff_ids = self._look_ahead()
+        self.twins = HandoffTwins(log, export.header.salt, handoff_ids, self._project_key, self._erased_here)
+
+    def command_for(self, event: Event) -> Command | None:
+        """None for an event that is known here or is not carried over."""
+        envelope, data, _ = event
+        self._note(event)
+        if self._state.event(envelope.id):
+            self.known += isinstance(data, types.TurnRecorded | types.TurnExtended | types.HandoffSaved)
+            return None
+        return self._translate(data, event)
+
+    def _look_ahead(self) -> set[str]:
+        handoff_ids = set()
+        for _, (envelope, data, _) in self._export.decoded():
+            match data:
+                case types.HandoffSaved():
+                    handoff_ids.add(envelope.id)
+                case types.ProjectAliased() if envelope.project:
+                    joined = [data.former, *(key for key, now in self._aliases.items() if now == data.former)]
+                    self._aliases |= dict.fromkeys(joined, envelope.project)
+                case types.TurnExtended():
+                    self._referred[data.turn] = None
+                case types.TurnsAbandoned():
+                    self._referred |= dict.fromkeys(data.turns)
+                case types.SegmentOpened() if data.forked_from:
+                    self._referred[data.forked_from] = None
+        return handoff_ids
+
+    def _note(self, event: Event) -> None:
+        envelope, data, _ = event
+        if envelope.id in self._referred:
+            self._referred[envelope.id] = Event(envelope, data.model_copy(update={"body": None}), None)
+        erased_here = envelope.id in self._erased_here
+        match data:
+            case types.TurnRecorded() if erased_here and envelope.id not in self._export.erased:
+                self._forgetful.add(envelope.session)
+            case types.HandoffSaved() if envelope.id in self._export.erased or not self._state.event(envelope.id):
+                self.twins.pair(envelope, data)
+            case types.RuntimeSessionChanged():
+                place = data.body.model_dump() if data.body and not erased_here else {}
+                self._sessions.setdefault(envelope.session, {}).update(
+                    types.Place().model_dump() | place, host=data.host
+                )
+            case types.SegmentOpened() if data.forked_from and (parent := self._referred[data.forked_from]):
+                self._sessions.setdefault(envelope.session, {}).update(forked=True, parent=parent.envelope.source_key)
+
+    @singledispatchmethod
+    def _translate(self, data: types.Payload, event: Event) -> Command | None:
+        return None
+
+    @_translate.register
+    def _turn(self, turn: types.TurnRecorded, event: Event) -> Command | None:
+        return self._record_turn(event.envelope, turn, turn.body, turn.revision, **self._vector(turn, event.vectors))
+
+    @_translate.register
+    def _extension(self, extension: types.TurnExtended, event: Event) -> Command | None:
+        first = self._referred[extension.turn]
+        if not (first and isinstance(first.data, types.TurnRecorded) and extension.body):
+            return None
+        return self._record_turn(first.envelope, first.data, extension.body, extension.revision)
+
+    @_translate.register
+    def _abandonment(self, abandoned: types.TurnsAbandoned, event: Event) -> Command | None:
+        keys = [turn.envelope.source_key for turn_id in abandoned.turns if (turn := self._referred[turn_id])]
+        return _carry(event, AbandonTurns.of, source_keys=keys)
+
+    @_translate.register
+    def _split(self, opened: types.SegmentOpened, event: Event) -> Command | None:
+        envelope = event.envelope
+        if not envelope.source_key.startswith("split:"):
+            return None
+        return _carry(
+            event,
+            Split.of,
+            {"since": opened.since},
+            key=envelope.family,
+            session=self._session(envelope) if envelope.session else None,
+            reason=opened.reason,
+            request_id=envelope.source_key.rpartition("\n")[2] or envelope.id,
+        )
+
+    @_translate.register
+    def _adoption(self, adoption: types.FamilyAdopted, event: Event) -> Command | None:
+        return CarryAdoption.of(session=self._session(event.envelope), timestamp=event.envelope.occurred_at)
+
+    @_translate.register
+    def _alias(self, alias: types.ProjectAliased, event: Event) -> Command | None:
+        return CarryAlias.of(project=self._project(alias.former), timestamp=event.envelope.occurred_at)
+
+    @_translate.register
+    def _compaction(self, compacted: types.ContextCompacted, event: Event) -> Command | None:
+        envelope = event.envelope
+        summary = compacted.body.summary if compacted.body else self._marker(envelope)
+        return _carry(
+            event,
+            RecordCompaction.of,
+            {"compression": compacted.compression},
+            session=self._session(envelope),
+            summary=None if envelope.session in self._forgetful else summary,  # it may retell what was forgotten
+            source_key=envelope.id,
+        )
+
+    @_translate.register
+    def _handoff(self, saved: types.HandoffSaved, event: Event) -> Command | None:
+        envelope = event.envelope
+        if envelope.id in self.twins.pairs:
+            self.known += 1
+            return None
+        # With an id of its own, a marker replaces no handoff that stands here.
+        text: dict[str, Any] = {"markdown": f"{FORGOTTEN} {envelope.id}"}
+        if saved.body:
+            if self.twins.is_outdated(envelope, saved):
+                self.outdated += 1
+                return None
+            self.twins.add(envelope, saved)
+            text = saved.body.model_dump() | {"handoff_id": stated_id(saved)}
+        place = {"project": self._project(envelope.project), "family": envelope.family}
+        return _carry(event, SaveHandoff.of, {"written_at": saved.written_at}, **place, **text)
+
+    @_translate.register
+    def _supersession(self, superseded: types.ContentSuperseded, event: Event) -> Command | None:
+        names = {"target": self._local_name(superseded.target), "by": superseded.by and self._local_name(superseded.by)}
+        return CarrySupersession.of(
+            superseded=superseded.model_copy(update=names),
+            source_key=event.envelope.source_key,
+            timestamp=event.envelope.occurred_at,
+        )
+
+    @_translate.register
+    def _entity(self, entity: types.EntityActivated, event: Event) -> Command | None:
+        name = entity.body.name if entity.body else self._marker(event.envelope)
+        return _carry(event, ActivateEntity.of, project=self._project(event.envelope.project), name=name)
+
+    @_translate.register
+    def _concepts(self, touched: types.ConceptsTouched, event: Event) -> Command | None:
+        counts = touched.body.counts if touched.body else {}
+        return _carry(event, TouchConcepts.of, project=self._project(event.envelope.project), counts=counts)
+
+    def _record_turn(
+        self, first: Envelope, turn: types.TurnRecorded, body: types.TurnBody | None, revision: int, **vector: Any
+    ) -> Command:
+        command = RecordTurn.of(
+            session=self._session(first),
+            parent=self._sessions.get(first.session, {}).get("parent"),
+            timestamp=first.occurred_at,
+            revision=revision,
+            **turn.model_dump(include={"turn_id", "role", "kind", "agent"}),
+            **(body.model_dump() if body else {"content": FORGOTTEN}),
+            **vector,
+        )
+        # A stored key joins several of a caller's keys, and may be longer than one of them may be.
+        return command.model_copy(update={"source_key": first.source_key})
+
+    def _vector(self, turn: types.TurnRecorded, vectors: bytes | None) -> dict[str, Any]:
+        """A supplied vector, unless its model's name stands for another width here."""
+        model = self._state.get(ModelHead, turn.embedding_model)
+        if not vectors or (model and model.width != turn.width):
+            return {}
+        return {
+            "embedding": struct.unpack_from(f"<{len(vectors) // 4}f", vectors),
+            "embedding_model": turn.embedding_model,
+        }
+
+    def _session(self, envelope: Envelope) -> dict[str, Any]:
+        told = {name: value for name, value in self._sessions.get(envelope.session, {}).items() if name != "parent"}
+        session = told | {"id": envelope.session, "project": self._project(envelope.project)}
+        if not (family := envelope.family or "").startswith(KEYLESS):
+            return session | {"key": family}
+        first = family.removeprefix(KEYLESS)
+        return session | {"continues": None if first == envelope.session else first}
+
+    def _project(self, key: str | None) -> Project:
+        key = key or DEFAULT_PROJECT
+        return self._named or Project.of(key=self._aliases.get(key, key), formers=[key])
+
+    def _project_key(self, key: str) -> str:
+        return self._state.project_key(self._project(key).key)
+
+    def _local_name(self, name: str) -> str:
+        their_id, dot, ordinal = name.partition(".")
+        return self.twins.local_id(their_id) + dot + ordinal
+
+    def _marker(self, envelope: Envelope) -> str | None:
+        return FORGOTTEN if envelope.id in self._export.erased else None
+
+
+def _carry(event: Event, build: Callable[..., Command], facts: dict[str, Any] | None = None, **fields: Any) -> Command:
+    command = build(timestamp=event.envelope.occurred_at, **fields)
+    return Carry(command=command, type=event.data.type, source_key=event.envelope.source_key, facts=facts or {})
