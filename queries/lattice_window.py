@@ -13,7 +13,7 @@ class WindowNode(Model):
     mark: str
     importance: float
     is_paradigm_shift: bool
-    overlays: list[str]  # the best first
+    overlays: dict[str, float]  # the score in each that it has joined, the best first
 
 
 class WindowEdge(Model):
@@ -37,7 +37,7 @@ def lattice_window(view: View, turns: Sequence[Turn]) -> LatticeWindow:
             mark=turn.mark,
             importance=analysis.importance,
             is_paradigm_shift=analysis.is_paradigm_shift,
-            overlays=[overlay.name for overlay in joined_overlays(analysis.overlay_scores)],
+            overlays=_joined(analysis.overlay_scores),
         )
         for turn in turns
         if (analysis := analyses.get(turn.id))
@@ -45,6 +45,10 @@ def lattice_window(view: View, turns: Sequence[Turn]) -> LatticeWindow:
     return LatticeWindow(
         overlays=[overlay.name for overlay in OVERLAYS], nodes=nodes, edges=list(_edges(turns, analyses))
     )
+
+
+def _joined(scores: Mapping[str, float]) -> dict[str, float]:
+    return {overlay.name: scores.get(overlay.key, 0) for overlay in joined_overlays(scores)}
 
 
 def _edges(turns: Sequence[Turn], analyses: Mapping[str, Analysis]) -> Iterator[WindowEdge]:

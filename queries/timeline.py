@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from continuity.analysis.cleaning import one_line
-from continuity.analysis.tokens import clip
+from continuity.analysis.tokens import clip, count_tokens
 from continuity.events.times import to_datetime
 from continuity.events.types import Model, OpeningReason
 from continuity.projections.handoffs import LATEST_EDITION, NEWEST_FIRST, Handoff, handoffs_where
@@ -14,6 +14,7 @@ from continuity.queries.segments import active_segment
 
 PAGE_SIZE = 30
 _TITLE_TOKENS = 40
+_TELLING_TOKENS = 4
 _MOST_OF_A_KIND = 100  # of the sessions, compactions or handoffs of one segment; the latest are kept
 
 
@@ -34,7 +35,6 @@ class Milestone(Model):
 
 class SegmentOutline(Model):
     mark: str
-    project: str
     family: str
     reason: OpeningReason
     active: bool
@@ -88,22 +88,18 @@ def page_start(offset: int, total: int, size: int) -> int:
 
 def outline(scope: Scope, segment: str) -> SegmentOutline:
     view = scope.view
-    [(position, opened_at, project, family, reason)] = view.rows(
-        "SELECT position, time, project, family, reason FROM segments WHERE segment = :key", key=segment
+    [(position, opened_at, family, reason)] = view.rows(
+        "SELECT position, time, family, reason FROM segments WHERE segment = :key", key=segment
     )
     [(turns, last_at)] = view.rows(
         f"SELECT count(*), max(time) FROM turns WHERE segment = :key AND {CURRENT}", key=segment
     )
-    prompts = turns_where(
-        view, "segment = :key AND role = 'user' AND kind = 'message' AND agent IS NULL", limit=1, key=segment
-    )
     return SegmentOutline(
         mark=f"s{position}",
-        project=scope.names.project(project),
         family=scope.names.family(family),
         reason=reason,
         active=segment == active_segment(scope, family),
-        title=_title(prompts[0].content) if prompts else "",
+        title=_first_request(view, segment),
         opened_at=to_datetime(opened_at),
         ended_at=to_datetime(max(opened_at, last_at or 0)),
         turns=turns,
@@ -111,6 +107,13 @@ def outline(scope: Scope, segment: str) -> SegmentOutline:
         compactions=_compactions(view, segment),
         handoffs=list(map(_milestone, handoffs_where(view, "segment = :key", key=segment)[-_MOST_OF_A_KIND:])),
     )
+
+
+def _first_request(view: View, segment: str) -> str:
+    """A greeting or a stray word names nothing, so the first prompt of some length is preferred."""
+    of_a_person = "segment = :key AND role = 'user' AND kind = 'message' AND agent IS NULL"
+    titles = [_title(turn.content) for turn in turns_where(view, of_a_person, limit=3, key=segment)]
+    return next((title for title in titles if count_tokens(title) >= _TELLING_TOKENS), titles[0] if titles else "")
 
 
 def _sessions(view: View, segment: str) -> list[RuntimeSession]:

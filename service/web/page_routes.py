@@ -7,6 +7,7 @@ from fastapi import APIRouter, HTTPException, Query, Response
 
 from continuity.api.store import Store
 from continuity.queries.conversation import Conversation, conversation
+from continuity.queries.marks import Mark
 from continuity.queries.overview import Overview, overview
 from continuity.queries.timeline import Timeline, timeline
 from continuity.web.arguments import Count, Moment
@@ -49,7 +50,10 @@ def view_routes(store: Store) -> APIRouter:
         return store.log.tip().position
 
     @router.get("/overview")
-    def get_overview(project: str | None = None) -> Overview:
+    def get_overview(project: str | None = None, mark: str | None = None) -> Overview:
+        """An address that has a mark and no project is about the mark's project."""
+        if project is None and mark and (marked := store.log.at(Mark.read(mark).position)):
+            project = marked.envelope.project
         return store.ask(overview, None, project)
 
     @router.get("/timeline")

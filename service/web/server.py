@@ -16,6 +16,7 @@ from continuity.events.errors import ContinuityError
 from continuity.web.access import find_token
 from continuity.web.app import build_app
 from continuity.web.guards import Guards
+from continuity.web.upkeep import upkeep
 
 _EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 # Longer than clients keep an idle connection, so that none is closed under a request that is on its way.
@@ -52,7 +53,7 @@ def serve(memory: Continuity, host: str, port: int, names: Sequence[str], announ
     )
     # uvicorn raises the signal again once it has stopped. As an exception, it lets the store close and write its files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with _listen(host, port) as listener, suppress(KeyboardInterrupt):
+    with _listen(host, port) as listener, suppress(KeyboardInterrupt), upkeep(memory):
         address = f"[{shown_host}]" if ":" in shown_host else shown_host
         announce(f"http://{address}:{listener.getsockname()[1]}/#token={quote(token, safe='')}")
         _Server(config, stopping).run([listener])

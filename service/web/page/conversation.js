@@ -3,7 +3,7 @@
 import { html } from "./dom.js";
 import { toView } from "./place.js";
 import { badge, markLink } from "./widgets.js";
-import { clock, counted, day, shortKey } from "./wording.js";
+import { clock, counted, day, scoresOf, shortKey } from "./wording.js";
 
 const FOLDED_CHARACTERS = 1200;
 const OPEN_TOOLS = 6;
@@ -55,7 +55,7 @@ function turnItem(turn, node, isWanted) {
       turn.kind !== "message" && badge(turn.kind, "outline"),
       turn.standing.map((standing) => badge(standing, "failed")),
       node?.is_paradigm_shift && badge("paradigm shift", "shift"),
-      node && html("span", { class: "scores" }, `importance ${node.importance} · ${node.overlays.join(", ")}`),
+      node && html("span", { class: "scores" }, scoresOf(node)),
       markLink(turn.mark),
     ),
     turn.about && html("blockquote", { dir: "auto" }, turn.about),

@@ -1,9 +1,9 @@
 // The lattice as a picture. Turns run along a spine, sized by importance. References arch above it and
-// similarities below, and beneath both a row for each overlay shows which turns have joined it.
+// similarities below, and beneath both a row for each overlay shows how strongly each turn belongs to it.
 
 import { html, svg } from "./dom.js";
 import { toMark } from "./place.js";
-import { counted, listed } from "./wording.js";
+import { counted, listed, scoresOf } from "./wording.js";
 
 const [WIDTH, LEFT, RIGHT, WIDEST_STEP] = [1100, 112, 10, 110];
 const [SPINE, ROWS_TOP, ROW] = [100, 174, 19];
@@ -79,25 +79,22 @@ function nodeShapes(node, x, { overlays, step, height }) {
   if (!node) return [reach, svg("circle", { class: "dot pending", cx: x, cy: SPINE, r: 2.5 })];
   const radius = 1.8 + Math.min(step / 20, 1.25) * Math.min(Math.max(node.importance, 1), 10);
   const width = Math.min(step - 4, 26);
-  const membership = (name, rank) =>
-    svg("rect", {
-      class: rank === 0 ? "member" : "member further",
-      "data-overlay": name,
-      ...{ x: x - width / 2, y: ROWS_TOP + ROW * overlays.indexOf(name) + 4, width, height: ROW - 8, rx: 3 },
-    });
+  const joined = Object.entries(node.overlays);
+  const membership = ([name, score]) => {
+    const box = { x: x - width / 2, y: ROWS_TOP + ROW * overlays.indexOf(name) + 4, width, height: ROW - 8, rx: 3 };
+    return svg("rect", { class: "member", "data-overlay": name, opacity: Math.min(0.15 + score / 8, 1), ...box });
+  };
   return [
     reach,
     node.is_paradigm_shift && svg("path", { class: "shift-rule", d: `M${x} 17 V${ROWS_TOP} M${x} 17 l-5 -9 h10 z` }),
-    node.overlays.map(membership),
-    svg("circle", { class: "dot", "data-overlay": node.overlays[0], cx: x, cy: SPINE, r: radius }),
+    joined.map(membership),
+    svg("circle", { class: "dot", "data-overlay": joined[0][0], cx: x, cy: SPINE, r: radius }),
   ];
 }
 
 function description(turn, node) {
   const gist = (turn.content.trim() || turn.tools.map(({ name }) => name).join(", ")).slice(0, 160);
-  const scores = node
-    ? [`importance ${node.importance}`, node.is_paradigm_shift && "paradigm shift", node.overlays.join(", ")]
-    : "awaits analysis";
+  const scores = node ? [scoresOf(node), node.is_paradigm_shift && "paradigm shift"] : "awaits analysis";
   return listed(turn.mark, scores, `${turn.author}: ${gist}`);
 }
 

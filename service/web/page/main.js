@@ -45,7 +45,7 @@ async function draw() {
 
 async function contentOf(place, isLatest) {
   const isFresh = overview?.project === place.project && overview?.position === (await get("/view/position"));
-  const found = isFresh ? overview : await get("/view/overview", { project: place.project });
+  const found = isFresh ? overview : await get("/view/overview", { project: place.project, mark: place.mark });
   if (!isLatest()) return null;
   overview = found;
   const { project, projects, stops } = overview;

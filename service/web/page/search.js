@@ -1,6 +1,6 @@
 // Search is `recall`, so it finds what an agent would find.
 
-import { post } from "./api.js";
+import { get, post } from "./api.js";
 import { html } from "./dom.js";
 import { addressForm, badge, choice, field, heading, markLink, notice } from "./widgets.js";
 import { counted, minute } from "./wording.js";
@@ -22,26 +22,37 @@ export async function searchView({ project, label, as_of, query = "", order }) {
     return [top, notice("Nothing matches", `Try other words${as_of === undefined ? "" : ", or a later moment"}.`)];
   }
   const ordered = order === "time" ? hits : hits.toSorted((a, b) => a.rank - b.rank);
+  const words = wordsOf(query);
+  const items = await Promise.all(ordered.map(async (hit) => hitItem(hit, await textOf(hit, words, as_of), words)));
   return [
     top,
     html("p", { class: "quiet", role: "status" }, `${hits.length < MOST_HITS ? "" : "The best "}${counted(hits.length, "turn")}`),
-    html("ol", { class: "turns hits" }, ordered.map((hit) => hitItem(hit, wordsOf(query)))),
+    html("ol", { class: "turns hits" }, items),
   ];
 }
 
-function hitItem({ mark, rank, role, timestamp, content }, words) {
+// A hit carries no tool calls, and the match may lie in one.
+async function textOf({ mark, content }, words, as_of) {
+  if (firstMatch(content, words) !== undefined) return content;
+  const [{ tools }] = (await get("/v1/show", { mark, around: 0, as_of })).turns;
+  return [content, ...tools.map(({ name, input, output }) => `→ ${name} ${JSON.stringify(input)} ${output ?? ""}`)].join(" ");
+}
+
+function hitItem({ mark, rank, role, speaker, timestamp, abandoned, superseded }, text, words) {
   return html(
     "li",
     { class: `turn ${role}` },
     html(
       "div",
       { class: "turn-head" },
-      html("b", {}, role === "assistant" ? "agent" : role),
+      html("b", {}, speaker ?? (role === "assistant" ? "agent" : role)),
       markLink(mark, minute(timestamp)),
       badge(`rank ${rank}`, "outline"),
+      abandoned && badge("abandoned", "failed"),
+      superseded && badge("superseded", "failed"),
       markLink(mark),
     ),
-    html("p", { class: "text", dir: "auto" }, highlighted(excerpt(content, words), words)),
+    html("p", { class: "text", dir: "auto" }, highlighted(excerpt(text, words), words)),
   );
 }
 
@@ -52,9 +63,13 @@ function wordsOf(query) {
   return (words.length > 2 ? telling : words).sort((a, b) => b.length - a.length);
 }
 
+function firstMatch(text, words) {
+  return words.map((word) => text.search(new RegExp(word, "iu"))).find((index) => index >= 0);
+}
+
 function excerpt(content, words) {
   const text = content.replace(/\s+/g, " ").trim();
-  const found = words.map((word) => text.search(new RegExp(word, "iu"))).find((index) => index >= 0) ?? 0;
+  const found = firstMatch(text, words) ?? 0;
   const start = found < EXCERPT - LEAD_IN ? 0 : found - LEAD_IN;
   return `${start > 0 ? "…" : ""}${text.slice(start, start + EXCERPT)}${start + EXCERPT < text.length ? "…" : ""}`;
 }

@@ -26,6 +26,10 @@ export function listed(...parts) {
   return parts.flat().filter(Boolean).join(" · ");
 }
 
+export function scoresOf({ importance, overlays }) {
+  return listed(`importance ${importance}`, Object.entries(overlays).map(([name, score]) => `${name} ${Math.round(score)}`));
+}
+
 // Hosts' ids are UUIDs, of which the start is enough to tell them apart.
 export function shortKey(key) {
   return key.replace(/([0-9a-f]{8})-[0-9a-f]{4}-[0-9a-f-]{22}/, "$1");

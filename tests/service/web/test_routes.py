@@ -1,6 +1,7 @@
 import inspect
 
 import pytest
+from pydantic_core import to_jsonable_python
 
 from continuity import Continuity
 from continuity.web.operations import OPERATIONS, WITHOUT_ROUTE
@@ -96,3 +97,66 @@ def test_bad_input_gets_one_line_that_names_the_cause(api, body, status, line):
 def test_a_body_sent_as_a_form_is_told_which_header_it_lacks(api):
     response = api.post("/v1/turns", data={"session_id": "s"})
     assert response.status_code == 400 and "Content-Type: application/json" in response.json()["error"]
+
+
+def test_the_log_comes_in_pages_and_a_bare_limit_keeps_the_last(api):
+    turns = [{"session_id": "long", "session_key": "long", "role": "user", "content": "ok"}] * 250
+    positions = [receipt["position"] for receipt in post(api, "turns/batch", turns=turns)]
+    found = list(pages(api, "/v1/log?family=long&type=turn_recorded"))
+    assert [len(page) for page in found] == [100, 100, 50]
+    assert [entry["position"] for page in found for entry in page] == positions
+    [last] = pages(api, "/v1/log?family=long&limit=2")
+    assert [entry["position"] for entry in last] == positions[-2:]
+
+
+@pytest.fixture(scope="module")
+def read_alike(server):
+    with Continuity(server.home, embedder="none", timezone="UTC") as memory:
+        turn = {"session_id": "alike", "project": "alike", "timestamp": "2026-03-02T09:00Z"}
+        memory.record_turn(role="user", content="Which anchor holds in mud?", **turn)
+        memory.record_turn(role="assistant", content="A fluke anchor holds best in mud.", **turn)
+        memory.save_handoff("# Mooring\n\n## DECISIONS\nA fluke anchor.", "alike", timestamp="2026-03-02T10:00Z")
+        yield memory
+
+
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [
+        ("restore", {"message": "fluke anchor", "project": "alike", "budget": 400}),
+        ("recall", {"query": "anchor", "project": "alike", "limit": None, "budget": 300}),
+        ("context", {"message": "fluke anchor in mud", "project": "alike"}),
+        ("resume", {"session_id": "alike"}),
+        ("overlay", {"name": "security", "project": "alike"}),
+        ("entity", {"project": "alike"}),
+        ("segments", {"project": "alike"}),
+        ("log", {"project": "alike", "since": "2026-03-01"}),
+        ("status", {"project": "alike"}),
+        ("diff", {"a": 0, "project": "alike"}),
+    ],
+)
+def test_a_read_returns_the_model_that_python_gets(api, read_alike, name, fields):
+    fields = fields | {"b" if name == "diff" else "as_of": "2026-03-03"}
+    response = api.get(f"/v1/{name}", params=fields)
+    if response.status_code == 405:
+        response = api.post(f"/v1/{name}", json=fields)
+    assert response.json() == to_jsonable_python(getattr(read_alike, name)(**fields), by_alias=True)
+
+
+def test_broken_text_is_cleaned_and_stored(api):
+    """S16"""
+    body = b'\xef\xbb\xbf{"session_id": "broken", "role": "user", "content": "half \\ud83d nul \\u0000 byte \xff end"}'
+    position = api.post("/v1/turns", content=body, headers=JSON).json()["position"]
+    [turn] = api.get("/v1/show", params={"mark": f"t{position}"}).json()["turns"]
+    assert turn["content"] == "half \ufffd nul \ufffd byte \ufffd end"
+    assert api.post("/v1/recall", content=b'{"query": "byte \\ud83d \xff"}', headers=JSON).json()["hits"]
+
+
+def test_a_turn_is_superseded_and_then_forgotten(api):
+    """S13, S23"""
+    mark = f"t{say(api, 'secretive', 'The gate code is quokka.')['position']}"
+    post(api, "supersede", mark=mark)
+    post(api, "forget", text="quokka", dry_run=True)
+    assert [hit["superseded"] for hit in post(api, "recall", query="quokka")["hits"]] == [True]
+    post(api, "forget", text="quokka")
+    assert post(api, "recall", query="quokka")["hits"] == []
+    assert post(api, "verify")["ok"]

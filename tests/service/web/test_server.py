@@ -1,6 +1,7 @@
 import os
 import socket
 import stat
+import time
 
 import httpx
 import pytest
@@ -52,3 +53,18 @@ def test_a_token_that_fits_no_header_is_one_clear_line(cli, monkeypatch):
     monkeypatch.setenv("CONTINUITY_TOKEN", "two words")
     [line] = cli("serve", "--port", 0, status=1).stderr.splitlines()
     assert "CONTINUITY_TOKEN" in line and "two words" not in line
+
+
+def test_a_backlog_and_a_lone_last_turn_are_analysed_unasked(home, memory):
+    def wait_until_analysed(turns):
+        deadline = time.monotonic() + 240
+        while memory.status().events.get("turn_analyzed") != turns:
+            assert time.monotonic() < deadline, memory.status()
+            time.sleep(0.2)
+
+    memory.record_turn("s", "user", "This was recorded before the server started.")
+    with serving(home) as server:  # with the default, real model
+        wait_until_analysed(1)
+        turn = {"session_id": "s", "role": "assistant", "content": "And this came over HTTP."}
+        httpx.post(f"{server.url}/v1/turns", json=turn, headers=server.authorization, timeout=60, trust_env=False)
+        wait_until_analysed(2)
