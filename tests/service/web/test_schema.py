@@ -1,27 +1,26 @@
-"""Schemathesis sends each route requests, sound and unsound, that it makes from /openapi.json."""
+import re
+import subprocess
+import sys
 
-import pytest
-import schemathesis
-from hypothesis import HealthCheck, settings
-from schemathesis.specs.openapi.checks import positive_data_acceptance
-
-
-@pytest.fixture(scope="module")
-def document(server):
-    from continuity import Continuity
-
-    with Continuity(server.home, embedder="none") as memory:
-        memory.record_turn("0", "user", "Some history, so that reads have results to check.", project="0")
-        memory.save_handoff("# Notes\n\n## WORK\nThe same.", project="0")
-    return schemathesis.openapi.from_url(f"{server.url}/openapi.json")
+from continuity.web.operations import OPERATIONS
 
 
-# The stream never ends, and has tests of its own.
-schema = schemathesis.pytest.from_fixture("document").exclude(path="/v1/events")
-
-
-@schema.parametrize()
-@settings(max_examples=15, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck))
-def test_each_route_keeps_to_its_description(case, server):
-    # A schema cannot say that a time must be readable or that a mark must exist, so sound shapes may be refused.
-    case.call_and_validate(headers=server.authorization, excluded_checks=[positive_data_acceptance])
+def test_every_route_keeps_to_its_description(server, api, tmp_path):
+    """Schemathesis sends each route requests, sound and unsound, that it makes from /openapi.json."""
+    api.post("/v1/turns", json={"session_id": "0", "project": "0", "role": "user", "content": "Something to read."})
+    options = {
+        "--header": f"Authorization: Bearer {server.token}",
+        "--exclude-path": "/v1/events",  # it never ends, and has tests of its own
+        # A schema cannot say that a time must be readable or that a mark must exist, so a sound shape may be refused.
+        "--exclude-checks": "positive_data_acceptance",
+        "--phases": "coverage,fuzzing",
+        "--max-examples": "10",
+        "--request-timeout": "120",
+        "--suppress-health-check": "all",
+        "--seed": "1",
+    }
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
+    command += [f"{name}={value}" for name, value in options.items()]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=900)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert re.search(rf"Tested: {len(OPERATIONS) + 1}\b", done.stdout)  # and /health
