@@ -1,0 +1,99 @@
+"""Takes the spool into the log, by the same import that `continuity import` runs."""
+
+import glob
+import math
+import time
+from typing import TYPE_CHECKING
+
+from continuity.commands.identity import Session
+from continuity.commands.projects import branch_of
+from continuity.commands.sessions import Split
+from continuity.events.errors import ContinuityError, StoreError
+from continuity.hosts.faults import Faults
+from continuity.hosts.places import codex_folder
+from continuity.hosts.spool import Note, Notes, Spool
+from continuity.sources.projects import Projects
+
+if TYPE_CHECKING:
+    from continuity.api.continuity import Continuity
+
+
+class Intake:
+    """One pass over what is due. What does not fit into its `seconds` stays in the spool."""
+
+    def __init__(self, memory: "Continuity", projects: Projects | None = None, seconds: float = math.inf) -> None:
+        self._memory = memory
+        self._projects = projects or Projects(excluded=memory._store.settings.excluded_projects)
+        self._deadline = time.monotonic() + seconds
+        self._spool = Spool(memory._store.home)
+        self._faults = Faults(memory._store.home)
+        self._due: dict[str, Notes] = {}
+        for path, note in self._spool.due().items():
+            self._due.setdefault(note.session, {})[path] = note
+
+    def take_all(self) -> bool:
+        """False if the time ran out."""
+        while self._due:
+            if time.monotonic() > self._deadline or not self.take(next(iter(self._due))):
+                return False
+        self._faults.writes_work()
+        return True
+
+    def take(self, session: str | None) -> bool:
+        """False if the time ran out."""
+        notes = self._due.pop(session, None) if session else None
+        if not notes:
+            return True
+        *_, last = notes.values()
+        if self._projects.excludes(last.directory):
+            self._spool.retire(notes, None)
+            return True
+        try:
+            if not self._split_if_cleared(notes) or not self._import(notes, last):
+                return False
+        except StoreError:
+            raise
+        except Exception as error:  # One transcript must not hold up the rest. Unstamped, it stays due.
+            self._faults.log(f"import of session {last.session!r:.60}", error)
+            last.stamp = None
+        last.continues = next((note.continues for note in notes.values() if note.continues), None)
+        self._spool.retire(notes, last)
+        return True
+
+    def _split_if_cleared(self, notes: Notes) -> bool:
+        start = next((note for note in notes.values() if note.follows_clear), None)
+        if start is None:
+            return True
+        if not self.take(start.continues):  # its last turns belong before the split
+            return False
+        session = Session.of(
+            id=start.session,
+            continues=start.continues,
+            host=start.host,
+            project=self._projects.at(start.directory),
+            directory=start.directory,
+            branch=branch_of(start.directory),
+        )
+        # The transcript's own record of the /clear leads to this very event.
+        self._memory._store.handle([Split.of(session=session, reason="reset", request_id="clear")])
+        return True
+
+    def _import(self, notes: Notes, last: Note) -> bool:
+        last.transcript = last.transcript or _rollout_of(last)
+        last.stamp = last.current_stamp()
+        paths = [note.transcript for note in notes.values() if note.transcript and note.current_stamp()]
+        for path in dict.fromkeys(paths):
+            tally = self._memory._import_transcript(path, self._deadline - time.monotonic())
+            if tally.errors:
+                raise ContinuityError(tally.errors[0])
+            if not tally.finished:
+                return False
+        return True
+
+
+def _rollout_of(note: Note) -> str | None:
+    """Codex may leave the path out."""
+    if note.host != "codex" or "/" in note.session or "\\" in note.session:
+        return None
+    found = codex_folder().glob(f"sessions/*/*/*/rollout-*-{glob.escape(note.session)}*.jsonl")
+    return max(map(str, found), default=None)

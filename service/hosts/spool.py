@@ -1,0 +1,149 @@
+"""What the hooks have noted and the log has yet to take in. A note names a transcript, and holds none of its text.
+
+`waiting/` has a file for each call of a hook. Once taken in, a session's last note moves to `heard/`, where its
+transcript is watched: a session that crashes calls no hook for its last turns.
+"""
+
+# Every hook imports this, so it does without pathlib and typing.
+# ruff: noqa: PTH103, PTH105, PTH107, PTH116, PTH118, PTH120, PTH123, PTH208
+import json
+import os
+import stat
+import time
+from contextlib import suppress
+
+_OVERDUE_SECONDS = 600
+_WATCHED_SECONDS = 7 * 24 * 3600
+
+
+class Note:
+    def __init__(
+        self,
+        host: str,
+        event: str,
+        session: str,
+        directory: str,
+        transcript: str | None = None,
+        cause: str | None = None,  # why the session started or ended
+        continues: str | None = None,  # the session that /clear ended
+        stamp: list[int] | None = None,  # the transcript's, when it was last taken in
+        at: float | None = None,
+    ) -> None:
+        self.host, self.event, self.session, self.directory = host, event, session, directory
+        self.transcript, self.cause, self.continues, self.stamp = transcript, cause, continues, stamp
+        self.at = time.time() if at is None else float(at)
+
+    @property
+    def follows_clear(self) -> bool:
+        return self.event == "SessionStart" and self.cause == "clear"
+
+    def current_stamp(self) -> list[int] | None:
+        try:
+            status = os.stat(self.transcript or "")
+        except (OSError, ValueError):
+            return None
+        return [status.st_size, status.st_mtime_ns] if stat.S_ISREG(status.st_mode) else None
+
+
+Notes = dict[str, Note]  # by the path of its file, oldest first
+
+
+class Spool:
+    def __init__(self, home: str | os.PathLike[str]) -> None:
+        self._home = os.fspath(home)
+        self.folder = os.path.join(self._home, "spool")
+        self._waiting = os.path.join(self.folder, "waiting")
+        self._heard = os.path.join(self.folder, "heard")
+
+    def create(self) -> None:
+        for folder in (self._home, self.folder, self._waiting, self._heard):
+            os.makedirs(folder, mode=0o700, exist_ok=True)
+
+    def add(self, note: Note) -> None:
+        """Return once the note is on disk."""
+        self.create()
+        _write(os.path.join(self._waiting, f"{time.time_ns()}-{os.getpid()}.json"), note, synced=True)
+
+    def waiting(self) -> Notes:
+        return _read_all(self._waiting)
+
+    def is_overdue(self) -> bool:
+        """Whether a note has waited far longer than a worker takes to come to it."""
+        return any(time.time() - note.at > _OVERDUE_SECONDS for note in self.waiting().values())
+
+    def heard(self) -> Notes:
+        return _read_all(self._heard)
+
+    def due(self) -> Notes:
+        """The waiting notes, after those whose transcript has changed with no word from a hook."""
+        changed = {path: note for path, note in self.heard().items() if note.current_stamp() not in (None, note.stamp)}
+        return changed | self.waiting()
+
+    def retire(self, notes: Notes, last: Note | None) -> None:
+        """Drop one session's notes, and watch its transcript if `last` is given."""
+        kept = None
+        if last:
+            from hashlib import sha256
+
+            name = sha256(ascii((last.host, last.session)).encode()).hexdigest()[:24]
+            kept = os.path.join(self._heard, f"{name}.json")
+            if earlier := _read(kept):
+                last.continues = last.continues or earlier.continues
+            _write(kept, last, synced=False)
+        for path in notes.keys() - {kept}:
+            _remove(path)
+
+    def prune(self) -> None:
+        """Stop watching what has long been quiet, and drop what a killed hook left half written."""
+        long_ago = time.time() - _WATCHED_SECONDS
+        for path in {*_paths(self._heard), *_paths(self._waiting)} - self.due().keys():
+            with suppress(FileNotFoundError):
+                if os.stat(path).st_mtime < long_ago:
+                    os.remove(path)
+
+
+def open_privately(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def _write(path: str, note: Note, *, synced: bool) -> None:
+    partial = f"{path}.{os.getpid()}.partial"
+    try:
+        with open(partial, "wb", opener=open_privately) as file:
+            file.write(json.dumps(vars(note)).encode())
+            if synced:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(partial, path)
+    except OSError:
+        _remove(partial)
+        raise
+    if synced and os.name != "nt":
+        folder = os.open(os.path.dirname(path), os.O_RDONLY)
+        os.fsync(folder)
+        os.close(folder)
+
+
+def _read_all(folder: str) -> Notes:
+    found = [(path, note) for path in _paths(folder) if path.endswith(".json") and (note := _read(path))]
+    return dict(sorted(found, key=lambda pair: pair[1].at))
+
+
+def _read(path: str) -> Note | None:
+    try:
+        with open(path, "rb") as file:
+            return Note(**json.load(file))
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def _paths(folder: str) -> list[str]:
+    try:
+        return [os.path.join(folder, name) for name in os.listdir(folder)]
+    except OSError:
+        return []
+
+
+def _remove(path: str) -> None:
+    with suppress(FileNotFoundError):
+        os.remove(path)
