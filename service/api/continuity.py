@@ -4,6 +4,7 @@ import os
 from typing import Self
 
 from continuity.api.auditing import Auditing
+from continuity.api.diagnosing import Diagnosing
 from continuity.api.exporting import Exporting
 from continuity.api.importing import Importing
 from continuity.api.lattices import Lattices
@@ -16,7 +17,9 @@ from continuity.api.store import Store
 from continuity.events.errors import StoreError
 
 
-class Continuity(Recording, Importing, Restoring, Recalling, Lattices, Auditing, Replaying, Protecting, Exporting):
+class Continuity(
+    Recording, Diagnosing, Importing, Restoring, Recalling, Lattices, Auditing, Replaying, Protecting, Exporting
+):
     """One store of agent history. Threads may share an instance, and processes a home."""
 
     def __init__(self, home: str | os.PathLike[str] | None = None, **settings: object) -> None:

@@ -1,5 +1,165 @@
-"""Commands."""
+"""Living inside the agents: install, uninstall, the hooks, the MCP server and doctor."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-COMMANDS: tuple[click.Command, ...] = ()
+from continuity.cli.options import given_home, json_option
+from continuity.cli.output import note, say, say_json
+from continuity.events.errors import ContinuityError
+from continuity.home import find_home
+from continuity.hosts.hook import HOSTS
+
+if TYPE_CHECKING:
+    from continuity.hosts.installer import Change
+    from continuity.hosts.places import Place
+
+_host_option = click.option(
+    "--host", "hosts", multiple=True, type=click.Choice(HOSTS), help="Only this host. Default: each that is found."
+)
+_project_option = click.option(
+    "--project",
+    metavar="[DIR]",
+    is_flag=False,
+    flag_value=".",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="For one project's folder, the working directory if none is named. Default: for the user.",
+)
+_dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
+
+
+@click.command()
+@_host_option
+@_project_option
+@click.option(
+    "--exclude", metavar="PROJECT", multiple=True, help="A folder or a project never to record or give context to."
+)
+@click.option(
+    "--import/--no-import", "take_history", default=None, help="Import existing history without asking, or not."
+)
+@_dry_run_option
+def install(
+    hosts: tuple[str, ...], project: Path | None, exclude: tuple[str, ...], take_history: bool | None, dry_run: bool
+) -> None:
+    """Register the hooks and the MCP server with Claude Code and Codex."""
+    from continuity.hosts.installer import Installer
+    from continuity.hosts.places import places
+
+    chosen = [place for place in places(project) if place.host in hosts or (place.present and not hosts)]
+    if not chosen:
+        raise ContinuityError("found neither Claude Code nor Codex; start one of them once, or name it with --host")
+    installer = Installer(Path(find_home(given_home())), dry_run=dry_run)
+    verb = "would write" if dry_run else "wrote"
+    for entry in exclude:
+        folder = Path(entry).expanduser()
+        for change in installer.exclude(str(folder.resolve()) if folder.is_dir() else entry):
+            say(f"Settings: {verb} {change.what} to {change.path}")
+    changed, failed = _apply(installer.install, chosen, f"{verb} {{}} to {{}}", "already installed")
+    if dry_run:
+        sys.exit(failed)
+    steps = [place.next_step for place in changed]
+    if changed and project:
+        steps.append("Keep these files out of version control: they hold paths of this machine.")
+    if changed or take_history:
+        steps += _offer_history(project, take_history)
+    if steps:
+        say("\n".join(["", "Left to do:", *(f"- {step}" for step in steps)]))
+    sys.exit(failed)
+
+
+@click.command()
+@_host_option
+@_project_option
+@_dry_run_option
+def uninstall(hosts: tuple[str, ...], project: Path | None, dry_run: bool) -> None:
+    """Take out what `install` put in. The recorded history stays."""
+    from continuity.hosts.installer import Installer
+    from continuity.hosts.places import places
+
+    home = Path(find_home(given_home()))
+    chosen = [place for place in places(project) if place.host in hosts or not hosts]
+    sentence = f"{'would remove' if dry_run else 'removed'} {{}} from {{}}"
+    nothing = f"not installed for {project or 'the user'}"
+    changed, failed = _apply(Installer(home, dry_run=dry_run).uninstall, chosen, sentence, nothing)
+    if changed and not dry_run:
+        say(f"The recorded history stays in {home}.")
+    sys.exit(failed)
+
+
+@click.command()
+@click.argument("host", type=click.Choice(HOSTS))
+def hook(host: str) -> None:
+    """What a host runs on each of its events, with the event as JSON on stdin. Always exits 0."""
+    from continuity.hosts.hook import run_hook
+
+    run_hook([f"--home={find_home(given_home())}", host])
+
+
+@click.command()
+def mcp() -> None:
+    """Serve recall, restore and handoffs to an agent, by the Model Context Protocol on stdin and stdout."""
+    from continuity.cli.mcp_server import serve
+
+    serve(find_home(given_home()))
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Check the wiring, the store, the model and each source, and give the remedy for each fault."""
+    from continuity.hosts.doctor import diagnose
+
+    diagnosis = diagnose(Path(find_home(given_home())))
+    if as_json:
+        say_json(diagnosis)
+    else:
+        width = max(len(check.name) for check in diagnosis.checks)
+        for check in diagnosis.checks:
+            remedy = f"; {check.remedy}" if check.remedy else ""
+            say(f"{check.status:<7}  {check.name:<{width}}  {check.finding}{remedy}")
+    sys.exit(0 if diagnosis.ok else 1)
+
+
+def _apply(
+    action: Callable[["Place"], list["Change"]], chosen: list["Place"], sentence: str, nothing: str
+) -> tuple[list["Place"], int]:
+    """The places that changed, and the exit status. One host's broken file does not hold up the other."""
+    changed, status = [], 0
+    for place in chosen:
+        try:
+            changes = action(place)
+        except ContinuityError as error:
+            note(f"continuity: {place.title}: {error}")
+            status = 1
+            continue
+        for line in [sentence.format(*change) for change in changes] or [nothing]:
+            say(f"{place.title}: {line}")
+        if changes:
+            changed.append(place)
+    return changed, status
+
+
+def _offer_history(project: Path | None, take_history: bool | None) -> list[str]:
+    """What is left to do about the history from before the install."""
+    from continuity.sources.walking import host_locations
+
+    count = sum(len(location.files()) for location in host_locations())
+    if not count:
+        return []
+    found = f"{count:,} {'file' if count == 1 else 'files'} of earlier history on this machine"
+    if take_history is None and sys.stdin.isatty():
+        take_history = click.confirm(f"Import the {found}, from all projects?", default=project is None, err=True)
+    if not take_history:
+        return [f"`continuity import` takes in the {found}."]
+    from continuity.cli.importing import import_
+    from continuity.hosts.waking import wake_worker
+
+    click.get_current_context().invoke(import_, analyze=False)
+    wake_worker(find_home(given_home()))  # the analysis takes longest, and nothing has to wait for it
+    return []
+
+
+COMMANDS = (install, uninstall, hook, mcp, doctor)

@@ -1,0 +1,71 @@
+"""All that `continuity doctor` looks at: the wiring and the hooks' spool here, the rest in `Continuity.doctor`."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from continuity.api.diagnosing import Check, Diagnosis
+from continuity.events.errors import ContinuityError
+from continuity.hosts.deadline import with_memory
+from continuity.hosts.faults import Faults, describe
+from continuity.hosts.intake import Intake
+from continuity.hosts.spool import Spool
+from continuity.hosts.wiring_checks import check_wiring
+from continuity.queries.phrasing import counted
+
+if TYPE_CHECKING:
+    from continuity.api.continuity import Continuity
+
+_RETRY_SECONDS = 10
+_RECENT_FAULT_SECONDS = 24 * 3600
+
+
+def diagnose(home: Path) -> Diagnosis:
+    wiring = check_wiring(home)
+    try:
+        memory = with_memory(str(home), lambda opened: opened)
+    except ContinuityError as error:
+        return Diagnosis.of([*wiring, *_check_spool(home), Check.of("store", "fault", error)])
+    with memory:
+        _retry_failed_writes(memory)
+        return Diagnosis.of([*wiring, *_check_spool(home), *memory.doctor().checks])
+
+
+def _retry_failed_writes(memory: "Continuity") -> None:
+    """Only trying them tells whether they still fail."""
+    faults = Faults(memory._store.home)
+    if faults.why_writes_fail() or Spool(memory._store.home).is_overdue():
+        try:
+            Intake(memory, seconds=_RETRY_SECONDS).take_all()
+            faults.writes_work()
+        except (ContinuityError, OSError) as error:
+            faults.writes_fail("doctor", error)
+
+
+def _check_spool(home: Path) -> Iterator[Check]:
+    spool, faults = Spool(home), Faults(home)
+    waiting = counted(len({note.session for note in spool.waiting().values()}), "session")
+    heard = spool.heard().values()
+    if locked := _unwritable_folder(spool):
+        yield Check.of("capture", "fault", locked)
+    elif cause := faults.why_writes_fail():
+        yield Check.of("capture", "fault", f"writes fail, with {waiting} waiting: {cause}")
+    elif spool.is_overdue():
+        yield Check.of("capture", "warning", f"{waiting} still waiting; run `continuity doctor` again to go on")
+    elif heard or spool.waiting():
+        yield Check.of("capture", "ok", f"{counted(len(heard), 'session')} heard from lately, {waiting} waiting")
+    else:
+        yield Check.of("capture", "ok", "no hook has been heard from lately")
+    if line := faults.latest(_RECENT_FAULT_SECONDS):
+        yield Check.of("capture", "warning", f"the hooks' last fault: {line}; {faults.log_path} has them all")
+
+
+def _unwritable_folder(spool: Spool) -> str | None:
+    try:
+        spool.create()
+    except OSError as error:
+        return f"hooks cannot leave their notes ({describe(error)}); make the home a writable folder"
+    folders = [spool.folder, *(entry.path for entry in os.scandir(spool.folder))]
+    locked = next((folder for folder in folders if not os.access(folder, os.W_OK)), None)
+    return locked and f"hooks cannot write to {locked}; make it writable"

@@ -1,0 +1,104 @@
+"""Install and uninstall: a host's files change together, or not at all if one of them cannot be read."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from continuity.hosts.config_file import ConfigFile
+from continuity.hosts.places import Place
+from continuity.hosts.toml_config import TomlConfig
+from continuity.hosts.wiring import SERVER_NAME, Blanks, Wiring
+from continuity.projections.atomic import write_atomically
+
+_RECEIPT = "installed.json"
+
+
+class Change(NamedTuple):
+    what: str
+    path: Path
+
+
+@dataclass
+class Receipt:
+    """What an uninstall and `doctor` cannot see in the hosts' files. It holds none of the hosts' settings."""
+
+    blanks: Blanks = field(default_factory=dict)
+    folders: list[str] = field(default_factory=list)  # those that an install made
+    projects: list[str] = field(default_factory=list)  # those that have had an install of their own
+
+    @classmethod
+    def read(cls, home: Path) -> Self:
+        try:
+            return cls(**json.loads((home / _RECEIPT).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return cls()
+
+    def write(self, home: Path) -> None:
+        kept = replace(self, blanks={path: found for path, found in self.blanks.items() if found})
+        write_atomically(home / _RECEIPT, json.dumps(asdict(kept), indent=2).encode())
+
+
+class Installer:
+    def __init__(self, home: Path, *, dry_run: bool) -> None:
+        self._home = home
+        self._dry_run = dry_run
+
+    def install(self, place: Place) -> list[Change]:
+        receipt = Receipt.read(self._home)
+        wiring = Wiring(place, receipt.blanks)
+        wiring.connect(self._home)
+        changed = _changed_files(wiring)
+        if changed and not self._dry_run:
+            if not place.hooks.parent.exists():
+                receipt.folders.append(str(place.hooks.parent))
+            if place.project and str(place.project) not in receipt.projects:
+                receipt.projects.append(str(place.project))
+            receipt.write(self._home)
+            for file in changed.values():
+                file.save()
+        return [Change(what, file.path) for what, file in changed.items()]
+
+    def uninstall(self, place: Place) -> list[Change]:
+        receipt = Receipt.read(self._home)
+        wiring = Wiring(place, receipt.blanks)
+        wiring.disconnect()
+        changed = _changed_files(wiring)
+        if changed and not self._dry_run:
+            for file in changed.values():
+                file.save()
+                del receipt.blanks[str(file.path)]
+            if str(place.hooks.parent) in receipt.folders:
+                receipt.folders.remove(str(place.hooks.parent))
+                with suppress(OSError):  # the host has put files of its own there since
+                    place.hooks.parent.rmdir()
+            if (self._home / _RECEIPT).exists():
+                receipt.write(self._home)
+        return [Change(what, file.path) for what, file in changed.items()]
+
+    def exclude(self, entry: str) -> list[Change]:
+        settings = TomlConfig(self._home / "config.toml", {})
+        document = settings.document()
+        key = next((key for key in document if key.lower().replace("-", "_") == "excluded_projects"), None)
+        if key and isinstance(document[key], str):
+            document[key] = [part.strip() for part in document[key].split(",") if part.strip()]
+        if not key:
+            document["excluded_projects"] = [entry]
+        elif entry in document[key]:
+            return []
+        else:
+            document[key].append(entry)
+        settings.text = document.as_string()
+        if not self._dry_run:
+            self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            settings.save()
+        return [Change(f"the exclusion of {entry}", settings.path)]
+
+
+def _changed_files(wiring: Wiring) -> dict[str, ConfigFile]:
+    files: dict[str, ConfigFile] = {"the hooks": wiring.hooks, f"the MCP server `{SERVER_NAME}`": wiring.servers}
+    changed = {what: file for what, file in files.items() if file.changed}
+    for file in changed.values():
+        file.require_writable()
+    return changed
