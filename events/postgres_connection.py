@@ -27,10 +27,13 @@ _DEFAULTS = {
     "tcp_user_timeout": "20000",
 }
 
-# The timeouts free the locks of a machine that fell asleep or off the network while it held them.
 _SESSION = f"""
     SET search_path = {SCHEMA};
+    -- Every query walks one index. Left to choose, the planner reads `bodies` from its start for each page of events.
+    SET enable_mergejoin = off; SET enable_hashjoin = off; SET enable_bitmapscan = off; SET enable_seqscan = off;
+    SET jit = off;
     SET lock_timeout = '120s';
+    -- These free the locks of a machine that fell asleep, or off the network, while it held them.
     SET idle_in_transaction_session_timeout = '60s';
     SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"""

@@ -104,6 +104,20 @@ def test_a_commit_is_synced_whatever_the_servers_defaults(home, postgres_url):
         assert memory._store.log._query("SHOW synchronous_commit") == [("on",)]
 
 
+@pytest.mark.parametrize("statistics", ["SELECT 'none'", "ANALYZE"])
+def test_a_page_costs_its_own_rows_wherever_it_lies(home, postgres_url, statistics):
+    with Continuity(home, log_url=postgres_url) as memory:
+        memory.record_turns([{"session_id": "s", "role": "user", "content": "x"}] * 1500)
+        execute(postgres_url, statistics)
+        log = memory._store.log
+        rows_read = "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables"
+        with log.transaction():
+            [(before,)] = log._query(rows_read)
+            log.read(Selection(after=700, through=1500), 200)
+            [(after,)] = log._query(rows_read)
+    assert 400 <= after - before < 450
+
+
 def test_the_table_cannot_be_truncated(home, postgres_url):
     Continuity(home, log_url=postgres_url).close()
     with pytest.raises(Exception, match="append-only"):
