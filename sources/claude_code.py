@@ -207,10 +207,10 @@ class _Transcript(Conversation):
         """Whether this is a subagent that the host runs for itself, to warm a cache or to compact."""
         if not self.agent:
             return False
-        if parent is None and record.get("type") in ("user", "assistant"):
-            content = fields_of(record.get("message")).get("content")
-            if record["type"] == "assistant" or content_text(content) == "Warmup":
-                self._idle_agents.add(self.agent)
+        if parent is None and record.get("type") == "assistant":
+            return True  # the answer to a warm-up whose prompt was not written
+        if parent is None and content_text(fields_of(record.get("message")).get("content")) == "Warmup":
+            self._idle_agents.add(self.agent)
         return self.agent in self._idle_agents or self.agent.startswith(("acompact", "aprompt_suggestion"))
 
     def _is_copy(self, record: Record, uuid: str, parent: str | None) -> bool:

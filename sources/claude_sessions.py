@@ -11,7 +11,6 @@ from continuity.sources.reader import text_of, time_of
 
 _LONGEST_PAUSE = 4 * HOUR
 _TAIL_BYTES = 1 << 18
-_PATIENCE = 1 << 20
 
 
 class _Span(NamedTuple):
@@ -24,7 +23,7 @@ class _Span(NamedTuple):
 
 def first_message(path: Path) -> Record:
     """Meta records are passed over: a caveat can be days older than its session."""
-    return next((record for record, _ in records_of(path, _PATIENCE) if _is_message(record)), {})
+    return next((record for record, _ in records_of(path) if _is_message(record)), {})
 
 
 def session_cleared_at(at: int, transcript: Path, directory: str | None) -> str | None:

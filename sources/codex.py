@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+from continuity.analysis.cleaning import clean
+from continuity.commands.aliases import AliasProject
 from continuity.commands.identity import Session
+from continuity.commands.projects import Project, normalise_remote
 from continuity.sources.codex_text import outcome_of, prompt_of
 from continuity.sources.conversation import Conversation, Origin, block_text, blocks_of, content_text
-from continuity.sources.json_lines import Record, parsed_if_json
-from continuity.sources.reader import Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
-from continuity.sources.transcripts import read_transcript
+from continuity.sources.json_lines import Record, parsed_if_json, records_of
+from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
+from continuity.sources.transcripts import feed, read_transcript
 
 HOST = "codex"
 
@@ -18,6 +23,7 @@ _BOOKKEEPING = {
     "ghost_snapshot", "compaction", "compaction_summary", "tool_search_call", "tool_search_output",
     "image_generation_call",
 }  # fmt: skip
+_DEEPEST_FORK = 32
 _CWD = re.compile(r"<cwd>([^<]+)</cwd>|Current working directory: (.+)")
 _THREAD_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -54,7 +60,7 @@ def _directory_told(preview: Preview) -> str | None:
 class _Rollout(Conversation):
     """Each message is written twice, as an item and as an event. Only items are in every form, so they are read."""
 
-    def __init__(self, source: Source, state: Any) -> None:
+    def __init__(self, source: Source, state: Any, depth: int = 0) -> None:
         super().__init__(state)
         meta = _meta(source.preview) or {}
         named = _THREAD_ID.search(source.path.name)
@@ -64,10 +70,14 @@ class _Rollout(Conversation):
         parent = meta.get("parent_thread_id") or fields_of(fields_of(spawn).get("thread_spawn")).get("parent_thread_id")
         self.agent = self._thread if spawn else None
         session_id = (self.agent and text_of(parent)) or self._thread
-        forked_from = None if self.agent else text_of(meta.get("forked_from_id"))
+        original = text_of(meta.get("forked_from_id"))
+        forked_from = None if self.agent else original
+        self._copied = _origins_in(original, source, depth + 1) if original and not self.resumed else iter(())
+        self._record: Record = {}
+        self.latest: tuple[object, Origin] | None = None
         self.session = Session.of(
             id=session_id,
-            project=None if self.agent and source.knows_session(session_id) else source.project,
+            project=None if self.agent and source.knows_session(session_id) else _project(source, meta),
             host=HOST,
             directory=source.glance.directory,
             branch=text_of(fields_of(meta.get("git")).get("branch")),
@@ -80,6 +90,7 @@ class _Rollout(Conversation):
         if kind is None or kind in _BOOKKEEPING:
             return
         self.enter()
+        self._record = record
         if kind == "event_msg":
             self._event(record["payload"], at)
         elif kind == "compacted":
@@ -129,12 +140,48 @@ class _Rollout(Conversation):
             self.rewind(at)
 
     def _origin(self, at: int | None) -> Origin:
+        """A fork begins with a copy of its original's items, under new times. They keep the keys that they had."""
         turn_id = f"{self._thread}:{self.place_in_time(at)}"
-        return Origin(f"{HOST}:{turn_id}", turn_id, at or self._started_at)
+        item = self._record.get("payload", self._record)
+        copy = next(self._copied, None)
+        if copy and copy[0] == item:
+            self.forbid_resuming_here()
+            self.latest = copy
+        else:
+            self._copied = iter(())
+            self.latest = item, Origin(f"{HOST}:{turn_id}", turn_id, at or self._started_at)
+        return self.latest[1]
+
+
+def _origins_in(thread: str, fork: Source, depth: int) -> Iterator[tuple[object, Origin]]:
+    """The items of another thread's rollout, if it is still there, each with its origin."""
+    folders = fork.path.absolute().parents
+    root = next((folder for folder in folders[:4] if folder.name == "sessions"), None)
+    nearby = root.glob("*/*/*/rollout-*") if root else folders[0].glob("rollout-*")
+    path = next((path for path in nearby if thread in path.name and path != fork.path.absolute()), None)
+    if path and depth < _DEEPEST_FORK and (glance := _recognise(Preview(path, path))):
+        rollout = _Rollout(replace(fork, preview=Preview(path, path), glance=glance), None, depth)
+        for record, _ in records_of(path):
+            rollout.latest = None
+            feed(rollout, record)
+            rollout.commands.clear()
+            if rollout.latest:
+                yield rollout.latest
+
+
+def _project(source: Source, meta: Record) -> Project | None:
+    """A directory that is gone cannot be asked for its remote, but Codex noted it."""
+    remote = normalise_remote(text_of(fields_of(meta.get("git")).get("repository_url")) or "")
+    project, directory = source.project, source.glance.directory
+    is_gone = project and directory and not project.formers and not Path(clean(directory)).exists()
+    return Project.of(key=remote) if remote and is_gone and not source.projects.named else project
 
 
 def _read(source: Source) -> Iterator[Item]:
-    return read_transcript(source, _Rollout)
+    by_path, project = source.project, _project(source, _meta(source.preview) or {})
+    if by_path and project and project != by_path and not source.resume:
+        yield Found(AliasProject.of(former=by_path.key, project=project.key, timestamp=source.glance.started_at))
+    yield from read_transcript(source, _Rollout)
 
 
 CODEX = Reader(HOST, _recognise, _read)

@@ -16,7 +16,9 @@ from continuity.sources.own_output import LEFT_OUT, is_own_tool, runs_continuity
 from continuity.sources.transcripts import NeedsHistoryError
 
 _RECENT_REPLIES = 32
-_HEARTBEAT = re.compile(r"Read HEARTBEAT\.md if it exists|\[OpenClaw heartbeat|\[cron:[\w-]+[ \]]|HEARTBEAT(?:_OK)?$")
+_HEARTBEAT = re.compile(
+    r"Read HEARTBEAT\.md if it exists|\[OpenClaw (?:heartbeat|cron wake)|\[cron:[\w-]+[ \]]|HEARTBEAT(?:_OK)?$"
+)
 
 
 class Origin(NamedTuple):
@@ -85,13 +87,16 @@ class Conversation:
         self.ancestry.enter(record, parent)
         self._entered = (parent, self._latest_stamp) if self.ancestry.is_at_tip or self.agent else None
 
+    def forbid_resuming_here(self) -> None:
+        self._entered = None
+
     def place_in_time(self, at: int | None) -> str:
         """An id for a record that has none. Unlike a line number, it outlasts a rewrite of the file."""
         stamp = at or 0
         if stamp <= self._start.latest_stamp:
             raise NeedsHistoryError
         if stamp <= self._latest_stamp:
-            self._entered = None
+            self.forbid_resuming_here()
         self._latest_stamp = max(stamp, self._latest_stamp)
         count = self._stamps[stamp] = self._stamps.get(stamp, 0) + 1
         forget_oldest(self._stamps)
@@ -105,10 +110,10 @@ class Conversation:
         if role == "user" and kind == "message":
             if self.agent:
                 role, kind = "system", "delegation"
-            elif _HEARTBEAT.match(text):
+            elif is_heartbeat(text):
                 role, kind = "system", "heartbeat"
         if kind in ("rejection", "answer"):
-            self._entered = None  # the same record completes a call, which a resumed parser would not know
+            self.forbid_resuming_here()  # the same record completes a call, which a resumed parser would not know
         self._begin_turn()
         if kind in ("message", "command", "notice") and not self.agent:
             self.rewind(origin.at)
@@ -215,6 +220,10 @@ class Conversation:
             "timestamp": origin.at,
             "parent": None if self.agent else self.ancestry.tip,
         }
+
+
+def is_heartbeat(prompt: str) -> bool:
+    return _HEARTBEAT.match(prompt) is not None
 
 
 def storable(text: str) -> str:

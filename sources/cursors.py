@@ -14,8 +14,9 @@ from continuity.events.log import Log
 from continuity.events.sqlite_file import DamagedFileError, SqliteFile
 from continuity.sources.reader import Resumption
 
-FILE_NAME = "cursors.db"
+SESSION_INDEX = "sessions.json"
 
+_FILE_NAME = "cursors.db"
 # Raise it when readers learn to see more, so that old files are read again.
 _VERSION = 1
 _WINDOW = 4096
@@ -26,16 +27,18 @@ class Stamp(NamedTuple):
 
     size: int
     modified: int
+    index_modified: int  # OpenClaw keeps a transcript's key in a file beside it, where it may appear later
 
     @classmethod
     def of(cls, path: Path) -> "Stamp":
         status = path.stat()
-        stamp = cls(status.st_size, status.st_mtime_ns)
-        with suppress(OSError):
-            # A database's newest rows are in its write-ahead log.
-            if (journal := Path(f"{path}-wal").stat()).st_size:
-                return cls(stamp.size + journal.st_size, max(stamp.modified, journal.st_mtime_ns))
-        return stamp
+        # A database's newest rows are in its write-ahead log.
+        journal_size, journal_modified = _size_and_time(f"{path}-wal")
+        modified = max(status.st_mtime_ns, journal_modified if journal_size else 0)
+        return cls(status.st_size + journal_size, modified, _size_and_time(path.with_name(SESSION_INDEX))[1])
+
+    def has_same_content(self, other: "Stamp") -> bool:
+        return (self.size, self.modified) == (other.size, other.modified)
 
 
 class Cursor(NamedTuple):
@@ -52,7 +55,7 @@ class Cursors:
     def __init__(self, home: Path, log: Log) -> None:
         self._log = log
         self._tips: dict[int, str | None] = {}
-        path = home / FILE_NAME
+        path = home / _FILE_NAME
         try:
             self._file = _open(path)
         except DamagedFileError:
@@ -65,13 +68,14 @@ class Cursors:
         try:
             row = self._file.connection.execute("SELECT state FROM cursors WHERE path = ?", (_key(path),)).fetchone()
             validity, position, tip_hash, seam, (stamp, *fields, resumption) = orjson.loads(row[0])
+            cursor = Cursor._make((Stamp(*stamp), *fields, Resumption(*resumption) if resumption else None))
         except (sqlite3.Error, TypeError, ValueError):
             return None
         if validity != self._validity(options) or self._hash_at(position) != tip_hash:
             return None
-        cursor = Cursor._make((Stamp(*stamp), *fields, Resumption(*resumption) if resumption else None))
         now = Stamp.of(path)
-        if now == cursor.stamp or not cursor.resumption:
+        # With no offset, the state is a reader's own account of what it has seen.
+        if now.has_same_content(cursor.stamp) or not cursor.resumption or not cursor.resumption.offset:
             return cursor
         has_grown = now.size > cursor.stamp.size and seam == self._seam(path, cursor)
         return cursor if has_grown else cursor._replace(resumption=None)
@@ -104,7 +108,7 @@ class Cursors:
 
     def _seam(self, path: Path, cursor: Cursor) -> str | None:
         """A digest of the file's start and of the bytes before the point of resumption."""
-        if cursor.resumption is None:
+        if not cursor.resumption or not cursor.resumption.offset:
             return None
         length = min(_WINDOW, cursor.resumption.offset)
         with path.open("rb") as file:
@@ -121,6 +125,14 @@ def _open(path: Path) -> SqliteFile:
         file.close()
         raise file.explain(error) from None
     return file
+
+
+def _size_and_time(path: str | Path) -> tuple[int, int]:
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return 0, 0
+    return status.st_size, status.st_mtime_ns
 
 
 def _key(path: Path) -> bytes:

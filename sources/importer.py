@@ -73,6 +73,8 @@ class Importer:
             self._import(job)
             self._done += job.stamp.size
             self._progress(self._done, self._total)
+        log = self._to.log
+        self.tally.projects = set(map(State(log.salt, log.head).project_key, self.tally.projects))
         return self.tally
 
     def _files(self, given: Path, discovered: bool) -> Iterator[tuple[Path, Path]]:
@@ -125,9 +127,8 @@ class Importer:
     def _import(self, job: _Job) -> None:
         log = self._to.log
         resume = job.cursor.resumption if job.cursor else None
-        state = State(log.salt, log.head, log.find)
         preview = Preview(job.path, job.root)
-        source = Source(preview, job.glance, state, self._to.lifecycle, self._projects, log, self._to.erase, resume)
+        source = Source(preview, job.glance, self._to.lifecycle, self._projects, log, self._to.erase, resume)
         batch = _Batch(job, self._to.handle, self.tally)
         self.tally.formats[job.reader.name] += 1
         try:

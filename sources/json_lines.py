@@ -3,8 +3,9 @@
 import gzip
 import io
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -14,40 +15,71 @@ from continuity.analysis.decoding import decode, encoding_of
 
 Record = dict[str, Any]
 
+MAX_LINE = 128 << 20
+
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _GZIP = b"\x1f\x8b"
+_PATIENCE = 500
 _BUFFER = 1 << 18
 
 
-@contextmanager
-def open_source(path: Path) -> Iterator[IO[bytes]]:
+class _LongLine(bytes):
+    """Stands in for a line that is too long to hold, and has its length."""
+
+    length = 0
+
+    def __len__(self) -> int:
+        return self.length
+
+
+def open_source(path: Path) -> AbstractContextManager[IO[bytes]]:
     """For reading only, and unpacked if need be. Every failure to read is an OSError."""
-    with io.BufferedReader(io.FileIO(path), _BUFFER) as file:
-        if not file.peek(4).startswith((_ZSTD, _GZIP)):
+    return unpacked(io.FileIO(path))
+
+
+@contextmanager
+def unpacked(raw: io.RawIOBase | io.BytesIO) -> Iterator[IO[bytes]]:
+    with io.BufferedReader(cast(io.RawIOBase, raw), _BUFFER) as file:
+        start = file.peek(4)[:4]
+        if not start.startswith((_ZSTD, _GZIP)):
             yield file
             return
-        import zlib
-
         import zstandard
 
         try:
-            if file.peek(4).startswith(_GZIP):
+            if start.startswith(_GZIP):
                 yield cast(IO[bytes], gzip.GzipFile(fileobj=file))
             else:
-                unpacked = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-                yield io.BufferedReader(cast(io.RawIOBase, unpacked), _BUFFER)
+                reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+                yield io.BufferedReader(cast(io.RawIOBase, reader), _BUFFER)
         except (zstandard.ZstdError, zlib.error, EOFError) as error:
             raise OSError(f"the archive is damaged: {error}") from None
 
 
 def lines_of(stream: IO[bytes], offset: int = 0) -> Iterator[bytes]:
     """Each line with its line end. `offset` must be 0 unless the file `is_plain`."""
-    encoding = wide_encoding(cast(io.BufferedReader, stream).peek(256)[:256])
-    if encoding:
-        return (line.encode() for line in io.TextIOWrapper(stream, encoding, "replace"))
+    if encoding := wide_encoding(cast(io.BufferedReader, stream).peek(256)[:256]):
+        text = io.TextIOWrapper(stream, encoding, "replace")
+        return _bounded_lines(lambda limit: text.readline(limit).encode())
     if offset:
         stream.seek(offset)
-    return iter(stream)
+    return _bounded_lines(stream.readline)
+
+
+def too_long(length: int) -> bytes:
+    line = _LongLine(b"?\n")
+    line.length = length
+    return line
+
+
+def _bounded_lines(readline: Callable[[int], bytes]) -> Iterator[bytes]:
+    while line := readline(MAX_LINE):
+        length = len(line)
+        if length >= MAX_LINE:
+            while not line.endswith(b"\n") and (line := readline(_BUFFER)):
+                length += len(line)
+            line = too_long(length)
+        yield line
 
 
 def is_plain(path: Path) -> bool:
@@ -62,6 +94,8 @@ def is_blank(line: bytes) -> bool:
 
 
 def parse_line(line: bytes) -> Record:
+    if isinstance(line, _LongLine):
+        raise ValueError(f"{len(line) >> 20:,} MB is over the limit of {MAX_LINE >> 20} MB for a line")
     try:
         record = orjson.loads(line)
     except orjson.JSONDecodeError:
@@ -71,18 +105,21 @@ def parse_line(line: bytes) -> Record:
     return record
 
 
-def records_of(path: Path, patience: int) -> Iterator[tuple[Record, int]]:
-    """The readable records, each with the offset of its end. It gives up after `patience` bytes of other lines."""
-    end = 0
+def records_of(path: Path) -> Iterator[tuple[Record, int]]:
+    """The readable records, each with the offset of its end. It gives up after a long run of other lines."""
+    end, patience = 0, _PATIENCE
     with open_source(path) as stream:
         for line in lines_of(stream):
             end += len(line)
             try:
-                yield parse_line(line), end
+                record = parse_line(line)
             except ValueError:
-                patience -= len(line) + 1000  # so that a file of short lines is given up early too
-                if patience < 0:
+                patience -= 1
+                if not patience:
                     return
+            else:
+                patience = _PATIENCE
+                yield record, end
 
 
 def parsed_if_json(value: object) -> object:

@@ -30,7 +30,7 @@ def lag_of(location: Location, cursors: Cursors, projects: Projects) -> SourceLa
         with suppress(OSError):
             stamp, cursor = Stamp.of(path), cursors.get(path)
             unread += cursor.skipped if cursor else 0
-            if cursor and cursor.finished and cursor.stamp == stamp:
+            if cursor and cursor.finished and cursor.stamp.has_same_content(stamp):
                 continue
             recognised = recognise(Preview(path, location.root))
             if recognised and not projects.excludes(recognised[1].directory):

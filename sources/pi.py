@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from continuity.commands.identity import Session
-from continuity.sources.conversation import Conversation, Origin, block_text, blocks_of, content_text
+from continuity.commands.sessions import Split
+from continuity.events.types import TurnKind
+from continuity.sources.conversation import Conversation, Origin, block_text, blocks_of, content_text, is_heartbeat
 from continuity.sources.json_lines import Record, parsed_if_json
+from continuity.sources.openclaw_text import inbound_of
 from continuity.sources.reader import Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
 from continuity.sources.transcripts import read_transcript
 
 _BOOKKEEPING = frozenset(
-    ("session", "model_change", "thinking_level_change", "label", "session_info", "custom", "custom_message")
+    ("session", "model_change", "thinking_level_change", "label", "session_info", "custom", "custom_message", "leaf")
 )
 
 
@@ -28,31 +31,34 @@ def entry_key(session_id: str, entry_id: str) -> str:
 
 
 class Entries(Conversation):
-    """`ancestors` are the sessions that this one was forked from, whose entries it repeats."""
+    """`lineage` is this session's id, then those of the sessions whose entries it repeats."""
 
-    def __init__(self, source: Source, state: Any, session: Session, ancestors: tuple[str, ...] = ()) -> None:
+    automation: TurnKind | None = None  # what the prompts are, in a session where no person writes them
+
+    def __init__(self, source: Source, state: Any, session: Session, lineage: tuple[str, ...]) -> None:
         super().__init__(state)
         self.session = session
         self._source = source
-        self._own_id = session.id
-        self._ancestors = ancestors
+        self._lineage = lineage
 
     def feed(self, entry: Record) -> None:
         kind = entry.get("type")
         self.enter(text_of(entry.get("id")), text_of(entry.get("parentId")))
         if kind == "message":
-            self.message(entry["message"], self.origin_of(entry))
+            self._message(entry["message"], self.origin_of(entry))
         elif kind == "compaction":
             self.compacted(self.origin_of(entry), text_of(entry.get("summary")))
         elif kind == "branch_summary":
             self.say(self.origin_of(entry), "system", text_of(entry.get("summary")) or "", "notice")
+        elif kind == "reset":
+            self._reset(entry)
         elif kind not in _BOOKKEEPING:
             raise ValueError(f"unknown record type {kind!r:.40}")
 
-    def message(self, message: Record, origin: Origin) -> None:
+    def _message(self, message: Record, origin: Origin) -> None:
         match role := message.get("role"):
             case "user":
-                self.prompt(message, origin)
+                self._prompt(message, origin)
             case "assistant":
                 self._assistant(message, origin)
             case "toolResult" | "tool":
@@ -66,16 +72,35 @@ class Entries(Conversation):
             case _ if role not in ("custom", "hookMessage"):
                 raise ValueError(f"unknown role {role!r:.40}")
 
-    def prompt(self, message: Record, origin: Origin) -> None:
-        self.say(origin, "user", content_text(message.get("content")))
+    def _prompt(self, message: Record, origin: Origin) -> None:
+        inbound = inbound_of(content_text(message.get("content")))
+        if inbound.is_instruction:
+            return
+        provenance = fields_of(message.get("provenance")).get("kind")
+        is_relayed = provenance in ("inter_session", "internal_system") and not (
+            self.agent or is_heartbeat(inbound.text)
+        )
+        if self.automation or is_relayed or inbound.is_notice:
+            self.say(origin, "system", inbound.text, self.automation or "notice")
+        else:
+            self.say(origin, "user", inbound.text, speaker=inbound.speaker or text_of(message.get("senderName")))
+
+    def _reset(self, entry: Record) -> None:
+        """OpenClaw's boundary. `/new` only empties the model's context, and splits nothing."""
+        origin, stated = self.origin_of(entry), entry.get("reason")
+        if stated != "new" and not self.agent and not self._is_copying():
+            reason = stated if stated in ("idle", "daily") else "reset"
+            self.send(Split.of(session=self.session, reason=reason, timestamp=origin.at, request_id=origin.turn_id))
+
+    def _is_copying(self) -> bool:
+        """A boundary has no key of its own to be known by, so it is judged by the turn before it."""
+        return len(self._lineage) > 1 and not (self.ancestry.tip or "").startswith(entry_key(self._lineage[0], ""))
 
     def origin_of(self, entry: Record) -> Origin:
         """pi gives a version 1 file ids when it next opens it, so the key that an entry had first is kept."""
         at = time_of(entry.get("timestamp")) or time_of(fields_of(entry.get("message")).get("timestamp"))
         place, entry_id = self.place_in_time(at), text_of(entry.get("id"))
-        names = [
-            (session_id, name) for session_id in (self._own_id, *self._ancestors) for name in (entry_id, place) if name
-        ]
+        names = [(session_id, name) for session_id in self._lineage for name in (entry_id, place) if name]
         known = (name for name in names if self._source.knows(entry_key(*name)))
         session_id, name = next(known, names[0]) if len(names) > 1 else names[0]
         return Origin(entry_key(session_id, name), f"{session_id}:{name}", at)
@@ -87,6 +112,8 @@ class Entries(Conversation):
             if block.get("type") in ("toolCall", "tool_use", "toolUse"):
                 arguments = parsed_if_json(block.get("arguments", block.get("input")))
                 self.call(str(block.get("id")), block["name"], arguments)
+                if isinstance(block.get("output"), str):
+                    self.result(str(block.get("id")), block["output"])
             else:
                 self.write(block_text(block))
         if message.get("stopReason") == "aborted":
@@ -124,7 +151,7 @@ def _read(source: Source) -> Iterator[Item]:
         continues=ancestors[0] if ancestors else None,
         forked=bool(ancestors),
     )
-    return read_transcript(source, lambda source, state: Entries(source, state, session, ancestors))
+    return read_transcript(source, lambda source, state: Entries(source, state, session, (session.id, *ancestors)))
 
 
 PI = Reader("pi", glance_at, _read)

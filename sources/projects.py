@@ -11,7 +11,7 @@ from continuity.commands.projects import Project, normalise_remote, project_of
 class Projects:
     def __init__(self, named: Project | None = None, excluded: Sequence[str] = ()) -> None:
         self.named = named
-        self._excluded = excluded
+        self.exclusions = excluded
         self._of = cache(project_of)  # it runs git
 
     def at(self, directory: str | None) -> Project | None:
@@ -19,14 +19,14 @@ class Projects:
 
     def excludes(self, directory: str | None) -> bool:
         """An entry of the setting is a project's key, its short name, its remote, or a folder that holds it."""
-        if not directory or not self._excluded:
+        if not directory or not self.exclusions:
             return False
         project = self._of(directory)
         keys = {project.key, *project.formers}
         names = {name.casefold() for key in keys for name in (key, PurePath(key).name)}
         return any(
             entry.casefold() in names or normalise_remote(entry) in keys or self._holds(entry, directory, project)
-            for entry in self._excluded
+            for entry in self.exclusions
         )
 
     def _holds(self, entry: str, directory: str, project: Project) -> bool:

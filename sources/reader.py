@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from continuity.commands.command import Command
+from continuity.commands.identity import Session
 from continuity.commands.lifecycle import Lifecycle
 from continuity.commands.projects import Project
-from continuity.commands.state import SessionHead, State
+from continuity.commands.state import FamilyHead, SessionHead, State
 from continuity.events.envelope import event_id
 from continuity.events.errors import ContinuityError
 from continuity.events.log import Log
@@ -41,7 +42,7 @@ class Preview:
         """The first few lines that are JSON objects."""
         records: list[Record] = []
         if b"{" in self.head:
-            for record, end in records_of(self.path, _PREVIEW_BYTES):
+            for record, end in records_of(self.path):
                 records.append(record)
                 if len(records) == _PREVIEW_RECORDS or end > _PREVIEW_BYTES:
                     break
@@ -61,12 +62,16 @@ class Source:
 
     preview: Preview
     glance: Glance
-    state: State
     lifecycle: Lifecycle
     projects: Projects
     log: Log
     erase: Erase
     resume: Any = None  # from the last checkpoint, if the file has only grown since
+
+    @property
+    def state(self) -> State:
+        """Made anew each time, since the log moves on while a file is read."""
+        return State(self.log.salt, self.log.head, self.log.find)
 
     @property
     def path(self) -> Path:
@@ -78,7 +83,14 @@ class Source:
         return self.projects.at(self.glance.directory)
 
     def knows(self, source_key: str) -> bool:
-        return self.state.event(event_id(source_key)) is not None
+        return self.log.find(event_id(source_key)) is not None
+
+    def last_activity(self, session: Session) -> int | None:
+        """In the family that the session has or would join, or None if the log has no such family."""
+        head = self.state.get(SessionHead, session.id)
+        key = session.key or (head.family if head else None)
+        family = self.state.get(FamilyHead, key and self.state.family_key(key))
+        return (family.last_at or family.since) if family and family.segment else None
 
     def knows_session(self, session_id: str) -> bool:
         return self.state.get(SessionHead, session_id) is not None

@@ -65,7 +65,7 @@ def read_transcript(source: Source, make_parser: Callable[[Source, Any], Parser]
                 yield from take_found(parser, f"line {number}")
                 parser = _caught_up(source, make_parser(source, None), offset)
                 fault = _feed_line(parser, line)
-            if parser.mark and plain and not fault:
+            if parser.mark and offset and plain and not fault:
                 resumption = Resumption(offset, found + parser.mark[0], skipped, (number, parser.mark[1]))
             number += 1
             offset += len(line)

@@ -8,7 +8,7 @@ from continuity.commands.turns import RecordTurn
 from continuity.commands.writer import Outcome
 from continuity.events.errors import ContinuityError
 from continuity.sources.importer import Handle, handle_each
-from continuity.sources.json_lines import is_blank, lines_of, parse_line, wide_encoding
+from continuity.sources.json_lines import MAX_LINE, is_blank, lines_of, parse_line, too_long, wide_encoding
 
 _CHUNK = 1 << 20
 
@@ -16,7 +16,7 @@ _CHUNK = 1 << 20
 def record_stream(
     stream: io.BufferedReader, handle: Handle, project: str | None
 ) -> Iterator[tuple[int, str, Outcome | ContinuityError]]:
-    """Each line's number and turn id with what became of it, once that is durable. `project` is for lines that name none."""
+    """Each line's number, turn id and outcome, once that is durable. `project` is for lines that name none."""
     number = 0
     for lines in _arrivals(stream):
         commands: dict[int, RecordTurn] = {}
@@ -38,11 +38,15 @@ def _arrivals(stream: io.BufferedReader) -> Iterator[list[bytes]]:
     if wide_encoding(stream.peek(4)[:256]):
         yield list(lines_of(stream))
         return
-    unfinished: list[bytes] = []
+    unfinished, length = bytearray(), 0
     while chunk := stream.read1(_CHUNK):
-        whole, newline, rest = chunk.rpartition(b"\n")
-        if newline:
-            yield b"".join([*unfinished, whole]).split(b"\n")
-            unfinished.clear()
-        unfinished.append(rest)
-    yield [b"".join(unfinished)]
+        lines = []
+        for number, piece in enumerate(chunk.split(b"\n")):
+            if number:
+                lines.append(bytes(unfinished) if length < MAX_LINE else too_long(length))
+                unfinished, length = bytearray(), 0
+            length += len(piece)
+            if length < MAX_LINE:
+                unfinished += piece
+        yield lines
+    yield [bytes(unfinished) if length < MAX_LINE else too_long(length)]
