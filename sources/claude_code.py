@@ -150,7 +150,7 @@ class _Transcript(Conversation):
     def _result(self, block: Record, details: object, origin: Origin) -> None:
         output = content_text(block.get("content"))
         failed = bool(block.get("is_error"))
-        refused = is_refusal(output)
+        refused = block.get("is_error") is not False and is_refusal(output)
         tool = self.result(str(block.get("tool_use_id")), output, error=failed and not refused, rejected=refused)
         if refused and (reason := refusal_reason(output)):
             self.say(origin, "user", reason, "rejection", about=tool and _described(tool))
@@ -169,7 +169,7 @@ class _Transcript(Conversation):
 
     def _prepare(self, record: Record, origin: Origin) -> None:
         """Settle what the record before left open, and the session that this one is in."""
-        if self._clear and self._source.knows(origin.source_key):
+        if self._clear and (known := self._source.find(origin.source_key)) and known.session != self.session.id:
             self._clear = None  # this file repeats another's lines, the /clear among them
         if self._boundary:
             boundary, self._boundary = self._boundary, None

@@ -101,9 +101,14 @@ class Entries(Conversation):
         at = time_of(entry.get("timestamp")) or time_of(fields_of(entry.get("message")).get("timestamp"))
         place, entry_id = self.place_in_time(at), text_of(entry.get("id"))
         names = [(session_id, name) for session_id in self._lineage for name in (entry_id, place) if name]
-        known = (name for name in names if self._source.knows(entry_key(*name)))
+        known = (name for name in names if self._is_stored(*name, at))
         session_id, name = next(known, names[0]) if len(names) > 1 else names[0]
         return Origin(entry_key(session_id, name), f"{session_id}:{name}", at)
+
+    def _is_stored(self, session_id: str, name: str, at: int | None) -> bool:
+        """Ids are short, so an ancestor's entry is this one only if this one is not later."""
+        known = self._source.find(entry_key(session_id, name))
+        return known is not None and (session_id == self._lineage[0] or (at or 0) <= known.occurred_at)
 
     def _assistant(self, message: Record, origin: Origin) -> None:
         blocks = blocks_of(message.get("content") or [])

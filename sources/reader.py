@@ -11,7 +11,7 @@ from continuity.commands.identity import Session
 from continuity.commands.lifecycle import Lifecycle
 from continuity.commands.projects import Project
 from continuity.commands.state import FamilyHead, SessionHead, State
-from continuity.events.envelope import event_id
+from continuity.events.envelope import Envelope, event_id
 from continuity.events.errors import ContinuityError
 from continuity.events.log import Log
 from continuity.events.times import to_milliseconds
@@ -83,7 +83,10 @@ class Source:
         return self.projects.at(self.glance.directory)
 
     def knows(self, source_key: str) -> bool:
-        return self.log.find(event_id(source_key)) is not None
+        return self.find(source_key) is not None
+
+    def find(self, source_key: str) -> Envelope | None:
+        return self.log.find(event_id(source_key))
 
     def last_activity(self, session: Session) -> int | None:
         """In the family that the session has or would join, or None if the log has no such family."""
