@@ -24,6 +24,7 @@ class Ancestry:
         self._tip = self._here = _Turn(tip)
         self._turn_at = {last_record: self._tip} if last_record else {}
         self._record: str | None = None
+        self._is_orphan = False
 
     @property
     def tip(self) -> str | None:
@@ -31,7 +32,8 @@ class Ancestry:
 
     @property
     def is_at_tip(self) -> bool:
-        return self._here is self._tip
+        """Whether the record is known to follow the latest turn."""
+        return self._here is self._tip and not self._is_orphan
 
     def has_seen(self, record: str) -> bool:
         return record in self._turn_at
@@ -41,7 +43,7 @@ class Ancestry:
         here = self._turn_at.get(parent) if parent else self._tip
         if here is None and self._resumed:
             raise NeedsHistoryError
-        self._here, self._record = here or self._tip, record
+        self._here, self._record, self._is_orphan = here or self._tip, record, here is None
         if record:
             self._turn_at[record] = self._here
             forget_oldest(self._turn_at)

@@ -62,6 +62,9 @@ class _Transcript(Conversation):
             return
         parent = text_of(record.get("parentUuid") or record.get("logicalParentUuid"))
         parent = parent and self._copies.get(parent, parent)
+        # The caveat at a file's root outlives a /clear, and version 1 hangs unrelated records on it.
+        if parent is None and record.get("isMeta"):
+            return
         if self.ancestry.has_seen(uuid) or self._is_copy(record, uuid, parent):
             return
         self.agent = self._agent_of(record, uuid, parent)
@@ -113,7 +116,9 @@ class _Transcript(Conversation):
         for number, block in enumerate(results):
             self._result(block, record.get("toolUseResult"), _part_of(origin, f"r{number}"))
         others = [block for block in blocks if block.get("type") != "tool_result"]
-        if others and not results and not any(map(_is_readable, others)):
+        if not others:
+            return
+        if not results and not any(map(_is_readable, others)):
             raise ValueError(f"a prompt holds only blocks of the unknown type {others[0].get('type')!r:.40}")
         self._prompt(others, record, origin)
 
@@ -208,7 +213,7 @@ class _Transcript(Conversation):
         if not self.agent:
             return False
         if parent is None and record.get("type") == "assistant":
-            return True  # the answer to a warm-up whose prompt was not written
+            return _is_lone(record, self._source.preview)
         if parent is None and content_text(fields_of(record.get("message")).get("content")) == "Warmup":
             self._idle_agents.add(self.agent)
         return self.agent in self._idle_agents or self.agent.startswith(("acompact", "aprompt_suggestion"))
@@ -225,6 +230,11 @@ class _Transcript(Conversation):
         if original != uuid:
             self._copies[uuid] = original
         return original != uuid
+
+
+def _is_lone(reply: Record, preview: Preview) -> bool:
+    """Version 2.0 does not write a subagent's prompt, so a warm-up leaves a file of one greeting."""
+    return preview.records == [reply] and str(reply.get("version")).startswith("2.0.")
 
 
 def _is_readable(block: Record) -> bool:

@@ -10,7 +10,7 @@ from continuity.sources.json_lines import Record, parse_line, records_of
 from continuity.sources.reader import text_of, time_of
 
 _LONGEST_PAUSE = 4 * HOUR
-_TAIL_BYTES = 1 << 18
+_TAIL_BYTES = 1 << 14
 
 
 class _Span(NamedTuple):

@@ -162,8 +162,9 @@ class Conversation:
         if call is None:
             return None
         output = LEFT_OUT if call.shows_own_output and not rejected else without_records(output, LEFT_OUT)
-        outcome = Tool.of(name="result", output=output).output
-        call.tool = call.tool.model_copy(update={"output": outcome, "error": error, "rejected": rejected})
+        # The input has been scrubbed once already, which is the costly part.
+        outcome = Tool.of(name=call.tool.name, output=output, error=error, rejected=rejected)
+        call.tool = outcome.model_copy(update={"input": call.tool.input})
         self._reopen(call.reply)
         self._grow(call.reply).has_results = True
         return call.tool

@@ -2,6 +2,7 @@
 
 import re
 import time
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -112,9 +113,9 @@ class Importer:
         if excluded and named:
             self.tally.warnings.append(f"{path}: left out, since its project is in the setting excluded_projects")
         elif not excluded and preview.head.strip() and (named or path.suffix == ".jsonl"):
-            formats = ", ".join(reader.name for reader in READERS)
-            faults = self.tally.errors if named and b"\n" in preview.head.rstrip(b"\0") else self.tally.warnings
-            faults.append(f"{path}: not in a format that can be imported ({formats})")
+            is_being_written = preview.head.startswith(b"{") and not preview.records and b"\n" not in preview.head
+            faults = self.tally.errors if named and not is_being_written else self.tally.warnings
+            faults.append(f"{path}: {_why_unrecognised(preview)}")
 
     def _count_unchanged(self, path: Path, cursor: Cursor) -> None:
         self.tally.formats[cursor.reader] += 1
@@ -227,6 +228,12 @@ class _Batch:
 
 def recognise(preview: Preview) -> tuple[Reader, Glance] | None:
     return next(((reader, glance) for reader in READERS if (glance := reader.recognise(preview)) is not None), None)
+
+
+def _why_unrecognised(preview: Preview) -> str:
+    if re.match(rb"\s*(?:\[\s*{|{\s*\n)", preview.head.removeprefix(BOM_UTF8)):
+        return "this is a JSON document, and a transcript has one object a line; `jq -c` can rewrite it"
+    return f"not in a format that can be imported ({', '.join(reader.name for reader in READERS)})"
 
 
 def handle_each(handle: Handle, commands: Sequence[Command]) -> list[Outcome | ContinuityError]:

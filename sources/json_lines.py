@@ -20,6 +20,7 @@ MAX_LINE = 128 << 20
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _GZIP = b"\x1f\x8b"
 _PATIENCE = 500
+_START = 16_384
 _BUFFER = 1 << 18
 
 
@@ -58,7 +59,7 @@ def unpacked(raw: io.RawIOBase | io.BytesIO) -> Iterator[IO[bytes]]:
 
 def lines_of(stream: IO[bytes], offset: int = 0) -> Iterator[bytes]:
     """Each line with its line end. `offset` must be 0 unless the file `is_plain`."""
-    if encoding := wide_encoding(cast(io.BufferedReader, stream).peek(256)[:256]):
+    if encoding := odd_encoding(cast(io.BufferedReader, stream).peek(_START)[:_START]):
         text = io.TextIOWrapper(stream, encoding, "replace")
         return _bounded_lines(lambda limit: text.readline(limit).encode())
     if offset:
@@ -85,8 +86,8 @@ def _bounded_lines(readline: Callable[[int], bytes]) -> Iterator[bytes]:
 def is_plain(path: Path) -> bool:
     """Whether the lengths of its lines add up to offsets in the file."""
     with path.open("rb") as file:
-        start = file.read(256)
-    return not start.startswith((_ZSTD, _GZIP)) and not wide_encoding(start)
+        start = file.read(_START)
+    return not start.startswith((_ZSTD, _GZIP)) and not odd_encoding(start)
 
 
 def is_blank(line: bytes) -> bool:
@@ -130,7 +131,10 @@ def parsed_if_json(value: object) -> object:
     return value
 
 
-def wide_encoding(start: bytes) -> str | None:
+def odd_encoding(start: bytes) -> str | None:
+    """The encoding of a file whose lines do not end in the byte of a line feed."""
+    if b"\n" not in start and b"}\r{" in start:
+        return "utf-8-sig"
     if not start.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff", b"{\0", b"\0{")):
         return None
     encoding = encoding_of(start)

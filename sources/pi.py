@@ -119,6 +119,8 @@ class Entries(Conversation):
                 self.call(str(block.get("id")), block["name"], arguments)
                 if isinstance(block.get("output"), str):
                     self.result(str(block.get("id")), block["output"])
+                elif message.get("stopReason") in ("aborted", "error"):
+                    self.result(str(block.get("id")), "[the reply broke off, so this never ran]", error=True)
             else:
                 self.write(block_text(block))
         if message.get("stopReason") == "aborted":

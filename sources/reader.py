@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from continuity.analysis.cleaning import clean
 from continuity.commands.command import Command
 from continuity.commands.identity import Session
 from continuity.commands.lifecycle import Lifecycle
@@ -86,7 +87,7 @@ class Source:
         return self.find(source_key) is not None
 
     def find(self, source_key: str) -> Envelope | None:
-        return self.log.find(event_id(source_key))
+        return self.log.find(event_id(clean(source_key)))
 
     def last_activity(self, session: Session) -> int | None:
         """In the family that the session has or would join, or None if the log has no such family."""
@@ -96,7 +97,7 @@ class Source:
         return (family.last_at or family.since) if family and family.segment else None
 
     def knows_session(self, session_id: str) -> bool:
-        return self.state.get(SessionHead, session_id) is not None
+        return self.state.get(SessionHead, clean(session_id)) is not None
 
 
 class Found(NamedTuple):

@@ -8,7 +8,7 @@ from continuity.commands.turns import RecordTurn
 from continuity.commands.writer import Outcome
 from continuity.events.errors import ContinuityError
 from continuity.sources.importer import Handle, handle_each
-from continuity.sources.json_lines import MAX_LINE, is_blank, lines_of, parse_line, too_long, wide_encoding
+from continuity.sources.json_lines import MAX_LINE, is_blank, lines_of, odd_encoding, parse_line, too_long
 
 _CHUNK = 1 << 20
 
@@ -35,7 +35,7 @@ def record_stream(
 
 
 def _arrivals(stream: io.BufferedReader) -> Iterator[list[bytes]]:
-    if wide_encoding(stream.peek(4)[:256]):
+    if odd_encoding(stream.peek(4)):
         yield list(lines_of(stream))
         return
     unfinished, length = bytearray(), 0

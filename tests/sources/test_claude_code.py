@@ -199,6 +199,25 @@ def test_clear_continues_the_one_session_before_it(memory, session, folder):
     assert followed(memory) == ["old work", "done", "fresh start in s2", "fresh start in s3"]
 
 
+def test_records_that_hang_on_the_stale_caveat_are_no_rewind(memory, folder):
+    session = cleared("s1", 0)
+    session.assistant("Done.")
+    memory.import_paths(session.save(folder))
+    session.user("<bash-input>make</bash-input>", parentUuid="shared-caveat")
+    session.user("now fix that", parentUuid="shared-caveat")
+    memory.import_paths(session.save(folder))
+    assert followed(memory) == ["fresh start in s1", "Done.", "! make", "now fix that"]
+
+
+def test_a_lone_greeting_is_a_warm_up_but_a_first_reply_is_kept(memory, folder):
+    worker = ClaudeSession(isSidechain=True, agentId="a1", version="2.0.42")
+    worker.assistant("I will search.")
+    assert memory.import_paths(worker.save(folder)).new == 0
+    worker.assistant("Found it.")
+    memory.import_paths(worker.save(folder))
+    assert texts(memory) == ["I will search.", "Found it."]
+
+
 def test_clear_after_two_tabs_guesses_neither(memory, session, folder):
     session.chat("first tab", "done")
     other = ClaudeSession("other", start=10)

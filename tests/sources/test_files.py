@@ -56,7 +56,7 @@ def test_bond_state_sets_the_entity_and_the_heat_once(memory, tmp_path):
     concepts = {"webhook": {"count": 9, "last": 1_741_000_000.5}, "broken": {}}
     (state / "heatmap.json").write_text(json.dumps({"concepts": concepts}, indent=2))
     report = memory.import_paths(state, project="p")
-    focus = memory.entity("p", as_of=1_741_000_060_000)
+    focus = memory.entity("p", as_of="2025-03-03T11:08Z")
     assert (focus.name, list(focus.hot_concepts), report.skipped) == ("TIDEPOOL", ["webhook"], 1)
     (state / "heatmap.json").write_text(
         json.dumps({"concepts": concepts | {"label": {"count": 1, "last": 1_741_000_100}}})

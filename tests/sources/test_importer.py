@@ -171,15 +171,28 @@ def test_broken_characters_are_cleaned_and_cost_no_turn(memory, tmp_path):
     assert damaged.startswith("bad ") and damaged.endswith("\ufffd here")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
-def test_a_transcript_as_windows_saves_it_gives_the_same_turns(memory, session, tmp_path, encoding):
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-16-le", "\n")])
+def test_a_transcript_as_windows_saves_it_gives_the_same_turns(memory, session, tmp_path, encoding, newline):
     session.chat("用户 one", "two")
     path = tmp_path / "s.txt"
     for count in (1, 2):
         lines = "".join(json.dumps(record, ensure_ascii=False) + "\n\n" for record in session.records[:count])
-        path.write_text(lines, encoding=encoding, newline="\r\n")
+        path.write_text(lines, encoding=encoding, newline=newline)
         assert memory.import_paths(path).skipped == 0
     assert texts(memory) == ["用户 one", "two"]
+
+
+def test_lines_may_end_in_a_bare_carriage_return(memory, session, tmp_path):
+    session.chat("one", "two")
+    (tmp_path / "s.jsonl").write_text("\r".join(map(json.dumps, session.records)), newline="")
+    assert memory.import_paths(tmp_path / "s.jsonl").new == 2
+
+
+def test_a_json_array_is_refused_with_the_remedy(memory, session, tmp_path):
+    session.chat("one", "two")
+    (tmp_path / "s.json").write_text(json.dumps(session.records))
+    with pytest.raises(ContinuityError, match="one object a line"):
+        memory.import_paths(tmp_path / "s.json")
 
 
 def test_only_the_new_part_of_a_transcript_is_read(memory, session, tmp_path, parsed_lines):

@@ -33,6 +33,13 @@ def test_calls_results_shell_commands_and_compactions(memory, tmp_path):
     assert (len(events(memory, "context_compacted")), report.skipped, report.formats) == (1, 0, {"pi": 1})
 
 
+def test_a_call_in_a_reply_that_broke_off_did_not_succeed(memory, tmp_path):
+    call = {"type": "toolCall", "id": "c", "name": "edit", "arguments": {"path": "a.py"}}
+    entry = {"type": "message", "message": {"role": "assistant", "content": [call], "stopReason": "error"}}
+    memory.import_paths(write(tmp_path / "s.jsonl", pi_session([entry])))
+    assert turns(memory)[0].tools[0].error
+
+
 def test_two_sessions_may_use_the_same_entry_ids(memory, tmp_path):
     for name in ("p1", "p2"):
         memory.import_paths(write(tmp_path / f"{name}.jsonl", pi_session(pi_chat("ok"), name)))

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from continuity import Continuity
+from continuity.projections.turns import NOT_ABANDONED
 from tests.sources.histories import followed, head, texts, turns
 
 MACHINE_OPENINGS = ("<", "[Request interrupted", "Caveat:", "# AGENTS.md")
@@ -29,6 +30,8 @@ def test_every_prompt_is_kept_and_nothing_else_is_taken_for_one(memory, samples)
     stored = texts(memory, "role = 'user' AND kind = 'message'")
     assert sorted(text.replace("[image not stored]", "").strip() for text in stored) == sorted(expected)
     assert (report.skipped, report.warnings) == (0, ())
+    abandoned = turns(memory, f"role = 'user' AND NOT {NOT_ABANDONED}")
+    assert [turn.session[:8] for turn in abandoned] == ["03eb5929"] * 3
     assert texts(memory, "kind = 'rejection'") == ["use pnpm"]
     assert len(texts(memory, "kind = 'answer'")) == 3
 
