@@ -36,10 +36,12 @@ def cached_files(repository: str) -> ModelFiles | None:
 
 
 def download(repository: str) -> ModelFiles:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import EntryNotFoundError
 
     try:
+        # A download retries for half a minute where there is no network. This asks once.
+        get_hf_file_metadata(hf_hub_url(repository, TOKENIZER))
         folder = Path(hf_hub_download(repository, TOKENIZER)).parent
         # The graph comes last, so that finding it in the cache means that the rest is there too.
         for name in (POOLING, *(part for graph in _GRAPHS for part in (graph + "_data", graph))):

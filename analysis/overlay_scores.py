@@ -25,6 +25,7 @@ _ORDINARY = (
 _BY_CHANCE, _PLAINLY_RELATED = 0.08, 0.38
 # Meaning alone earns only a low score. The rest needs the words to agree.
 _MEANING_POINTS, _AGREEMENT_POINTS = 3, 8
+_LOWEST = 3  # less is chance, and would fill an overlay with turns that are about nothing
 
 
 class OverlayWords:
@@ -68,4 +69,5 @@ class OverlayMeanings:
 
 
 def _keyed(points: list[float]) -> dict[str, float]:
-    return {overlay.key: min(int(score + 0.5), 10) for overlay, score in zip(OVERLAYS, points, strict=True)}
+    rounded = (min(int(score + 0.5), 10) for score in points)
+    return {overlay.key: score * (score >= _LOWEST) for overlay, score in zip(OVERLAYS, rounded, strict=True)}

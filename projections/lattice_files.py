@@ -13,7 +13,7 @@ from continuity.projections.projector import FileProjector
 from continuity.projections.recap import recap_file
 from continuity.projections.view import View
 
-_PLAIN_NAME = re.compile(r"(?=.*\d{4})[a-z0-9][a-z0-9_-]{0,100}")  # the digits rule out Windows's `con` and `com1`
+_PLAIN_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,100}")  # safe on Windows too
 # JSON is YAML, but for these characters and for exponents.
 _NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from continuity.analysis.cleaning import one_line
+from continuity.analysis.compression import ROUTINE_BELOW
 from continuity.analysis.overlays import find_overlay
 from continuity.analysis.passages import excerpt
 from continuity.analysis.terms import concepts
@@ -79,10 +80,13 @@ def _choose(
     matches = [match for match in matches if match.repeats is None and offerable(match.turn, query.text)]
     ids = [match.turn.id for match in matches]
     analyses, vectors = analyses_of(scope.view, ids), vectors_of(scope.view, ids)
+    # The vector of "yes, go ahead" is close to that of every other assent, and says nothing of a subject.
+    vector = query.vector if len(set(concepts(query.text))) > 1 else None
     scored = [
         (closeness * _lift(analyses.get(match.turn.id)), match.turn)
         for match in matches
-        if (closeness := _closeness(_cosine(query.vector, vectors.get(match.turn.id)), match.coverage))
+        if not _announces_a_step(match.turn, analyses.get(match.turn.id))
+        and (closeness := _closeness(_cosine(vector, vectors.get(match.turn.id)), match.coverage))
     ]
     best = sorted(scored, key=lambda pair: -pair[0])[:_MOST_TURNS]
     return [
@@ -113,6 +117,10 @@ class _Offerable:
         if turn.segment in self._silenced or (turn.session == self._session and turn.origin > self._compacted_at):
             return False
         return not self._scope.view.rows(f"SELECT 1 FROM marks WHERE target = :id AND {VISIBLE}", id=turn.id)
+
+
+def _announces_a_step(turn: Turn, analysis: Analysis | None) -> bool:
+    return bool(turn.tools_json and analysis and analysis.importance <= ROUTINE_BELOW)
 
 
 def _cosine(vector: QueryVector | None, stored: TurnVectors | None) -> float | None:

@@ -18,7 +18,7 @@ from continuity.projections.lattice_graph import Graph
 from continuity.projections.views import Progress
 from continuity.queries.compaction import SMALLEST_BUDGET, Plan, plan_compression, tokens_in_context
 from continuity.queries.overlays import OverlayTurns, overlay_turns
-from continuity.queries.pending import pending_analyses
+from continuity.queries.pending import pending_turns
 from continuity.queries.resume import Resumed, find_segment, resume
 from continuity.queries.scope import AsOf, Scope
 from continuity.queries.sigma_export import sigma_files, sigma_names
@@ -65,7 +65,7 @@ class Lattices(Methods):
         if redo and self._store.embedder is None:
             raise ContinuityError("redo: the embedder is off; set `embedder` to the model to move the store to")
         tally = self._analyzer.run(redo=redo, progress=progress)
-        pending = self._store.ask(pending_analyses)
+        pending = self._store.ask(lambda scope: len(pending_turns(scope.view)))
         return Analyzed(turns=tally.turns, handoffs=tally.handoffs, pending=pending, warning=tally.problem)
 
     def resume(self, session_id: str, as_of: AsOf = None) -> Resumed:

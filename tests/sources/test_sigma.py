@@ -71,12 +71,12 @@ def as_float32(lattice):
     return lattice | {"nodes": [n | {"embedding": np.float32(n["embedding"]).tobytes()} for n in lattice["nodes"]]}
 
 
-def test_a_768_wide_lattice_survives_import_and_export(memory, lattice, tmp_path, write):
+def test_a_768_wide_lattice_survives_import_and_export(cli, lattice, tmp_path, write):
     folder = write(f"{SESSION}.lattice.json", lattice).parent
     write(f"{SESSION}.recap.txt", f"COMPRESSED CONVERSATION RECAP (3 key turns)\n9K to 1K\n{'=' * 80}\n\nFerries.\n")
     write(f"{SESSION}.state.json", state())
-    memory.import_paths(folder)
-    memory._export_sigma(out := tmp_path / "out")
+    cli("import", folder)
+    cli("export", "--sigma", out := tmp_path / "out")
     assert as_float32(json.loads((out / f"{SESSION}.lattice.json").read_bytes())) == as_float32(lattice)
     assert (out / f"{SESSION}.recap.txt").read_text().endswith(f"key turns)\n{'=' * 80}\n\nFerries.\n")
     assert json.loads((out / f"{SESSION}.state.json").read_bytes())["current_session"] == "sdk-2"
