@@ -31,6 +31,19 @@ _SPELLINGS: dict[Carrier, dict[object, object]] = {
     "query": _IN_EITHER | {AsOf: Moment | None, Timestamp | None: str | None},
 }
 
+# For the fields whose type says too little of what they take.
+_EXAMPLES: dict[str, list[Any]] = {
+    "session_id": ["s1"],
+    "session_key": ["agent:main"],
+    "turn_id": ["message-17"],
+    "project": ["default"],
+    "markdown": ["# Title\n\n## DECISIONS\nWhat was decided, and why."],
+    "name": ["security"],
+    "mark": ["t3"],
+    **{name: ["2026-05-19T09:12:00Z"] for name in ("timestamp", "since", "until")},
+    **{name: [3, "2026-05-19T09:12:00Z"] for name in ("as_of", "a", "b")},
+}
+
 
 class Tool(BaseModel, extra="forbid", strict=True):
     name: str
@@ -46,7 +59,7 @@ def signature_of(method: Callable[..., object]) -> inspect.Signature:
 def arguments_of(method: Callable[..., object], carrier: Carrier, **extra: Any) -> type[BaseModel]:
     """`extra` adds or replaces fields, each as its type and its default."""
     fields: dict[str, Any] = {
-        name: (_field_type(parameter, carrier), _default(parameter))
+        name: (_field_type(parameter, carrier), _field(parameter))
         for name, parameter in signature_of(method).parameters.items()
         if name not in _PYTHON_ONLY
     }
@@ -66,5 +79,6 @@ def _field_type(parameter: inspect.Parameter, carrier: Carrier) -> object:
     return _SPELLINGS[carrier].get(parameter.annotation, parameter.annotation)
 
 
-def _default(parameter: inspect.Parameter) -> object:
-    return ... if parameter.default is parameter.empty else parameter.default
+def _field(parameter: inspect.Parameter) -> object:
+    default = ... if parameter.default is parameter.empty else parameter.default
+    return Field(default, examples=_EXAMPLES.get(parameter.name))

@@ -20,10 +20,10 @@ OPERATIONS = (
     Operation("POST", "/split", "split"),
     Operation("POST", "/compactions", "record_compaction"),
     Operation("POST", "/handoffs", "save_handoff"),
-    Operation("POST", "/entity", "set_entity"),
+    Operation("POST", "/entity/set", "set_entity"),
     Operation("POST", "/analyze", "analyze"),
     Operation("POST", "/compact", "compact"),
-    Operation("POST", "/overlay", "describe_overlay"),
+    Operation("POST", "/overlay/describe", "describe_overlay"),
     Operation("POST", "/supersede", "supersede"),
     Operation("POST", "/forget", "forget"),
     Operation("POST", "/restore", "restore"),
@@ -46,5 +46,6 @@ OPERATIONS = (
 WITHOUT_ROUTE = {
     "import_paths": "it reads paths that the caller names",
     "backup": "it writes to a path that the caller names",
+    "export": "it writes to a path that the caller names",
     "close": "the server owns the store's life",
 }
