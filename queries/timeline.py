@@ -10,7 +10,7 @@ from continuity.projections.handoffs import LATEST_EDITION, NEWEST_FIRST, Handof
 from continuity.projections.turns import CURRENT, turns_where
 from continuity.projections.view import VISIBLE, View
 from continuity.queries.scope import Scope
-from continuity.queries.segments import active_segment
+from continuity.queries.segments import active_segment, segments_in
 
 PAGE_SIZE = 30
 _TITLE_TOKENS = 40
@@ -57,12 +57,8 @@ class Timeline(Model):
 
 def timeline(scope: Scope, offset: int) -> Timeline:
     view = scope.view
-    # A family may move between projects, so a segment also belongs wherever one of its runtime sessions does.
-    visited = f"""SELECT segment FROM segment_sessions WHERE {VISIBLE}
-        AND session IN (SELECT session FROM sessions WHERE {scope.where_project} AND {VISIBLE})"""
     entries = view.rows(
-        f"""SELECT segment, position, time FROM segments
-                WHERE {VISIBLE} AND ({scope.where_project} OR segment IN ({visited}))
+        f"""SELECT segment, position, time FROM segments WHERE {segments_in(scope)} AND {VISIBLE}
             UNION ALL SELECT NULL, position, time FROM handoffs
                 WHERE {scope.where_project} AND segment IS NULL AND {LATEST_EDITION}
             ORDER BY time DESC, position DESC""",

@@ -38,6 +38,7 @@ OPERATIONS = (
     Operation("GET", "/diff", "diff"),
     Operation("GET", "/status", "status"),
     Operation("POST", "/verify", "verify"),
+    Operation("GET", "/doctor", "doctor"),
     Operation("POST", "/flush", "flush"),
     Operation("POST", "/replay", "replay"),
 )

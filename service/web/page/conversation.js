@@ -61,7 +61,8 @@ function turnItem(turn, node, isWanted) {
     turn.about && html("blockquote", { dir: "auto" }, turn.about),
     content !== "" && foldedText(content),
     toolList(turn.tools),
-    turn.is_cut && html("a", { href: toView("record", { mark: turn.mark }) }, "This turn is cut here. Open it as text."),
+    turn.is_cut &&
+      html("a", { href: toView("record", { mark: turn.mark }) }, "This turn is cut here. Open it as text."),
   );
 }
 
@@ -75,7 +76,10 @@ function foldedText(content) {
     target.remove();
     whole.focus({ preventScroll: true });
   };
-  return [start, html("button", { class: "unfold", onclick: unfold }, `Show all ${counted(content.length, "character")}`)];
+  return [
+    start,
+    html("button", { class: "unfold", onclick: unfold }, `Show all ${counted(content.length, "character")}`),
+  ];
 }
 
 // Markdown is not rendered. Code only gets its own typeface, and keeps every character.
@@ -85,7 +89,12 @@ function withCodeSetOff(text) {
 
 function toolList(tools) {
   if (tools.length <= OPEN_TOOLS) return tools.map(toolItem);
-  return html("details", { class: "tools" }, html("summary", {}, counted(tools.length, "tool call")), tools.map(toolItem));
+  return html(
+    "details",
+    { class: "tools" },
+    html("summary", {}, counted(tools.length, "tool call")),
+    tools.map(toolItem),
+  );
 }
 
 function toolItem({ name, input, output, error, rejected }) {
@@ -111,7 +120,12 @@ function toolItem({ name, input, output, error, rejected }) {
 // The first argument is as a rule the telling one: a path, a command or a pattern.
 function firstTexts(input) {
   if (Array.isArray(input)) return input.map(firstTexts).filter(Boolean).join(" ");
-  if (isPlainObject(input)) return Object.values(input).map(firstTexts).find((text) => text.length > 2) ?? "";
+  if (isPlainObject(input))
+    return (
+      Object.values(input)
+        .map(firstTexts)
+        .find((text) => text.length > 2) ?? ""
+    );
   return typeof input === "string" ? input : "";
 }
 

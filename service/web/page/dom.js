@@ -10,7 +10,8 @@ export function svg(tag, attributes, ...children) {
 
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (name === "style") Object.assign(element.style, value); // the policy forbids a style attribute
+    if (name === "style")
+      Object.assign(element.style, value); // the policy forbids a style attribute
     else if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (isPresent(value)) element.setAttribute(name, value === true ? "" : value);
   }

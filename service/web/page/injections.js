@@ -15,7 +15,10 @@ export async function injectionsView({ project, label, as_of, through }) {
   const entries = (await get("/v1/log", fields)).reverse();
   const top = heading("Injections", `What agents working on ${label} were told, and why.`);
   if (entries.length === 0) {
-    return [top, notice("No injections yet", "The hooks and the MCP tools record one whenever they give an agent context.")];
+    return [
+      top,
+      notice("No injections yet", "The hooks and the MCP tools record one whenever they give an agent context."),
+    ];
   }
   const older = entries[PAGE_SIZE];
   const link = (id, text, href) => html("a", { id, class: "button", href }, text);
@@ -44,6 +47,10 @@ function injectionRow({ mark, occurred_at, session_id, facts }) {
       markLink(mark, listed(minute(occurred_at), occasion)),
       confidence && badge(`confidence ${confidence}`, confidence),
     ),
-    html("p", { class: "quiet" }, listed(`Chosen by ${basis}`, counted(shown.length, "part"), counted(tokens, "token"), session)),
+    html(
+      "p",
+      { class: "quiet" },
+      listed(`Chosen by ${basis}`, counted(shown.length, "part"), counted(tokens, "token"), session),
+    ),
   );
 }

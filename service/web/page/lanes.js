@@ -8,20 +8,33 @@ import { clock, counted, listed, minute, REASONS, shortDay, shortKey, span } fro
 const TICK_SPACING = 9; // percent
 
 export function lanesChart(segments, looseHandoffs) {
-  const scale = timeScale([
+  const spans = [
     ...segments.map((segment) => [Date.parse(segment.opened_at), Date.parse(segment.ended_at)]),
     ...looseHandoffs.map(({ at }) => [Date.parse(at), Date.parse(at)]),
-  ]);
-  const at = (time) => scale.at(Date.parse(time));
-  const ticks = ticksOf(scale);
+  ];
+  const scale = timeScale(spans);
+  const at = (time) => scale(Date.parse(time));
+  const ticks = ticksOf(
+    spans.map(([start]) => start).sort((a, b) => a - b),
+    scale,
+  );
   const lane = ({ title, detail, href }, contents) =>
     html(
       "div",
       { class: "lane", role: "group", "aria-label": title },
       html("div", { class: "lane-name" }, html("a", { title, href }, title), html("small", { title: detail }, detail)),
-      html("div", { class: "track" }, ticks.map(({ left }) => html("i", { class: "rule", style: { left } })), contents),
+      html(
+        "div",
+        { class: "track" },
+        ticks.map(({ left }) => html("i", { class: "rule", style: { left } })),
+        contents,
+      ),
     );
-  const familyLane = (own) => lane(familyName(own), own.map((segment) => segmentSigns(segment, at)));
+  const familyLane = (own) =>
+    lane(
+      familyName(own),
+      own.map((segment) => segmentSigns(segment, at)),
+    );
   const loose = handoffSigns(looseHandoffs.toReversed(), at);
   return html(
     "figure",
@@ -37,7 +50,11 @@ function familyName(segments) {
   const { host, branch } = segments.flatMap(({ sessions }) => sessions).at(-1) ?? {};
   const family = shortKey(segments[0].family);
   const title = segments.find((segment) => segment.title)?.title;
-  return { title: title ?? family, detail: listed(host, branch, title && !host && family), href: toMark(segments[0].mark) };
+  return {
+    title: title ?? family,
+    detail: listed(host, branch, title && !host && family),
+    href: toMark(segments[0].mark),
+  };
 }
 
 function segmentSigns(segment, at) {
@@ -77,10 +94,10 @@ function milestone(kind, name, { mark, at: time }, at) {
   return html("a", { class: `sign ${kind}`, href: toMark(mark), style, title: label, "aria-label": label });
 }
 
-// A tick names the day where that has changed since the tick before, and else the time.
-function ticksOf({ moments, at }) {
+// A tick stands where something starts. It names the day if that has changed since the tick before, else the time.
+function ticksOf(starts, at) {
   const ticks = [];
-  for (const time of moments) {
+  for (const time of starts) {
     const previous = ticks.at(-1);
     if (at(time) > 100 - TICK_SPACING / 2 || (previous && at(time) - at(previous.time) < TICK_SPACING)) continue;
     const isNewDay = !previous || shortDay(previous.time) !== shortDay(time);

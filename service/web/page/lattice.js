@@ -48,7 +48,12 @@ export function latticePicture(turns, { overlays, nodes, edges }) {
 
 function awaitingAnalysis() {
   const remedy = [html("code", {}, "continuity doctor"), " tells why, if that lasts."];
-  return html("p", { class: "card quiet unanalysed" }, "These turns await analysis, which draws their lattice. ", remedy);
+  return html(
+    "p",
+    { class: "card quiet unanalysed" },
+    "These turns await analysis, which draws their lattice. ",
+    remedy,
+  );
 }
 
 function overlayRow(name, row) {

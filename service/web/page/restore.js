@@ -6,7 +6,11 @@ import { addressForm, badge, choice, field, heading, markLink, recordText } from
 import { counted, day, listed } from "./wording.js";
 
 const WARM_BUDGET = 3000;
-const KINDS = [["", "Warm restore"], ["compaction", "After compaction"], ["full", "Every handoff"]];
+const KINDS = [
+  ["", "Warm restore"],
+  ["compaction", "After compaction"],
+  ["full", "Every handoff"],
+];
 
 export async function restoreView({ project, label, as_of, message, family, kind, budget }) {
   const limit = budget ? Number(budget) : kind === "full" ? null : WARM_BUDGET;
@@ -38,12 +42,25 @@ function account({ tokens, confidence, basis, sections, marks }, limit) {
     { class: "card account", "aria-label": "Account of the restore" },
     part(
       "Cost",
-      html("p", { class: "cost" }, html("b", {}, tokens.toLocaleString()), limit ? ` of ${counted(limit, "token")}` : " tokens"),
+      html(
+        "p",
+        { class: "cost" },
+        html("b", {}, tokens.toLocaleString()),
+        limit ? ` of ${counted(limit, "token")}` : " tokens",
+      ),
       limit && html("progress", { value: tokens, max: limit, "aria-label": "Share of the budget" }),
     ),
     part("Why", html("p", {}, `Chosen by ${basis}. `, badge(`confidence ${confidence}`, confidence))),
     sections.length > 0 && part("Sections", html("ol", {}, sections.toSorted(byRank).map(sectionItem))),
-    turns.length > 0 && part("Turns cited", html("p", {}, turns.map((mark) => [markLink(mark), " "]))),
+    turns.length > 0 &&
+      part(
+        "Turns cited",
+        html(
+          "p",
+          {},
+          turns.map((mark) => [markLink(mark), " "]),
+        ),
+      ),
   );
 }
 
@@ -55,7 +72,12 @@ function sectionItem({ mark, name, rank, derived, session, written_at }) {
   return html(
     "li",
     {},
-    html("div", { class: "row-title" }, markLink(mark, name), badge(rank ? `match ${rank}` : "for context", rank ? "HIGH" : "outline")),
+    html(
+      "div",
+      { class: "row-title" },
+      markLink(mark, name),
+      badge(rank ? `match ${rank}` : "for context", rank ? "HIGH" : "outline"),
+    ),
     html("span", { class: "quiet" }, listed(derived ? "derived handoff" : `handoff ${session}`, day(written_at))),
   );
 }

@@ -5,7 +5,7 @@ const MINUTE = 60_000;
 const SILENCE = 0.14;
 const MARGIN = 1.5; // percent
 
-// `spans` are [start, end] in milliseconds. `at` gives a time's place, in percent.
+// `spans` are [start, end] in milliseconds. Returns a function that gives a time's place, in percent.
 export function timeScale(spans) {
   const moments = [...new Set(spans.flat())].sort((a, b) => a - b);
   const reach = [0];
@@ -14,7 +14,7 @@ export function timeScale(spans) {
     const isBusy = spans.some(([from, to]) => from <= start && end <= to);
     reach.push(reach[index] + (3 + Math.log2(1 + (end - start) / MINUTE)) * (isBusy ? 1 : SILENCE));
   }
-  const at = (time) => {
+  return (time) => {
     const after = moments.findIndex((moment) => moment > time);
     if (after === 0 || moments.length === 1) return MARGIN;
     if (after === -1) return 100 - MARGIN;
@@ -22,5 +22,4 @@ export function timeScale(spans) {
     const reached = reach[after - 1] + share * (reach[after] - reach[after - 1]);
     return MARGIN + ((100 - 2 * MARGIN) * reached) / reach.at(-1);
   };
-  return { moments, at };
 }

@@ -7,11 +7,17 @@ import { counted, minute } from "./wording.js";
 
 const MOST_HITS = 30;
 const [LEAD_IN, EXCERPT] = [100, 480]; // characters
-const ORDERS = [["", "Best first"], ["time", "Oldest first"]];
+const ORDERS = [
+  ["", "Best first"],
+  ["time", "Oldest first"],
+];
 
 export async function searchView({ project, label, as_of, query = "", order }) {
   const form = addressForm(
-    field("Words or a question", html("input", { id: "query", name: "query", type: "search", value: query, "data-wanted": !query })),
+    field(
+      "Words or a question",
+      html("input", { id: "query", name: "query", type: "search", value: query, "data-wanted": !query }),
+    ),
     field("Order", choice("order", ORDERS, order)),
     html("button", { id: "search" }, "Search"),
   );
@@ -26,7 +32,11 @@ export async function searchView({ project, label, as_of, query = "", order }) {
   const items = await Promise.all(ordered.map(async (hit) => hitItem(hit, await textOf(hit, words, as_of), words)));
   return [
     top,
-    html("p", { class: "quiet", role: "status" }, `${hits.length < MOST_HITS ? "" : "The best "}${counted(hits.length, "turn")}`),
+    html(
+      "p",
+      { class: "quiet", role: "status" },
+      `${hits.length < MOST_HITS ? "" : "The best "}${counted(hits.length, "turn")}`,
+    ),
     html("ol", { class: "turns hits" }, items),
   ];
 }
@@ -35,7 +45,10 @@ export async function searchView({ project, label, as_of, query = "", order }) {
 async function textOf({ mark, content }, words, as_of) {
   if (firstMatch(content, words) !== undefined) return content;
   const [{ tools }] = (await get("/v1/show", { mark, around: 0, as_of })).turns;
-  return [content, ...tools.map(({ name, input, output }) => `→ ${name} ${JSON.stringify(input)} ${output ?? ""}`)].join(" ");
+  return [
+    content,
+    ...tools.map(({ name, input, output }) => `→ ${name} ${JSON.stringify(input)} ${output ?? ""}`),
+  ].join(" ");
 }
 
 function hitItem({ mark, rank, role, speaker, timestamp, abandoned, superseded }, text, words) {
@@ -76,5 +89,7 @@ function excerpt(content, words) {
 
 function highlighted(text, words) {
   if (words.length === 0) return text;
-  return text.split(new RegExp(`(${words.join("|")})`, "iu")).map((part, index) => (index % 2 ? html("mark", {}, part) : part));
+  return text
+    .split(new RegExp(`(${words.join("|")})`, "iu"))
+    .map((part, index) => (index % 2 ? html("mark", {}, part) : part));
 }

@@ -21,7 +21,11 @@ export async function timelineView({ project, label, as_of, offset }) {
     heading(label, summary(page, entries.at(-1)[0])),
     pager("above", page, page.total, PAGE_NAMES),
     lanesChart(page.segments, page.handoffs),
-    html("ol", { class: "card rows" }, entries.map(([, row]) => row)),
+    html(
+      "ol",
+      { class: "card rows" },
+      entries.map(([, row]) => row),
+    ),
     pager("below", page, page.total, PAGE_NAMES),
   ];
 }
@@ -45,7 +49,7 @@ function segmentRow(segment) {
       "div",
       { class: "row-title" },
       reasonBadge(segment.reason),
-      markLink(segment.mark, segment.title || "No prompt from a person"),
+      markLink(segment.mark, segment.title || (segment.turns > 0 ? "No prompt from a person" : "No turns")),
       segment.active && badge("active", "outline", "The family's next turn goes here, unless a split falls due"),
     ),
     html("p", { class: "quiet" }, segmentFacts(segment)),
@@ -54,7 +58,12 @@ function segmentRow(segment) {
 }
 
 export function segmentFacts({ reason, opened_at, ended_at, turns, family }) {
-  return listed(span(opened_at, ended_at), counted(turns, "turn"), REASONS[reason].meaning, `family ${shortKey(family)}`);
+  return listed(
+    span(opened_at, ended_at),
+    counted(turns, "turn"),
+    REASONS[reason].meaning,
+    `family ${shortKey(family)}`,
+  );
 }
 
 export function milestones({ sessions, compactions, handoffs }) {
@@ -62,7 +71,9 @@ export function milestones({ sessions, compactions, handoffs }) {
   return html(
     "ul",
     { class: "milestones" },
-    sessions.map(({ id, host, branch }) => item("session", html("span", { title: id }, listed(shortKey(id), host, branch)))),
+    sessions.map(({ id, host, branch }) =>
+      item("session", html("span", { title: id }, listed(shortKey(id), host, branch))),
+    ),
     compactions.map(({ mark, at }) => item("compaction", markLink(mark, `Compaction at ${clock(at)}`))),
     handoffs.map(({ mark, title }) => item("handoff", markLink(mark, title))),
   );

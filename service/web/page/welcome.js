@@ -28,6 +28,10 @@ export function emptyStoreView() {
   ];
   return [
     heading("Nothing has been recorded yet", "History appears here as soon as there is some."),
-    html("ul", { class: "card rows" }, ways.map(([command, effect]) => html("li", {}, code(command), ` ${effect}`))),
+    html(
+      "ul",
+      { class: "card rows" },
+      ways.map(([command, effect]) => html("li", {}, code(command), ` ${effect}`)),
+    ),
   ];
 }

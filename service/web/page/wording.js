@@ -27,7 +27,11 @@ export function listed(...parts) {
 }
 
 export function scoresOf({ importance, overlays }) {
-  return listed(`importance ${importance}`, Object.entries(overlays).map(([name, score]) => `${name} ${Math.round(score)}`));
+  const telling = Object.entries(overlays).filter(([, score]) => score >= 1); // every turn has a best overlay
+  return listed(
+    `importance ${importance}`,
+    telling.map(([name, score]) => `${name} ${Math.round(score)}`),
+  );
 }
 
 // Hosts' ids are UUIDs, of which the start is enough to tell them apart.
