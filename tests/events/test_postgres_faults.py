@@ -1,6 +1,7 @@
 """Lost connections, restarts, bad settings, and a password that must stay out of sight."""
 
 import socket
+import subprocess
 import sys
 import threading
 import traceback
@@ -88,6 +89,39 @@ def test_a_commit_of_unknown_outcome_says_so_and_can_be_repeated(cluster, relaye
         cluster.start()
     assert relayed.record_turn("s", "assistant", "second", turn_id="t2").duplicate
     assert len(turn_positions(relayed)) == 2
+
+
+WRITER = """
+import sys
+from continuity import Continuity
+with Continuity(sys.argv[1], log_url=sys.argv[2], daily_hour=-1) as memory:
+    for number in range(150):
+        if number == 1:
+            input()  # until all have connected
+        receipt = memory.record_turn(sys.argv[1], "user", "no turn_id, so only the product can tell a repeat")
+        print(receipt.position, receipt.duplicate, flush=True)
+"""
+
+
+def test_writer_processes_ride_out_a_crash_of_the_server(cluster, home, tmp_path, postgres_url):
+    """S20"""
+    commands = [[sys.executable, "-c", WRITER, tmp_path / name, postgres_url] for name in "abc"]
+    writers = [
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) for command in commands
+    ]
+    lines = [writer.stdout.readline() for writer in writers]
+    for writer in writers:
+        writer.stdin.write(b"\n")
+    lines += [writer.stdout.readline() for writer in writers]
+    cluster.stop()
+    cluster.start()
+    for writer in writers:
+        lines += writer.communicate()[0].splitlines()
+    receipts = [line.split() for line in lines]
+    assert [duplicate for _, duplicate in receipts] == [b"False"] * 450
+    with Continuity(home, log_url=postgres_url) as memory:
+        assert turn_positions(memory) == sorted(int(position) for position, _ in receipts)
+        assert memory.verify().problems == []
 
 
 def test_a_read_goes_on_after_a_restart(cluster, home, postgres_url):
