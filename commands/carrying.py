@@ -4,11 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from continuity.commands.command import Command, Context, Decision
-from continuity.commands.fields import Key, Time
+from continuity.commands.fields import Time
 from continuity.commands.identity import Session, find_family
 from continuity.commands.projects import Project, enter_project
 from continuity.events.envelope import Draft, event_id
-from continuity.events.types import ContentSuperseded
 
 
 class Carry(Command):
@@ -18,6 +17,7 @@ class Carry(Command):
     type: str
     source_key: str
     facts: dict[str, Any] = {}  # those of the other log's event that the command has no field for
+    occurred_at: int | None = None  # likewise
 
     def decide(self, context: Context) -> Decision:
         if known := context.state.event(event_id(self.source_key)):
@@ -25,7 +25,8 @@ class Carry(Command):
             return
         for step in self.command.decide(context):
             if isinstance(step, Draft) and step.data.type == self.type:
-                step = replace(step, source_key=self.source_key, data=step.data.model_copy(update=self.facts))
+                data, at = step.data.model_copy(update=self.facts), self.occurred_at or step.occurred_at
+                step = replace(step, source_key=self.source_key, data=data, occurred_at=min(at, step.occurred_at))
             yield step
 
 
@@ -43,14 +44,3 @@ class CarryAlias(Command):
 
     def decide(self, context: Context) -> Decision:
         yield from enter_project(context.state, self.project, min(self.timestamp, context.now))
-
-
-class CarrySupersession(Command):
-    superseded: ContentSuperseded
-    source_key: Key
-    timestamp: Time
-
-    def decide(self, context: Context) -> Decision:
-        if target := context.state.event(self.superseded.target.partition(".")[0]):
-            at = min(self.timestamp, context.now)
-            yield Draft(self.superseded, self.source_key, at, target.project, target.family)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 
 from continuity.events.envelope import GENESIS, Body, Envelope, Event, Record, decode, event_id, payload_type
 from continuity.events.errors import ContinuityError, StoreError
@@ -16,7 +16,7 @@ from continuity.sources.json_lines import is_blank, lines_of, open_source, parse
 VERSION = 1
 SIGNATURE = "continuity_export"
 
-_ENVELOPE = TypeAdapter(Envelope)
+_ENVELOPE = TypeAdapter(Envelope, config=ConfigDict(defer_build=True))
 
 
 class Header(Model):

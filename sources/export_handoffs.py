@@ -46,11 +46,14 @@ class HandoffTwins:
     def add(self, envelope: Envelope, saved: HandoffSaved) -> None:
         self._editions_of(envelope, saved).append(_Edition(envelope.id, envelope.occurred_at, self._digests(saved)))
 
-    def pair(self, envelope: Envelope, saved: HandoffSaved) -> None:
-        """Look for its twin. Each is paired once, so that a return to an earlier text is still an edition."""
-        digests = self._digests(saved)
-        for edition in self._editions_of(envelope, saved):
-            if edition.id not in self._paired and edition.digests & digests:
+    def pair(self, envelope: Envelope, saved: HandoffSaved, *, erased: bool) -> None:
+        """Look for its twin. A return to the text of an earlier edition is a new one, unless either was erased."""
+        digests, editions = self._digests(saved), self._editions_of(envelope, saved)
+        replaced = self.local_id(saved.replaces or "")
+        start = next((index + 1 for index, each in enumerate(editions) if each.id == replaced), 0)
+        for index, edition in enumerate(editions):
+            may_pair = index >= start or erased or edition.id in self._erased_at
+            if may_pair and edition.id not in self._paired and edition.digests & digests:
                 self._paired.add(edition.id)
                 self.pairs[envelope.id] = edition.id
                 return

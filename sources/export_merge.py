@@ -8,8 +8,10 @@ from collections.abc import Callable
 from functools import singledispatchmethod
 from typing import Any
 
+import orjson
+
 from continuity.analysis.masking import FORGOTTEN
-from continuity.commands.carrying import Carry, CarryAdoption, CarryAlias, CarrySupersession
+from continuity.commands.carrying import Carry, CarryAdoption, CarryAlias
 from continuity.commands.command import Command
 from continuity.commands.handoffs import SaveHandoff
 from continuity.commands.identity import KEYLESS
@@ -17,6 +19,7 @@ from continuity.commands.projects import DEFAULT_PROJECT, Project
 from continuity.commands.sessions import RecordCompaction, Split
 from continuity.commands.signals import ActivateEntity, TouchConcepts
 from continuity.commands.state import ModelHead, State
+from continuity.commands.supersession import Supersede
 from continuity.commands.turns import AbandonTurns, RecordTurn
 from continuity.events import types
 from continuity.events.envelope import Envelope, Event
@@ -34,7 +37,7 @@ class Merge:
 
     def __init__(self, export: ExportFile, log: Log, named: Project | None) -> None:
         self.known = 0
-        self.outdated = 0
+        self.outdated: set[str] = set()  # the editions of handoffs that were left out
         self._export = export
         self._state = State(log.salt, log.head, log.find)
         self._named = named
@@ -50,7 +53,7 @@ class Merge:
         """None for an event that is known here or is not carried over."""
         envelope, data, _ = event
         self._note(event)
-        if self._state.event(envelope.id):
+        if (known := self._state.event(envelope.id)) and not _has_grown(data, known):
             self.known += isinstance(data, types.TurnRecorded | types.TurnExtended | types.HandoffSaved)
             return None
         return self._translate(data, event)
@@ -81,7 +84,7 @@ class Merge:
             case types.TurnRecorded() if erased_here and envelope.id not in self._export.erased:
                 self._forgetful.add(envelope.session)
             case types.HandoffSaved() if envelope.id in self._export.erased or not self._state.event(envelope.id):
-                self.twins.pair(envelope, data)
+                self.twins.pair(envelope, data, erased=envelope.id in self._export.erased)
             case types.RuntimeSessionChanged():
                 place = data.body.model_dump() if data.body and not erased_here else {}
                 self._sessions.setdefault(envelope.session, {}).update(
@@ -156,7 +159,7 @@ class Merge:
         text: dict[str, Any] = {"markdown": f"{FORGOTTEN} {envelope.id}"}
         if saved.body:
             if self.twins.is_outdated(envelope, saved):
-                self.outdated += 1
+                self.outdated.add(envelope.id)
                 return None
             self.twins.add(envelope, saved)
             text = saved.body.model_dump() | {"handoff_id": stated_id(saved)}
@@ -165,11 +168,14 @@ class Merge:
 
     @_translate.register
     def _supersession(self, superseded: types.ContentSuperseded, event: Event) -> Command | None:
-        names = {"target": self._local_name(superseded.target), "by": superseded.by and self._local_name(superseded.by)}
-        return CarrySupersession.of(
-            superseded=superseded.model_copy(update=names),
+        if superseded.target.partition(".")[0] in self.outdated:
+            return None
+        target, by = self._local_name(superseded.target), superseded.by and self._local_name(superseded.by)
+        return Carry(
+            command=Supersede(target=target, span=superseded.span, by=by),
+            type=superseded.type,
             source_key=event.envelope.source_key,
-            timestamp=event.envelope.occurred_at,
+            occurred_at=event.envelope.occurred_at,
         )
 
     @_translate.register
@@ -228,6 +234,13 @@ class Merge:
 
     def _marker(self, envelope: Envelope) -> str | None:
         return FORGOTTEN if envelope.id in self._export.erased else None
+
+
+def _has_grown(data: types.Payload, known: Envelope) -> bool:
+    """A turn that was first read in mid-reply here may have been whole when it was first read there."""
+    if not isinstance(data, types.TurnRecorded) or not data.body:
+        return False
+    return data.revision > int(orjson.loads(known.facts).get("revision", 0))
 
 
 def _carry(event: Event, build: Callable[..., Command], facts: dict[str, Any] | None = None, **fields: Any) -> Command:

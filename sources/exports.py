@@ -4,9 +4,7 @@ from collections.abc import Iterator
 
 from continuity.commands.verbatim import copy_verbatim
 from continuity.events.errors import ContinuityError, StoreError
-from continuity.sources.export_erasures import bodies_to_erase
 from continuity.sources.export_file import SIGNATURE, ExportFile
-from continuity.sources.export_merge import Merge
 from continuity.sources.reader import Checkpoint, Counted, Found, Glance, Item, Preview, Reader, Skipped, Source
 
 _LINES_BETWEEN_CHECKPOINTS = 1_000
@@ -28,6 +26,10 @@ def _read(source: Source) -> Iterator[Item]:
 
 
 def _merge(source: Source, export: ExportFile, excluded: set[str]) -> Iterator[Item]:
+    # Hooks load every reader, and never merge.
+    from continuity.sources.export_erasures import bodies_to_erase
+    from continuity.sources.export_merge import Merge
+
     merge = Merge(export, source.log, source.projects.named)
     for number, event in export.decoded():
         try:
@@ -44,10 +46,8 @@ def _merge(source: Source, export: ExportFile, excluded: set[str]) -> Iterator[I
     yield Counted(known=merge.known, projects=() if source.projects.named else export.projects - excluded)
     if excluded:
         yield Counted(note=f"left out {', '.join(sorted(excluded))}, by the setting excluded_projects")
-    if merge.outdated:
-        yield Counted(
-            note=f"handoff versions left out, as later ones are held or were forgotten here: {merge.outdated}"
-        )
+    if count := len(merge.outdated):
+        yield Counted(note=f"handoff versions left out, as later ones are held or were forgotten here: {count:,}")
     if bodies := bodies_to_erase(export, source.log, merge.twins.pairs):
         source.erase(bodies)
         yield Counted(note=f"events erased from here, as the exported log had forgotten them: {len(bodies):,}")

@@ -77,6 +77,24 @@ def test_a_turn_that_grew_after_the_last_swap_grows_on_the_other_side(ana, ben, 
     assert "Half, and the rest." in contents(ben)
 
 
+def test_a_turn_that_one_read_half_written_and_the_other_whole_ends_whole(ana, ben, swap):
+    tell(ana, "Half")
+    tell(ben, "Half, and the rest.", revision=1)
+    swap(ana, ben)
+    assert "Half, and the rest." in contents(ana)
+
+
+def test_what_was_superseded_is_so_on_the_other_sides_own_copy(ana, ben, swap):
+    for memory in (ben, ana):
+        old = memory.save_handoff("# Session 1\n## Decisions\nQueue the mail in Redis.", "shop", timestamp=MAY)
+    ana.supersede(f"h{old.position}.1")
+    swap(ana, ben)
+    [theirs], [ours] = (memory.log(type="content_superseded") for memory in (ana, ben))
+    assert ours.occurred_at == theirs.occurred_at
+    [bens_copy] = ben.log(type="handoff_saved")
+    assert ours.facts["target"] == f"{bens_copy.id}.1" != theirs.facts["target"]
+
+
 def test_the_later_version_of_a_handoff_stands_on_both(ana, ben, swap):
     ana.save_handoff("## Work\nMonday", "shop", handoff_id="notes", timestamp=MAY)
     ben.save_handoff("## Work\nTuesday", "shop", handoff_id="notes", timestamp=MAY + MINUTE)
@@ -85,8 +103,9 @@ def test_the_later_version_of_a_handoff_stands_on_both(ana, ben, swap):
 
 
 def test_a_return_to_an_earlier_text_is_carried_over(ana, ben, swap):
-    for text in ("## Work\nFirst", "## Work\nSecond", "## Work\nFirst"):
-        ana.save_handoff(text, "shop", handoff_id="notes")
+    ben.save_handoff("## Work\nFirst", "shop", handoff_id="notes", timestamp=MAY)
+    for minute, text in enumerate(("## Work\nSecond", "## Work\nFirst"), 1):
+        ana.save_handoff(text, "shop", handoff_id="notes", timestamp=MAY + minute * MINUTE)
     swap(ana, ben)
     assert handoffs(ben) == ["First"]
 
