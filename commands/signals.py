@@ -1,5 +1,7 @@
 """Commands that set what a project is about at present, for restores that come with no message."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from continuity.commands.command import Command, Context, Decision
@@ -29,7 +31,7 @@ class ActivateEntity(_Signal):
 
 
 class TouchConcepts(_Signal):
-    counts: dict[Label, int]
+    counts: dict[Label, Annotated[int, Field(ge=0, le=10**9)]]  # their sums must fit SQLite's integers
 
     def decide(self, context: Context) -> Decision:
         return self._record(context, ConceptsTouched(body=ConceptCounts(counts=self.counts)))

@@ -43,8 +43,10 @@ def forget(
 ) -> None:
     """Erase for good what fits all the options given, with everything derived from it."""
     from continuity.api.forget_request import ForgetRequest
+    from continuity.hosts.intake import Intake
 
     memory = open_memory()
+    Intake(memory).take_all()  # what a hook has only noted would come in after the erasure
     request = ForgetRequest.of(
         text=_read_text() if text == "-" else text,
         family=family and known_family(memory, family),
