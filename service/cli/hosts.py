@@ -1,5 +1,6 @@
 """Living inside the agents: install, uninstall, the hooks, the MCP server and doctor."""
 
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -60,9 +61,7 @@ def install(
     changed, failed = _apply(installer.install, chosen, f"{verb} {{}} to {{}}", "already installed")
     if dry_run:
         sys.exit(failed)
-    steps = [place.next_step for place in changed]
-    if changed and project:
-        steps.append("Keep these files out of version control: they hold paths of this machine.")
+    steps = _next_steps(changed)
     if changed or take_history:
         steps += _offer_history(project, take_history)
     if steps:
@@ -76,7 +75,7 @@ def install(
 @_dry_run_option
 def uninstall(hosts: tuple[str, ...], project: Path | None, dry_run: bool) -> None:
     """Take out what `install` put in. The recorded history stays."""
-    from continuity.hosts.installer import Installer
+    from continuity.hosts.installer import Installer, Receipt
     from continuity.hosts.places import places
 
     home = Path(find_home(given_home()))
@@ -86,6 +85,8 @@ def uninstall(hosts: tuple[str, ...], project: Path | None, dry_run: bool) -> No
     changed, failed = _apply(Installer(home, dry_run=dry_run).uninstall, chosen, sentence, nothing)
     if changed and not dry_run:
         say(f"The recorded history stays in {home}.")
+    for folder in () if project else Receipt.read(home).project_folders():
+        say(f"{folder} has an install of its own; `continuity uninstall --project` there removes it.")
     sys.exit(failed)
 
 
@@ -140,6 +141,16 @@ def _apply(
         if changes:
             changed.append(place)
     return changed, status
+
+
+def _next_steps(changed: list["Place"]) -> list[str]:
+    steps = [place.next_step for place in changed]
+    if any(place.project for place in changed):
+        steps.append("Keep these files out of version control: they hold paths of this machine.")
+    variables = sorted(name for name in os.environ if name.startswith("CONTINUITY_") and name != "CONTINUITY_HOME")
+    if changed and variables:
+        steps.append(f"Move {', '.join(variables)} into the home's config.toml: a host may not pass variables on.")
+    return steps
 
 
 def _offer_history(project: Path | None, take_history: bool | None) -> list[str]:

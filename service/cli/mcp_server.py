@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -22,7 +22,6 @@ from continuity.cli.options import moment, project_to_read, project_to_write
 from continuity.commands.handoffs import SaveHandoff
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.hosts.tool_results import tool_result
-from continuity.hosts.waking import wake_worker
 from continuity.hosts.wiring import SERVER_NAME
 from continuity.queries.phrasing import wrapped
 from continuity.queries.scope import AsOf
@@ -37,6 +36,7 @@ _INSTRUCTIONS = (
 _MOST_TOKENS = 6_000
 _MOST_ITEMS = 50
 _MOST_NEIGHBOURS = 10
+_BY_MARK = "its mark"
 
 Moment = Annotated[
     int | str | None, Field(description="Answer as of this ISO 8601 time or log position. Default: now.")
@@ -47,6 +47,13 @@ ProjectName = Annotated[
 Budget = Annotated[int, Field(ge=100, description=f"The most tokens to return, up to {_MOST_TOKENS}.")]
 Limit = Annotated[int, Field(ge=1, description=f"How many to list, up to {_MOST_ITEMS}.")]
 Mark = Annotated[str, Field(description="A mark as another result gave it, such as t812, h40, h40.2 or s7.")]
+
+
+class _Answer(NamedTuple):
+    result: BaseModel
+    text: str
+    basis: str
+    marks: Sequence[str]
 
 
 class Tools:
@@ -74,7 +81,7 @@ class Tools:
         limit, budget = min(limit, _MOST_ITEMS), min(budget, _MOST_TOKENS)
         found = memory.recall(query, key, limit=limit, budget=budget, as_of=_moment(as_of))
         marks = [hit.mark for hit in found.hits]
-        return self._served("recall_past_conversation", "a search", found.text, found, marks, key)
+        return _serve(memory, "recall_past_conversation", _Answer(found, found.text, "a search", marks), key)
 
     def warm_restore(
         self,
@@ -90,7 +97,7 @@ class Tools:
         """
         memory, key = self._reading(project)
         found = memory.restore(message or None, key, budget=min(budget, _MOST_TOKENS), as_of=_moment(as_of))
-        return self._served("warm_restore", found.basis, found.text, found, found.marks, key, found.confidence)
+        return _serve(memory, "warm_restore", _Answer(found, found.text, found.basis, found.marks), key)
 
     def show_turns(
         self,
@@ -107,7 +114,7 @@ class Tools:
         around, budget = min(around, _MOST_NEIGHBOURS), min(budget, _MOST_TOKENS)
         found = memory.show(mark, around=around, budget=budget, as_of=_moment(as_of))
         marks = [turn.mark for turn in found.turns] or [found.mark]
-        return self._served("show_turns", "its mark", found.text, found, marks, key, scoped=False)
+        return _serve(memory, "show_turns", _Answer(found, found.text, _BY_MARK, marks), key)
 
     def session_history(self, limit: Limit = 15, project: ProjectName = "", as_of: Moment = None) -> CallToolResult:
         """List past sessions, newest first, each with its date, host, branch and first request.
@@ -117,7 +124,7 @@ class Tools:
         memory, key = self._reading(project)
         found = memory._store.ask(lambda scope: session_history(scope, min(limit, _MOST_ITEMS)), _moment(as_of), key)
         marks = [segment.mark for segment in found.segments]
-        return self._served("session_history", "recency", found.text, found, marks, key)
+        return _serve(memory, "session_history", _Answer(found, found.text, "recency", marks), key)
 
     def save_handoff(
         self,
@@ -135,7 +142,6 @@ class Tools:
         memory = self._memory()
         project = project_to_write(memory, None)
         saved = memory._save(SaveHandoff.of(markdown=markdown, project=project, handoff_id=handoff_id or None))
-        self._after_write()
         state = "was saved before" if saved.duplicate else f"is saved as version {saved.version}"
         line = f"Handoff {saved.number} {state}, with the id {saved.handoff_id} [h{saved.position}]."
         return tool_result(wrapped(line), saved)
@@ -153,7 +159,6 @@ class Tools:
         Call it when the user reverses a decision that a restore or a search has shown you. Nothing is deleted.
         """
         marked = self._memory().supersede(mark, by=by or None, decision=decision or None)
-        self._after_write()
         successor = f" by [{marked.by}]" if marked.by else ""
         return tool_result(wrapped(f"Marked as replaced{successor}: {clip(marked.text, 60)} [{marked.mark}]"), marked)
 
@@ -166,36 +171,24 @@ class Tools:
         if Projects(excluded=Settings.load(Path(self._home), {}).excluded_projects).excludes(str(Path.cwd())):
             raise ContinuityError("this project is in the setting excluded_projects, so nothing is recorded or shown")
         with self._opening:
-            self._opened = self._opened or Continuity(self._home, background=False)
+            # In the background, a saved handoff is embedded and its files are written.
+            self._opened = self._opened or Continuity(self._home, background=True)
             return self._opened
 
     def _reading(self, project: str) -> tuple[Continuity, str | None]:
         memory = self._memory()
         return memory, project_to_read(memory, clean(project) or None)
 
-    def _served(
-        self,
-        tool: str,
-        basis: str,
-        text: str,
-        result: BaseModel,
-        marks: Sequence[str],
-        project: str | None,
-        confidence: str | None = None,
-        *,
-        scoped: bool = True,
-    ) -> CallToolResult:
-        text = text if text.startswith("<continuity-record") else wrapped(text)
-        if scoped and project is None and marks:
-            text = f"{wrapped('This covers all projects.')}\n{text}"
-        if marks and self._opened:
-            with suppress(StoreError):  # a full disk is no reason to withhold what can still be read
-                self._opened._record_served(tool, basis, marks, count_tokens(text), confidence, project=project)
-        return tool_result(text, result)
 
-    def _after_write(self) -> None:
-        with suppress(OSError):  # the log has it, and the next worker embeds it and writes its file
-            wake_worker(self._home)
+def _serve(memory: Continuity, tool: str, answer: _Answer, project: str | None) -> CallToolResult:
+    """Record what the agent is told, and wrap it so that no import stores it again."""
+    text = answer.text if answer.text.startswith("<continuity-record") else wrapped(answer.text)
+    if answer.marks:
+        if project is None and answer.basis != _BY_MARK:
+            text = f"{wrapped('This covers all projects.')}\n{text}"
+        with suppress(StoreError):  # a full disk is no reason to withhold what can still be read
+            memory._record_served(tool, answer.basis, answer.marks, count_tokens(text), project=project)
+    return tool_result(text, answer.result)
 
 
 def serve(home: str) -> None:

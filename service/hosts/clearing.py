@@ -10,7 +10,8 @@ _STILL_OPEN_SECONDS = 4 * 3600
 
 def predecessor(spool: Spool, start: Note) -> str | None:
     """The one session that has just ended by /clear, else the one that was open in that folder. None if in doubt."""
-    notes = [note for note in (*spool.heard().values(), *spool.waiting().values()) if note.host == start.host]
+    # In this order, a note that a worker moves meanwhile is seen at least once.
+    notes = [note for note in (*spool.waiting().values(), *spool.heard().values()) if note.host == start.host]
     taken = {start.session, *(note.continues for note in notes)}
     latest = {note.session: note for note in sorted(notes, key=lambda note: note.at) if note.session not in taken}
     recent = [note for note in latest.values() if start.at - note.at < _patience(note)]

@@ -2,6 +2,7 @@
 
 # Every hook imports this, so it does without pathlib and typing.
 # ruff: noqa: PTH109, PTH111, PTH118, PTH123
+import gc
 import json
 import os
 import re
@@ -21,6 +22,7 @@ _LONGEST_FIELD = 4096
 
 def run_hook(arguments: list[str]) -> None:
     """Does not return."""
+    gc.disable()  # the process is gone before collecting would pay
     home = None
     try:
         given_home, words = _without_home(arguments)

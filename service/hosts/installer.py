@@ -26,7 +26,7 @@ class Receipt:
 
     blanks: Blanks = field(default_factory=dict)
     folders: list[str] = field(default_factory=list)  # those that an install made
-    projects: list[str] = field(default_factory=list)  # those that have had an install of their own
+    projects: dict[str, str] = field(default_factory=dict)  # those with an install of their own, by its hooks' file
 
     @classmethod
     def read(cls, home: Path) -> Self:
@@ -34,6 +34,9 @@ class Receipt:
             return cls(**json.loads((home / _RECEIPT).read_bytes()))
         except (OSError, ValueError, TypeError):
             return cls()
+
+    def project_folders(self) -> list[Path]:
+        return [folder for folder in map(Path, sorted(set(self.projects.values()))) if folder.is_dir()]
 
     def write(self, home: Path) -> None:
         kept = replace(self, blanks={path: found for path, found in self.blanks.items() if found})
@@ -53,8 +56,8 @@ class Installer:
         if changed and not self._dry_run:
             if not place.hooks.parent.exists():
                 receipt.folders.append(str(place.hooks.parent))
-            if place.project and str(place.project) not in receipt.projects:
-                receipt.projects.append(str(place.project))
+            if place.project:
+                receipt.projects[str(place.hooks)] = str(place.project)
             receipt.write(self._home)
             for file in changed.values():
                 file.save()
@@ -69,6 +72,7 @@ class Installer:
             for file in changed.values():
                 file.save()
                 del receipt.blanks[str(file.path)]
+            receipt.projects.pop(str(place.hooks), None)
             if str(place.hooks.parent) in receipt.folders:
                 receipt.folders.remove(str(place.hooks.parent))
                 with suppress(OSError):  # the host has put files of its own there since

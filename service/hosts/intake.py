@@ -31,10 +31,13 @@ class Intake:
         for path, note in self._spool.due().items():
             self._due.setdefault(note.session, {})[path] = note
 
+    def extend(self, seconds: float) -> None:
+        self._deadline = time.monotonic() + seconds
+
     def take_all(self) -> bool:
-        """False if the time ran out."""
+        """False if the time ran out. Some progress is made even then."""
         while self._due:
-            if time.monotonic() > self._deadline or not self.take(next(iter(self._due))):
+            if not self.take(next(iter(self._due))) or (self._due and time.monotonic() > self._deadline):
                 return False
         self._faults.writes_work()
         return True
@@ -50,6 +53,7 @@ class Intake:
             return True
         try:
             if not self._split_if_cleared(notes) or not self._import(notes, last):
+                self._due[last.session] = notes  # at the back, so that short transcripts get their turn
                 return False
         except StoreError:
             raise
@@ -86,6 +90,8 @@ class Intake:
             tally = self._memory._import_transcript(path, self._deadline - time.monotonic())
             if tally.errors:
                 raise ContinuityError(tally.errors[0])
+            if tally.warnings and not tally.formats:  # the host's format has drifted beyond recognition
+                self._faults.log("import", ContinuityError(tally.warnings[0]))
             if not tally.finished:
                 return False
         return True

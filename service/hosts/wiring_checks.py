@@ -15,7 +15,7 @@ from continuity.hosts.wiring import EVENTS, Wiring
 
 
 def check_wiring(home: Path) -> list[Check]:
-    for_projects = [place for folder in Receipt.read(home).projects for place in places(Path(folder))]
+    for_projects = [place for folder in Receipt.read(home).project_folders() for place in places(folder)]
     checks = {place: _check_place(place, home) for place in (*places(), *for_projects)}
     found = [check for each in checks.values() for check in each]
     wired = {place.host for place, each in checks.items() if each}

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # A host may call its hook before the last reply is on disk, so the transcripts get a second look this much later.
 _SETTLING_SECONDS = 0.5
+_SLICE_SECONDS = 1.0
 
 
 def main(home: str) -> None:
@@ -34,21 +35,31 @@ def main(home: str) -> None:
 
 def _work(home: str) -> None:
     from continuity.api.continuity import Continuity
-    from continuity.hosts.intake import Intake
 
     spool = Spool(home)
     with Continuity(home, background=False) as memory:
         analysing = memory._store.embedder is not None
         while True:
             last_call = max((note.at for note in spool.waiting().values()), default=0)
-            Intake(memory).take_all()
+            _catch_up(memory)
             time.sleep(min(max(last_call + _SETTLING_SECONDS - time.time(), 0), _SETTLING_SECONDS))
-            Intake(memory).take_all()
+            _catch_up(memory)
             analysing = analysing and _analyse(memory, spool)
             if not spool.waiting():
                 break
         memory.flush()
     spool.prune()
+
+
+def _catch_up(memory: "Continuity") -> None:
+    """The tables keep pace with a long import, so that a session that starts meanwhile has little to do."""
+    from continuity.hosts.intake import Intake
+
+    intake, finished = Intake(memory), False
+    while not finished:
+        intake.extend(_SLICE_SECONDS)
+        finished = intake.take_all()
+        memory._store.views.read(lambda view: None)
 
 
 def _analyse(memory: "Continuity", spool: Spool) -> bool:

@@ -8,6 +8,7 @@ import time
 import uuid
 from datetime import UTC, datetime
 
+from continuity.hosts.faults import Faults
 from continuity.hosts.spool import Spool
 from continuity.hosts.waking import take_worker_lock
 
@@ -51,6 +52,7 @@ def workers(home):
 
 def settle(home):
     """Wait until the worker has taken in every note and gone."""
+    wait_until(lambda: not Spool(home).waiting() or Faults(home).why_writes_fail(), "the spool to empty")
     wait_until(lambda: not worker_is_running(home), "the worker to exit")
     assert not Spool(home).waiting(), (home / "hooks.log").read_text()
 

@@ -148,6 +148,15 @@ def test_the_worker_outlives_a_host_that_kills_its_hook_s_group(home, claude, re
     assert turns(recorded()) == 1
 
 
+def test_a_transcript_in_no_known_format_is_logged_without_its_text(home, claude):
+    tab = claude()
+    tab.write({"said": "kestrel"})
+    tab.hook("Stop")
+    settle(home)
+    assert "not in a format" in (home / "hooks.log").read_text()
+    assert files_holding(home, "kestrel") == []
+
+
 def test_the_fault_log_does_not_grow_without_end(home):
     home.mkdir()
     (home / "hooks.log").write_text("an old fault\n" * 30_000)

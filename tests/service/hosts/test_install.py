@@ -2,6 +2,7 @@ import json
 import os
 import shlex
 import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -187,7 +188,9 @@ def test_an_install_for_one_project_stays_inside_it(cli, user, tmp_path):
     assert written == {".claude/settings.local.json", ".mcp.json", ".codex/hooks.json", ".codex/config.toml"}
     assert snapshot(user) == before
 
+    assert f"{project} has an install of its own" in cli("uninstall").stdout
     cli("uninstall", "--project", project)
+    assert "of its own" not in cli("uninstall").stdout
     assert snapshot(project) == {}
 
 
@@ -242,6 +245,21 @@ def test_earlier_history_is_offered_and_imported_only_when_wanted(cli, claude, u
     assert recorded().segments() == []
 
     cli("install", "--import")
+    assert [segment.turns for segment in recorded().segments()] == [1]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_on_a_terminal_the_import_is_a_question(home, claude, user, recorded):
+    claude().user("Count the cars on deck.")
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"y\n")
+
+    command = [sys.executable, "-m", "continuity", "--home", home, "install"]
+    done = subprocess.run(command, stdin=terminal, capture_output=True, text=True, check=True)
+    os.close(keyboard)
+    os.close(terminal)
+
+    assert "Import the 1 file" in done.stderr
     assert [segment.turns for segment in recorded().segments()] == [1]
 
 
