@@ -1,5 +1,6 @@
 """One Sigma session, put together from its lattice and its overlays, as the commands that record it."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
@@ -33,8 +34,7 @@ class SigmaSession:
         self._in_lattice = set(self._nodes)
         for overlay, document in overlays.items():
             self._merge(overlay, listed(document.get("turns")))
-        if self._nodes.keys() != self._in_lattice:
-            self._nodes = dict(sorted(self._nodes.items(), key=lambda item: time_of(item[1].get("timestamp")) or 0))
+        self._nodes = dict(sorted(self._nodes.items(), key=lambda item: time_of(item[1].get("timestamp")) or math.inf))
         self._links = self._links_by_turn(listed(lattice.get("edges")))
         self._widths = self._usual_widths()
 

@@ -45,9 +45,8 @@ class Background:
                 self._start_round()
 
     def wake(self) -> None:
-        """Analyse and flush now, for what other processes have written and for a conversation's last few turns."""
+        """Analyse now, for what other processes have written and for a conversation's last few turns."""
         with self._lock:
-            self._urgent = True
             self._start_round()
 
     def stop(self) -> None:

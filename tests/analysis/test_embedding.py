@@ -37,13 +37,16 @@ def test_the_end_of_a_long_text_has_a_vector_of_its_own(model):
     assert similarities.argmax() >= len(rows) - 2 and similarities.max() > similarities[0] + 0.2
 
 
-def test_a_model_in_a_folder_is_named_by_its_content(model, tmp_path):
+def test_a_model_in_a_folder_is_named_by_its_content_and_pooled_as_it_says(model, tmp_path):
     cached = cached_files(DEFAULT_MODEL)
     (tmp_path / "model.onnx").symlink_to(cached.graph)
     (tmp_path / "tokenizer.json").symlink_to(cached.folder / "tokenizer.json")
     local = choose_embedder(str(tmp_path))
     assert local.name.startswith(f"{tmp_path.name}@")
     np.testing.assert_allclose(local.embed_query("hello"), model.embed_query("hello"), atol=1e-6)
+    (tmp_path / "1_Pooling").mkdir()
+    (tmp_path / "1_Pooling" / "config.json").write_text('{"pooling_mode_cls_token": true}')
+    assert choose_embedder(str(tmp_path)).embed_query("hello") @ local.embed_query("hello") < 0.9
 
 
 def test_a_missing_or_damaged_model_is_a_clear_fault(tmp_path):

@@ -143,6 +143,13 @@ def test_files_imported_one_by_one_in_any_order_make_one_session(memory, lattice
     assert memory.replay().position == position
 
 
+def test_nodes_out_of_order_keep_their_times_and_a_shared_id_loses_no_turn(memory, lattice, write):
+    twin = lattice["nodes"][2] | {"content": "in the same millisecond"}
+    memory.import_paths(write(f"{SESSION}.lattice.json", lattice | {"nodes": [*lattice["nodes"][::-1], twin]}))
+    turns = [(turn.timestamp, turn.content) for turn in memory.resume(SESSION).analyses]
+    assert turns == [(each["timestamp"], each["content"]) for each in (*lattice["nodes"], twin)]
+
+
 def test_the_older_state_file_names_the_session_that_followed(memory, lattice, write):
     write(f"{SESSION}.lattice.json", lattice)
     old = {"timestamp": "2025-12-30T12:00:00Z", "oldSessionId": SESSION, "newSessionId": f"{SESSION}-sigma-1"}
