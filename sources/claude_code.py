@@ -8,9 +8,10 @@ from continuity.commands.identity import Session
 from continuity.commands.sessions import Split
 from continuity.commands.turns import Tool
 from continuity.sources.ancestry import forget_oldest
+from continuity.sources.blocks import CALLS, block_text, blocks_of, content_text, message_blocks
 from continuity.sources.claude_sessions import first_message, session_cleared_at
 from continuity.sources.claude_text import answers_of, is_refusal, refusal_reason, saying_of
-from continuity.sources.conversation import Conversation, Origin, Saying, block_text, blocks_of, content_text
+from continuity.sources.conversation import Conversation, Origin, Saying
 from continuity.sources.json_lines import Record
 from continuity.sources.reader import Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
 from continuity.sources.transcripts import NeedsHistoryError, read_transcript
@@ -22,7 +23,6 @@ _BOOKKEEPING = {
     "ai-title", "agent-name", "agent-color", "agent-setting", "mode", "pr-link", "frame-link", "relocated",
     "worktree-state", "bridge-session", "tag", "progress",
 }  # fmt: skip
-_UNSTORED_BLOCKS = ("thinking", "redacted_thinking")
 _WORKTREE = re.compile(r"[/\\]\.claude[/\\]worktrees[/\\][^/\\]+")
 _TARGETS = ("command", "file_path", "notebook_path", "path", "url", "description")
 
@@ -94,17 +94,17 @@ class _Transcript(Conversation):
         message = fields_of(record.get("message"))
         if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
             return
-        blocks = blocks_of(message.get("content"))
+        blocks = message_blocks(message.get("content"))
         self._prepare(record, origin)
         self.reply(origin, text_of(message.get("id")) and f"{self.agent or ''}{message['id']}")
         for block in blocks:
-            if block.get("type") in ("tool_use", "server_tool_use"):
+            if block.get("type") in CALLS:
                 self.call(str(block.get("id")), block["name"], block.get("input"))
-            elif block.get("type") not in _UNSTORED_BLOCKS:
+            else:
                 self.write(block_text(block))
 
     def _user(self, record: Record, origin: Origin) -> None:
-        blocks = blocks_of(fields_of(record.get("message")).get("content"))
+        blocks = message_blocks(fields_of(record.get("message")).get("content"))
         if record.get("isCompactSummary"):
             boundary, self._boundary = self._boundary, None
             if not self.agent:
@@ -115,12 +115,8 @@ class _Transcript(Conversation):
         results = [block for block in blocks if block.get("type") == "tool_result"]
         for number, block in enumerate(results):
             self._result(block, record.get("toolUseResult"), _part_of(origin, f"r{number}"))
-        others = [block for block in blocks if block.get("type") != "tool_result"]
-        if not others:
-            return
-        if not results and not any(map(_is_readable, others)):
-            raise ValueError(f"a prompt holds only blocks of the unknown type {others[0].get('type')!r:.40}")
-        self._prompt(others, record, origin)
+        if len(results) < len(blocks):
+            self._prompt(blocks, record, origin)
 
     def _attachment(self, record: Record, origin: Origin) -> None:
         """A prompt that was typed while the agent worked may be recorded nowhere else."""
@@ -235,10 +231,6 @@ class _Transcript(Conversation):
 def _is_lone(reply: Record, preview: Preview) -> bool:
     """Version 2.0 does not write a subagent's prompt, so a warm-up leaves a file of one greeting."""
     return preview.records == [reply] and str(reply.get("version")).startswith("2.0.")
-
-
-def _is_readable(block: Record) -> bool:
-    return block.get("type") == "text" or bool(block_text(block))
 
 
 def _unknown(kind: object) -> str:

@@ -10,8 +10,9 @@ from continuity.analysis.cleaning import clean
 from continuity.commands.aliases import AliasProject
 from continuity.commands.identity import Session
 from continuity.commands.projects import Project, normalise_remote
+from continuity.sources.blocks import block_text, content_text, message_blocks
 from continuity.sources.codex_text import outcome_of, prompt_of
-from continuity.sources.conversation import Conversation, Origin, block_text, blocks_of, content_text
+from continuity.sources.conversation import Conversation, Origin
 from continuity.sources.json_lines import Record, parsed_if_json, records_of
 from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
 from continuity.sources.transcripts import feed, read_transcript
@@ -114,12 +115,12 @@ class _Rollout(Conversation):
 
     def _message(self, item: Record, at: int | None) -> None:
         if item.get("role") == "assistant":
-            text = content_text(item.get("content"))
+            text = content_text(message_blocks(item.get("content")))
             self.reply(self._origin(at))
             self.write(text)
         elif item.get("role") == "user":
             origin = self._origin(at)
-            if saying := prompt_of([block_text(block) for block in blocks_of(item.get("content"))]):
+            if saying := prompt_of([block_text(block) for block in message_blocks(item.get("content"))]):
                 self.say(origin, *saying)
 
     def _call(self, item: Record, at: int | None) -> None:

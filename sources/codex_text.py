@@ -2,7 +2,8 @@
 
 import re
 
-from continuity.sources.conversation import Saying, content_text
+from continuity.sources.blocks import content_text
+from continuity.sources.conversation import Saying
 from continuity.sources.json_lines import parsed_if_json
 from continuity.sources.reader import fields_of
 

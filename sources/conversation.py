@@ -230,25 +230,3 @@ def is_heartbeat(prompt: str) -> bool:
 def storable(text: str) -> str:
     text = without_records(text).strip()
     return scrub_and_cut(text, MAX_TEXT) if len(text) > MAX_TEXT else text
-
-
-def blocks_of(content: object) -> list[dict[str, Any]]:
-    """A message's content, which every host gives as a string or as a list of typed blocks."""
-    items: list[Any] = content if isinstance(content, list) else [content]
-    if not all(isinstance(item, str | dict) for item in items):
-        raise ValueError("the message's content is neither text nor a list of blocks")
-    return [{"type": "text", "text": item} if isinstance(item, str) else item for item in items]
-
-
-def block_text(block: dict[str, Any]) -> str:
-    """A block's words, or a marker for an attachment that is not kept."""
-    if isinstance(text := block.get("text"), str):
-        return text
-    kind = str(block.get("type")).removeprefix("input_")
-    return f"[{kind} not stored]" if kind in ("image", "document", "audio", "video", "file") else ""
-
-
-def content_text(content: object) -> str:
-    if content is None or isinstance(content, str):
-        return content or ""
-    return "\n".join(filter(None, map(block_text, blocks_of(content))))

@@ -6,7 +6,8 @@ from typing import Any
 from continuity.commands.identity import Session
 from continuity.commands.sessions import Split
 from continuity.events.types import TurnKind
-from continuity.sources.conversation import Conversation, Origin, block_text, blocks_of, content_text, is_heartbeat
+from continuity.sources.blocks import CALLS, block_text, content_text, message_blocks
+from continuity.sources.conversation import Conversation, Origin, is_heartbeat
 from continuity.sources.json_lines import Record, parsed_if_json
 from continuity.sources.openclaw_text import inbound_of
 from continuity.sources.reader import Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
@@ -73,7 +74,7 @@ class Entries(Conversation):
                 raise ValueError(f"unknown role {role!r:.40}")
 
     def _prompt(self, message: Record, origin: Origin) -> None:
-        inbound = inbound_of(content_text(message.get("content")))
+        inbound = inbound_of(content_text(message_blocks(message.get("content"))))
         if inbound.is_instruction:
             return
         provenance = fields_of(message.get("provenance")).get("kind")
@@ -111,10 +112,10 @@ class Entries(Conversation):
         return known is not None and (session_id == self._lineage[0] or (at or 0) <= known.occurred_at)
 
     def _assistant(self, message: Record, origin: Origin) -> None:
-        blocks = blocks_of(message.get("content") or [])
+        blocks = message_blocks(message.get("content") or [])
         self.reply(origin)
         for block in blocks:
-            if block.get("type") in ("toolCall", "tool_use", "toolUse"):
+            if block.get("type") in CALLS:
                 arguments = parsed_if_json(block.get("arguments", block.get("input")))
                 self.call(str(block.get("id")), block["name"], arguments)
                 if isinstance(block.get("output"), str):

@@ -107,6 +107,17 @@ def test_messages_that_all_fail_to_be_read_are_a_warning(memory, session, tmp_pa
     assert (len(warnings), warnings[-1].endswith("and 20 more faults")) == (12, True)
 
 
+def test_a_new_kind_of_block_is_reported_for_every_host(memory, session, tmp_path):
+    """S4"""
+    block = {"type": "prose", "body": "hello"}
+    session.assistant(block)
+    message = {"type": "message", "role": "user", "content": [block]}
+    hosts = (session.records, codex_rollout([message]), pi_session([{"type": "message", "message": message}]))
+    for number, records in enumerate(hosts):
+        warnings = memory.import_paths(write(tmp_path / f"{number}.jsonl", records)).warnings
+        assert warnings[-1].endswith("unknown block type 'prose'")
+
+
 def test_bulk_is_cut_with_a_marker_and_the_decision_ranks_first(memory, session, tmp_path):
     """S6"""
     image = {"type": "image", "source": {"type": "base64", "data": "QUJD" * 750_000}}
