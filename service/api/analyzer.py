@@ -44,31 +44,32 @@ class Analyzer:
         """A run with `go_on` is a background one: it can be stopped, and it yields to another machine's run."""
         tally = Tally(self._store.embedder)
         with self._one_run:
-            turns, handoffs = self._work(tally, redo)
-            batches = [(self._analyze_handoffs, batch) for batch in _batches(handoffs, _HANDOFFS_AT_A_TIME)]
-            batches += [(self._analyze_turns, batch) for batch in _batches(turns, _TURNS_AT_A_TIME)]
-            done = 0
-            for analyze, positions in batches:
-                with self._store.log.analysis_lock(wait=go_on is None) as held:
-                    if held:
-                        _with_or_without_model(analyze, tally, positions, redo)
-                done += len(positions)
-                if progress:
-                    progress(done, len(turns) + len(handoffs))
-                if not held or (tally.problem and redo) or (go_on and not go_on()):
-                    break
+            try:
+                self._work_through(tally, redo, progress, go_on)
+            except UnusableVectorsError as error:
+                raise ContinuityError(str(error)) from None
+            except EmbedderError as error:
+                tally.embedder, tally.problem = None, str(error)
+                if not redo:  # the turns that came with a vector need no model
+                    self._work_through(tally, redo, progress, go_on)
         return tally
 
-    def _work(self, tally: Tally, redo: bool) -> tuple[list[int], list[int]]:
-        try:
-            model = tally.embedder.name if tally.embedder else None
-        except EmbedderError as error:
-            model, tally.embedder, tally.problem = None, None, str(error)
-        if model is None:
-            return [] if redo else self._store.ask(lambda scope: pending_turns(scope.view, with_vectors_only=True)), []
-        if redo:
-            return self._store.ask(lambda scope: (outdated_turns(scope, model), pending_handoffs(scope.view, model)))
-        return self._store.ask(lambda scope: (pending_turns(scope.view), pending_handoffs(scope.view)))
+    def _work_through(self, tally: Tally, redo: bool, progress: Progress | None, go_on: GoOn | None) -> None:
+        model = tally.embedder.name if tally.embedder else None
+        turns, handoffs = self._store.ask(lambda scope: _work(scope, model, redo))
+        batches = [(self._analyze_handoffs, batch) for batch in _batches(handoffs, _HANDOFFS_AT_A_TIME)]
+        batches += [(self._analyze_turns, batch) for batch in _batches(turns, _TURNS_AT_A_TIME)]
+        done = 0
+        for analyze, positions in batches:
+            with self._store.log.analysis_lock(wait=go_on is None) as held:
+                if not held:
+                    return
+                analyze(tally, positions, redo)
+            done += len(positions)
+            if progress:
+                progress(done, len(turns) + len(handoffs))
+            if go_on and not go_on():
+                return
 
     def _analyze_turns(self, tally: Tally, positions: Sequence[int], redo: bool) -> None:
         read_at, stretches = self._store.ask(lambda scope: (scope.view.position, stretches_around(scope, positions)))
@@ -99,17 +100,13 @@ class Analyzer:
         return sum(not outcome.duplicate for outcome in self._store.handle(commands)) if commands else 0
 
 
-def _with_or_without_model(
-    analyze: Callable[[Tally, Sequence[int], bool], None], tally: Tally, positions: Sequence[int], redo: bool
-) -> None:
-    """Where the model cannot be had, the turns that came with a vector are still scored."""
-    try:
-        analyze(tally, positions, redo)
-    except UnusableVectorsError as error:
-        raise ContinuityError(str(error)) from None
-    except EmbedderError as error:
-        tally.embedder, tally.problem = None, str(error)
-        analyze(tally, positions, redo)
+def _work(scope: Scope, model: str | None, redo: bool) -> tuple[list[int], list[int]]:
+    """The positions of the turns, and of the handoffs."""
+    if model is None:
+        return pending_turns(scope.view, with_vectors_only=True), []
+    if redo:
+        return outdated_turns(scope, model), pending_handoffs(scope.view, model)
+    return pending_turns(scope.view), pending_handoffs(scope.view)
 
 
 def _batches(positions: list[int], size: int) -> list[list[int]]:

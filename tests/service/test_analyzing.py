@@ -98,6 +98,15 @@ def test_without_a_model_turns_stay_pending_and_all_else_works(home, tmp_path):
         assert memory.recall("stale prices").hits and memory.context("stale Redis prices").turns
 
 
+def test_turns_wait_while_an_endpoint_is_down_and_are_analysed_once_it_is_back(server, served):
+    say(served, CACHING)
+    server.answer = lambda texts: (503, {})
+    done = served.analyze()
+    assert done.pending == 6 and "answered 503" in done.warning and len(server.requests) == 1
+    server.answer = by_words
+    assert served.analyze().pending == 0
+
+
 def test_a_supplied_vector_is_kept_exactly_until_a_redo(served):
     vector = [0.1, -2.5, 1e-7, 3e20]
     served.record_turn("s", "user", "supplied", embedding=vector)
