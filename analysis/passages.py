@@ -40,7 +40,12 @@ def excerpt(text: str, weights: Mapping[str, float], tokens: int) -> str:
 
     `weights` gives the worth of each term. Where none occurs, the excerpt is the start of the text.
     """
-    return excerpts([Quotable(text)], weights, tokens)[0] or clip(text, tokens)
+    return focused_excerpt(weights, {}, text, tokens)
+
+
+def focused_excerpt(weights: Mapping[str, float], closeness: Mapping[str, float], text: str, tokens: int) -> str:
+    """As `excerpt`, where it is also known how close in meaning the text's passages are to the query."""
+    return excerpts([Quotable(text, closeness=closeness)], weights, tokens)[0] or clip(text, tokens)
 
 
 def excerpts(texts: Sequence[Quotable], weights: Mapping[str, float], tokens: int) -> list[str]:

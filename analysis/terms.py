@@ -21,7 +21,9 @@ _UNSPACED += "\U00020000-\U0003134f"
 # `\w` leaves out the vowel signs of Indic scripts.
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
 _TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+(?:(?:::|[-./\\:']){_LETTER}+)*(?:\+\+|(?<=\b[A-Za-z])#)?)")
+_IDEOGRAPH = re.compile("[\u3400-\u9fff]")  # each has a meaning of its own, which other words share
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_PARTICLES = frozenset("的了吗呢吧啊么什怎哪是在和与就都也还我你他们这那个")
 _LOOKALIKES = str.maketrans({"’": "'", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ı": "i"})
 _CLITIC = re.compile(r"'(?:s|m|d|re|ve|ll)$", re.IGNORECASE)
 # An identifier comes apart in this order, and is a term at every stage: a path, a file name, a name, its words.
@@ -51,7 +53,7 @@ _terms_of = _Memo().__getitem__
 
 
 def terms(text: str) -> list[str]:
-    """Return the text's terms in order, with repeats: stems, identifiers whole and in parts, and CJK bigrams."""
+    """Return the text's terms in order, with repeats: stems, identifiers whole and in parts, and pairs in CJK."""
     return list(chain.from_iterable(map(_terms_of, text.split())))
 
 
@@ -67,15 +69,19 @@ def concepts(text: str) -> list[str]:
     return found
 
 
-def is_unspaced(term: str) -> bool:
-    """Whether the term is in a script that is indexed by pairs of characters."""
-    return bool((token := _TOKEN.match(term)) and token[1])
+def faint_terms(text: str) -> set[str]:
+    """Those terms that are no sign of a match by themselves: one ideograph of a word, or a pair with a particle."""
+    runs = [unspaced for unspaced, _ in _TOKEN.findall(_without_accents(text)) if unspaced]
+    parts = {part for run in runs for part in run} - set(runs)
+    return parts | {pair for run in runs if len(run) > 2 for pair in _bigrams(run) if not _PARTICLES.isdisjoint(pair)}
 
 
 def _terms_of_run(run: str) -> Iterator[str]:
     for unspaced, token in _TOKEN.findall(run if run.isascii() else _without_accents(run)):
         if unspaced:
             yield from _bigrams(unspaced)
+            if len(unspaced) > 1:
+                yield from _IDEOGRAPH.findall(unspaced)
         elif token.lower().endswith("n't"):
             yield token.lower()
         else:

@@ -59,7 +59,7 @@ def tool_text(tool: ToolCall) -> str:
 
 class SearchProjector(TableProjector):
     name = "search"
-    version = 2
+    version = 3
     schema = {
         "search_lists": (LISTS_SCHEMA,),
         "search_postings": (POSTINGS_SCHEMA,),

@@ -112,7 +112,7 @@ def _text(match: TurnMatch, weights: Mapping[str, float]) -> str:
         f"(on: {clip(one_line(turn.about), 40)})" if turn.about else "",
         annotated(turn.content, match.replacements),
     ]
-    if match.signals.get("tool calls", 0) > match.signals.get("words", 0) / 2 or not turn.content.strip():
+    if match.signals.get("tool calls", 0) > match.signals.get("words", 0) or not turn.content.strip():
         parts.append(excerpt("\n".join(f"(tool) {tool_text(tool)}" for tool in turn.tools), weights, _TOOL_TOKENS))
     return inert("\n".join(filter(None, parts)).strip()) or "(empty)"
 

@@ -1,13 +1,17 @@
 """What has been marked as superseded, and how that is shown."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from continuity.analysis.cleaning import one_line
 from continuity.projections.handoffs import HandoffSection
-from continuity.projections.turns import Turn
+from continuity.projections.turns import Turn, turns_where
 from continuity.projections.view import VISIBLE
 from continuity.queries.scope import Scope
+
+_RECOGNISED = 20  # characters of a decision that tell it in a line which shortens it
 
 
 class Replacement(NamedTuple):
@@ -41,6 +45,25 @@ class Replacements:
             _Replaced(position, target, None if start is None else (start, end), self._mark_of(by) if by else None)
             for position, target, start, end, by in rows
         ]
+
+    @classmethod
+    def within(cls, scope: Scope) -> "Replacements":
+        """Kept from one call to the next, since a restore asks for each of its parts."""
+        view = scope.view
+        last: Replacements | None = view.cache.get("replacements")
+        if last is None or last._scope is not scope:
+            last = view.cache["replacements"] = cls(scope)
+        return last
+
+    def among_marks(self, text: str) -> str:
+        """A derived handoff's text, with a label after the marks of each line that quotes a replaced turn."""
+        for each in self._marks:
+            for turn in turns_where(self._scope.view, "id = :id", id=each.target):
+                replacement = each.within(turn.content)
+                quoted = one_line(replacement.quote or "")[:_RECOGNISED]
+                cited = rf"(?m)^(.*{re.escape(quoted)}.*\[[t\d, ]*\b{turn.mark}\b[t\d, ]*\])"
+                text = re.sub(cited, rf"\1 {replacement.label}", text) if turn.mark in text else text
+        return text
 
     def of_turn(self, turn: Turn) -> list[Replacement]:
         return [each.within(turn.content) for each in self._marks if each.target == turn.id]

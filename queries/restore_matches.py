@@ -1,76 +1,76 @@
 """The restore for a message: the sections that match with their siblings, and turns where those match better."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from continuity.analysis.passages import excerpt
-from continuity.analysis.speech import is_assent
-from continuity.analysis.terms import terms
-from continuity.projections.conversation import turn_after, turn_before
+from continuity.analysis.cleaning import one_line
+from continuity.analysis.passages import Quotable, excerpts, focused_excerpt
+from continuity.analysis.tokens import count_tokens
 from continuity.projections.derived import derive
 from continuity.projections.handoffs import handoffs_where
-from continuity.projections.turns import Turn
-from continuity.queries.phrasing import age, author, counted, day, is_abandoned
+from continuity.queries.phrasing import age, counted, day
+from continuity.queries.ranking.gate import SECTIONS_LOADED, confidence_at
 from continuity.queries.ranking.query import QueryVector, parse_query
-from continuity.queries.ranking.sections import SectionMatch, rank_sections
-from continuity.queries.ranking.turns import TurnMatch, rank_turns
+from continuity.queries.ranking.sections import SectionMatch, SectionRanking, rank_sections
+from continuity.queries.ranking.turns import Ranking, TurnMatch, rank_turns
 from continuity.queries.recent_work import count_handoffs, focus, newest_handoff, recent_work
+from continuity.queries.replaced import Replacements
 from continuity.queries.restore_layout import Confidence, Cut, Outline, Part
-from continuity.queries.restore_parts import Chapter, Note, chapter_part, derived_note, dotted, saved_note
+from continuity.queries.restore_parts import Chapter, Note, chapter_part, derived_note, saved_note
+from continuity.queries.restore_quotes import best_items, derived_matches, quote_parts, quoted_turns
 from continuity.queries.scope import Scope
 
-_LOADED = {"HIGH": 2, "MED": 4, "LOW": 5}
 _QUOTED_TURNS = {"HIGH": 4, "MED": 6, "LOW": 8}
-_DERIVED_SEGMENTS = 2
-_NOISE_BELOW = 0.6
-_SPOKEN = "content != '' AND role = 'assistant'"
+_NOISE_BELOW = 0.6  # of the best turn's coverage
+_MATCHES_SHARE, _LEAST_SHARE = 0.5, 0.05  # of the budget, for all saved matches together and for any one
+_NEAR_MISS_TOKENS = 450
 
 
 class _Found(NamedTuple):
     note: Note
     chapter: Chapter
     coverage: float
+    share: float
+    cut: Cut
+
+
+def rank_both(scope: Scope, message: str, vector: QueryVector | None) -> tuple[SectionRanking, Ranking]:
+    signals = focus(scope)
+    query = parse_query(message, scope, vector, [*filter(None, [signals.name]), *signals.hot_concepts])
+    return rank_sections(scope, query), rank_turns(scope, query, max(_QUOTED_TURNS.values()))
 
 
 def answer(scope: Scope, message: str, vector: QueryVector | None) -> Outline:
-    signals = focus(scope)
-    query = parse_query(message, scope, vector, [*filter(None, [signals.name]), *signals.hot_concepts])
-    sections = rank_sections(scope, query)
-    turns = rank_turns(scope, query, max(_QUOTED_TURNS.values()))
-    found, confidence = _saved(scope, sections.matches), sections.confidence
-    weights = {**turns.weights, **sections.weights}
-    quotes: list[Part] = []
-
-    best_section = max((each.coverage for each in found), default=-1.0)
-    better = [match for match in turns.matches if match.repeats is None and match.coverage > best_section]
-    if better:
+    sections, turns = rank_both(scope, message, vector)
+    found, confidence = _saved(scope, sections), sections.confidence
+    quotes, near_misses = list[Part](), list[Part]()
+    if better := _better_turns(turns, found):
         confidence = _confidence_in(turns.matches)
         better = better[: _QUOTED_TURNS[confidence]]
-        quotes = list(_quotes(scope, better, partial(_cut, turns.weights)))
-        derived = _derived(scope, better, turns.weights)
-        # Beside a good turn, a section that shares a stray word with the message is only noise.
-        floor = _NOISE_BELOW * max(match.coverage for match in better)
-        found, derived = ([each for each in some if each.coverage >= floor] for some in (found, derived))
-        ahead = [each for each in derived if each.coverage > best_section]
-        found = [*ahead[:1], *found, *ahead[1:], *derived[len(ahead) :]][: _LOADED[confidence]]
-    if not found and not quotes:
+        quoted = quoted_turns(scope, better)
+        quotes = list(quote_parts(scope, quoted, better, turns.weights))
+        cut = partial(best_items, turns.weights)
+        derived = [_Found(*each, 0.15, cut) for each in derived_matches(scope, better, quoted, turns.weights)]
+        found = _merged(found, derived, max(match.coverage for match in better))[: SECTIONS_LOADED[confidence]]
+    elif found:
+        near_misses = list(_near_misses(scope, sections))
+    else:
         outline = Outline(basis="the message, which nothing matches")
         outline.parts = list(_open_threads(scope, outline, []))
         return outline
 
-    cut = partial(_cut, weights)
     matched = [
-        chapter_part(
-            scope, note, chapter, rank=rank, cut=cut, share=0.15 if note.derived else 0.4 if rank == 1 else 0.2
-        )
-        for rank, (note, chapter, _) in enumerate(found, 1)
+        chapter_part(scope, each.note, each.chapter, rank=rank, share=each.share, cut=each.cut)
+        for rank, each in enumerate(found, 1)
     ]
-    siblings = [chapter_part(scope, note, chapter, cut=cut, share=0.05) for note, chapter in _siblings(found)]
+    cut_sibling = partial(focused_excerpt, {**turns.weights, **sections.weights}, {})
+    siblings = [chapter_part(scope, *each, cut=cut_sibling, share=_LEAST_SHARE) for each in _siblings(found)]
     home = scope.within(better[0].turn.project if better else found[0].note.project, scope.family)
     outline = Outline(basis="the message", confidence=confidence)
-    outline.parts = [*quotes[:3], *matched, *quotes[3:]]
-    outline.parts += [*_open_threads(home, outline, [*matched, *siblings]), *siblings]
+    threads = _open_threads(home, outline, [*matched, *siblings])
+    outline.parts = [*quotes[:3], *matched, *quotes[3:], *threads, *near_misses, *siblings]
     if (left_out := count_handoffs(scope) - outline.saved_handoffs) > 0:
         outline.left_out = [counted(left_out, "saved handoff")]
     return outline
@@ -80,49 +80,72 @@ def matches_for_signals(scope: Scope, signals: Sequence[str], shown: Outline, gr
     """The sections that the entity and the hot concepts find, as far as they are not shown already."""
     ranking = rank_sections(scope, parse_query("", scope, None, signals))
     marks = {part.section.mark for part in shown.parts if part.section}
-    found = [
-        each for each in _saved(scope, ranking.matches) if each.chapter.saved and each.chapter.saved.mark not in marks
-    ]
-    part = partial(chapter_part, scope, group=group, cut=partial(_cut, ranking.weights))
-    for rank, (note, chapter, _) in enumerate(found, 1):
-        yield part(note, chapter, rank=rank, share=0.12)
+    found = [each for each in _saved(scope, ranking) if each.chapter.saved and each.chapter.saved.mark not in marks]
+    part = partial(chapter_part, scope, group=group, cut=partial(focused_excerpt, ranking.weights, {}))
+    for rank, each in enumerate(found, 1):
+        yield part(each.note, each.chapter, rank=rank, share=0.12)
     for note, chapter in _siblings(found):
         if chapter.saved and chapter.saved.mark not in marks:
             yield part(note, chapter, share=0.04)
 
 
-def _cut(weights: Mapping[str, float], text: str, tokens: int) -> str:
-    return excerpt(text, weights, tokens)
-
-
-def _saved(scope: Scope, matches: Sequence[SectionMatch]) -> list[_Found]:
-    notes = {
-        position: saved_note(scope, handoffs_where(scope.view, "position = :at", at=position)[0])
-        for position in {match.handoff for match in matches}
-    }
+def _saved(scope: Scope, ranking: SectionRanking) -> list[_Found]:
+    """Each match's share of the budget grows with its odds of being the one that was meant."""
+    matches = ranking.matches
+    notes = {position: _note_at(scope, position) for position in {match.handoff for match in matches}}
+    odds = [math.exp((match.score - matches[0].score) / 2) for match in matches]
     return [
-        _Found(notes[each.handoff], notes[each.handoff].chapters[each.ordinal - 1], each.coverage) for each in matches
+        _Found(
+            notes[match.handoff],
+            notes[match.handoff].chapters[match.ordinal - 1],
+            match.coverage,
+            share=max(_MATCHES_SHARE * own / sum(odds), _LEAST_SHARE),
+            cut=partial(focused_excerpt, ranking.weights, match.closeness),
+        )
+        for match, own in zip(matches, odds, strict=True)
     ]
 
 
-def _derived(scope: Scope, matches: Sequence[TurnMatch], weights: Mapping[str, float]) -> list[_Found]:
-    """The best section of each derived handoff that the best turns lie in, and then their others that match."""
-    segments = list(dict.fromkeys(match.turn.segment for match in matches[:3] if match.turn.segment))
-    handoffs = [derive(scope.view, segment, scope.projects) for segment in segments[:_DERIVED_SEGMENTS]]
-    total = sum(weights.values()) or 1.0
-    found = [
-        _Found(note, chapter, sum(weights[term] for term in sorted(weights.keys() & terms(chapter.text))) / total)
-        for note in (derived_note(scope, each) for each in handoffs if each and each.story.has_prompt)
-        for chapter in note.chapters
-    ]
-    return sorted((each for each in found if each.coverage > 0.1), key=lambda each: -each.coverage)
+def _note_at(scope: Scope, position: int) -> Note:
+    return saved_note(scope, handoffs_where(scope.view, "position = :at", at=position)[0])
+
+
+def _better_turns(turns: Ranking, sections: Sequence[_Found]) -> list[TurnMatch]:
+    best_section = max((each.coverage for each in sections), default=-1.0)
+    return [match for match in turns.matches if match.repeats is None and match.coverage > best_section]
+
+
+def _merged(saved: Sequence[_Found], derived: Sequence[_Found], best_turn: float) -> list[_Found]:
+    """Beside a good turn, a section that shares a stray word with the message is only noise."""
+    ahead = [each for each in derived if all(each.coverage > other.coverage for other in saved)]
+    ordered = [*ahead[:1], *saved, *ahead[1:], *derived[len(ahead) :]]
+    return [each for each in ordered if each.coverage >= _NOISE_BELOW * best_turn] or list(derived[:1])
 
 
 def _confidence_in(matches: Sequence[TurnMatch]) -> Confidence:
     """As for sections, the rival that counts is the best match from elsewhere."""
-    coverage = max(match.coverage for match in matches[:3])
-    rival = max((each.coverage for each in matches if each.turn.segment != matches[0].turn.segment), default=0.0)
-    return "HIGH" if coverage >= 0.75 and rival < 0.7 * coverage else "MED" if coverage >= 0.4 else "LOW"
+    best = matches[0]
+    rival = max((each.score for each in matches if each.turn.segment != best.turn.segment), default=-math.inf)
+    return confidence_at(best.score - rival, max(match.coverage for match in matches[:3]))
+
+
+def _near_misses(scope: Scope, ranking: SectionRanking) -> Iterator[Part]:
+    """A line from each section that the gate only just kept out, so that the reader knows where else to look."""
+    misses = [match for match in ranking.near_misses if not Replacements.within(scope).of_section(match.section)]
+    labels = [_near_miss_label(scope, match) for match in misses]
+    texts = [
+        Quotable(match.section.text, match.score / 2, count_tokens(label) + 1, match.closeness)
+        for match, label in zip(misses, labels, strict=True)
+    ]
+    quotes = excerpts(texts, ranking.weights, _NEAR_MISS_TOKENS)
+    if lines := [label + one_line(quote) for label, quote in zip(labels, quotes, strict=True) if quote]:
+        yield Part(order=(1,), heading="## NEAR MISSES", label="", text="\n".join(lines), share=0.25)
+
+
+def _near_miss_label(scope: Scope, match: SectionMatch) -> str:
+    [handoff] = handoffs_where(scope.view, "position = :at", at=match.handoff)
+    project = "" if scope.projects else f"{scope.names.label(handoff.project)} "
+    return f"- {project}{day(scope, handoff.written_at)} [{match.section.mark}] "
 
 
 def _siblings(found: Sequence[_Found]) -> list[tuple[Note, Chapter]]:
@@ -134,33 +157,6 @@ def _siblings(found: Sequence[_Found]) -> list[tuple[Note, Chapter]]:
         for chapter in note.named("CONTEXT", "STATE")
         if (note.mark, chapter.ordinal) not in taken
     ]
-
-
-def _quotes(scope: Scope, matches: Sequence[TurnMatch], cut: Cut) -> Iterator[Part]:
-    turns = {turn.origin: turn for match in matches for turn in _with_its_other_half(scope, match.turn)}
-    for index, turn in enumerate(turns.values()):
-        remarks = [turn.about and f"on: {turn.about[:200]}", is_abandoned(scope, turn) and "abandoned by a rewind"]
-        calls = "\n".join(f"{tool.name}: {tool.input}\n{tool.output or ''}" for tool in turn.tools if not turn.content)
-        yield Part(
-            order=(0, turn.time, 0, turn.origin, 0),
-            heading=f"## {dotted([scope.names.label(turn.project), day(scope, turn.time), 'turns, word for word'])}",
-            label=f"{', '.join([author(turn), *(each for each in remarks if each)])} [{turn.mark}]: ",
-            text=turn.content or calls,
-            share=0.2 if index < 3 else 0.08,
-            cut=cut,
-        )
-
-
-def _with_its_other_half(scope: Scope, turn: Turn) -> list[Turn]:
-    """An assent goes with its proposal, a proposal with its assent, and a question with its answer."""
-    other = None
-    if turn.role == "user" and is_assent(turn.content):
-        other = turn_before(scope.view, turn, _SPOKEN)
-    elif following := turn_after(scope.view, turn, "content != '' AND role != 'system'"):
-        assents = turn.role == "assistant" and following.role == "user" and is_assent(following.content)
-        answers = turn.role == "user" and following.role == "assistant" and not following.tools_json
-        other = following if assents or answers else None
-    return [turn, other] if other else [turn]
 
 
 def _open_threads(scope: Scope, outline: Outline, shown: Sequence[Part]) -> Iterator[Part]:

@@ -10,6 +10,7 @@ from continuity.events.times import to_datetime
 from continuity.projections.derived import DerivedHandoff, Setting
 from continuity.projections.handoffs import LATEST_EDITION, Handoff, HandoffSection, sections_of
 from continuity.queries.phrasing import counted, day
+from continuity.queries.replaced import Replacements, annotated, whole_label
 from continuity.queries.restore_layout import Cut, Part, RestoredSection, keep_last_items, keep_start
 from continuity.queries.scope import Scope
 
@@ -107,12 +108,15 @@ def chapter_part(
         title = f"{title}, {saved.heading}"
     remarks = [f"match {rank}" if rank else "", _first_written(scope, note, saved) if saved else ""]
     remark = f" ({text})" if (text := ", ".join(filter(None, remarks))) else ""
+    replacements = Replacements.within(scope)
+    replaced = replacements.of_section(saved) if saved else []
+    marks = " ".join(filter(None, (f"[{saved.mark}]", whole_label(replaced)))) if saved else ""
     in_order_of_time = note.derived and chapter.name in ("WORK", "DECISIONS")
     return Part(
         order=(group, note.written_at, note.number, note.position, chapter.ordinal),
         heading=f"## {dotted([caption, note.heading])}",
-        label=f"{clip(one_line(title), 25)}{remark}{f' [{saved.mark}]' if saved else ''}:\n",
-        text=chapter.text,
+        label=f"{clip(one_line(title), 25)}{remark}{marks and f' {marks}'}:\n",
+        text=annotated(chapter.text, replaced) if saved else replacements.among_marks(chapter.text),
         share=share,
         cut=cut or (keep_last_items if in_order_of_time else keep_start),
         section=RestoredSection(

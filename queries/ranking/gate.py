@@ -6,25 +6,26 @@ The margin is taken against the best section of another handoff, since two of on
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import Literal
 
 from continuity.queries.ranking.search import Search, Shortlist
-
-Confidence = Literal["HIGH", "MED", "LOW"]
+from continuity.queries.restore_layout import Confidence
 
 SECTIONS_LOADED: dict[Confidence, int] = {"HIGH": 2, "MED": 4, "LOW": 5}
 
-_HIGH_MARGIN, _MED_MARGIN = 2.5, 1.2
+_HIGH_MARGIN, _MED_MARGIN = 3.0, 1.8
 _ANCHOR_HIT, _NEIGHBOURS = 0.2, 0.5
 _ANCHORS, _CONFUSERS = 5, 3
-_LEAST_COVERAGE = 0.25  # a section may lead by far and still answer little of the message
+_HIGH_COVERAGE, _MED_COVERAGE = 0.4, 0.2  # a text may lead by far and still answer little of the message
 
 
 def confidence_in(search: Search, shortlist: Shortlist, order: Sequence[int]) -> Confidence:
-    margin = _margin(search, shortlist, order)
-    if margin >= _HIGH_MARGIN and shortlist.readings[order[0]].coverage >= _LEAST_COVERAGE:
+    return confidence_at(_margin(search, shortlist, order), shortlist.readings[order[0]].coverage)
+
+
+def confidence_at(margin: float, coverage: float) -> Confidence:
+    if margin >= _HIGH_MARGIN and coverage >= _HIGH_COVERAGE:
         return "HIGH"
-    return "MED" if margin >= _MED_MARGIN else "LOW"
+    return "MED" if margin >= _MED_MARGIN and coverage >= _MED_COVERAGE else "LOW"
 
 
 def _margin(search: Search, shortlist: Shortlist, order: Sequence[int]) -> float:

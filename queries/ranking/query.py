@@ -10,13 +10,14 @@ from typing import NamedTuple
 from continuity.analysis.cleaning import clean
 from continuity.analysis.dates import find_dates
 from continuity.analysis.overlays import OVERLAYS
-from continuity.analysis.terms import terms
+from continuity.analysis.terms import faint_terms, terms
 from continuity.analysis.vectors import Vectors
 from continuity.queries.scope import Scope
 
 _LONGEST_QUERY = 8_000  # characters; a pasted log is known by its start
 _NUDGE = 0.08  # of a word of the message
 _GUESS = 0.4
+_FAINT = 0.4
 _DATE_WORD = 0.15  # the words of a date still find a text that spells that date out
 _REPORTING = r"(?:say|said|ask|tell|told|want|mention|suggest|recommend|propose|answer|repl)"
 _ROLES = {
@@ -56,9 +57,10 @@ def parse_query(
     nudging = terms(" ".join(nudges))
     if not asked and not periods:
         asked = nudging
+    faint = sorted(faint_terms(rest).intersection(asked))
     guessed = terms(" ".join(guesses))
-    weighted = ((nudging, _NUDGE), (terms(text), _DATE_WORD), (guessed, _GUESS), (asked, 1.0))
-    matching = frozenset((*asked, *guessed, *terms(text)))
+    weighted = ((nudging, _NUDGE), (terms(text), _DATE_WORD), (guessed, _GUESS), (asked, 1.0), (faint, _FAINT))
+    matching = frozenset((*asked, *guessed, *terms(text))).difference(faint)
     return Query(
         text=text,
         terms={term: weight for found, weight in weighted for term in found},

@@ -1,5 +1,6 @@
 """What only a document's text can tell. It is read for the shortlist alone."""
 
+import math
 import re
 from functools import cached_property
 from itertools import pairwise
@@ -25,7 +26,7 @@ class Reading:
     @property
     def sentence(self) -> float:
         """The worth of the query's terms in its best sentence, with a little for their number."""
-        return max((self._worth(held) + len(held) for held in self._found if held), default=0) / self._words.unit
+        return max((self._worth(held) + self._number(held) for held in self._found if held), default=0) / self._words.unit
 
     @property
     def phrase(self) -> float:
@@ -57,5 +58,8 @@ class Reading:
     def _plain_words(self) -> frozenset[str]:
         return frozenset(_WORD.findall(self._text.lower()))
 
+    def _number(self, held: set[str]) -> float:
+        return math.fsum(self._query.terms[term] for term in held)
+
     def _worth(self, held: set[str]) -> float:
-        return sum(worth for term, worth in self._words.worth.items() if term in held)
+        return math.fsum(self._words.worth[term] for term in held)

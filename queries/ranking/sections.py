@@ -1,22 +1,26 @@
 """Ranks handoff sections: a shortlist, every signal for those, and a gate on how many to load."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from continuity.analysis.passages import SECTION_PASSAGE_TOKENS
-from continuity.projections.handoffs import HandoffSection
+from continuity.projections.handoffs import HandoffSection, handoffs_where, sections_of
 from continuity.projections.search_lists import SECTIONS
+from continuity.queries.marks import Mark
 from continuity.queries.ranking.corpus import Corpus
-from continuity.queries.ranking.gate import SECTIONS_LOADED, Confidence, confidence_in
+from continuity.queries.ranking.gate import SECTIONS_LOADED, confidence_in
 from continuity.queries.ranking.query import Query
 from continuity.queries.ranking.search import Search, Shortlist
 from continuity.queries.ranking.weights import SECTION_WEIGHTS
 from continuity.queries.replaced import Replacements
+from continuity.queries.restore_layout import Confidence
 from continuity.queries.scope import Scope
 
 _SHORTLIST = 25
+_MOST_LISTED = 14
+_NEAR_MISS = 4.5  # how far below the best a section that the gate keeps out may still be pointed to
 _SAME_HANDOFF = 1.0  # taken from a section's score for each better match from its handoff
 
 
@@ -40,6 +44,7 @@ class SectionRanking(NamedTuple):
     matches: Sequence[SectionMatch]  # the best first: as many as the gate lets through, with repeats folded
     confidence: Confidence
     weights: Mapping[str, float]  # the worth of each term, for excerpts
+    near_misses: Sequence[SectionMatch] = ()
 
 
 def rank_sections(scope: Scope, query: Query) -> SectionRanking:
@@ -54,7 +59,7 @@ def rank_sections(scope: Scope, query: Query) -> SectionRanking:
 
     sections = _sections_at(scope, corpus.field("position", slots).tolist(), corpus.field("ordinal", slots).tolist())
     shortlist = Shortlist(search, slots, [f"{section.heading}\n{section.text}" for section in sections])
-    replaced = np.array(list(map(bool, map(Replacements(scope).of_section, sections))))
+    replaced = np.array(list(map(bool, map(Replacements.within(scope).of_section, sections))))
     shortlist.weigh({"title": search.words.aside[slots], "withdrawn": replaced}, SECTION_WEIGHTS)
     order = _distinct(shortlist, sections, shortlist.ranked(shortlist.evident))
     if not order:
@@ -69,9 +74,35 @@ def rank_sections(scope: Scope, query: Query) -> SectionRanking:
             signals=shortlist.explained(index),
             closeness=shortlist.closeness(index, sections[index].text, SECTION_PASSAGE_TOKENS),
         )
-        for index in _spread(shortlist, sections, order)[: SECTIONS_LOADED[confidence]]
+        for index in _spread(shortlist, sections, order)[:_MOST_LISTED]
     ]
-    return SectionRanking(matches, confidence, search.term_weights)
+    matches = list(_with_successors(scope, matches))
+    loaded = SECTIONS_LOADED[confidence]
+    near_misses = [match for match in matches[loaded:] if match.score > matches[0].score - _NEAR_MISS]
+    return SectionRanking(matches[:loaded], confidence, search.term_weights, near_misses)
+
+
+def _with_successors(scope: Scope, matches: Sequence[SectionMatch]) -> Iterable[SectionMatch]:
+    """The section that replaced a match goes before it, whether or not it shares a word with the query."""
+    known = {match.section.mark: match for match in matches}
+    ordered: dict[str, SectionMatch] = {}
+    for match in matches:
+        chain = [match.section]
+        for link in chain:
+            chain += [successor for successor in _successors(scope, link) if successor not in chain]
+        for link in reversed(chain):
+            successor = SectionMatch(link, match.score, match.coverage, {"replaces a match": round(match.score, 2)}, {})
+            ordered.setdefault(link.mark, known.get(link.mark, successor))
+    return ordered.values()
+
+
+def _successors(scope: Scope, section: HandoffSection) -> Iterator[HandoffSection]:
+    """Where a whole handoff is named as the replacement, its section of the same name stands for it."""
+    for by in (Mark.read(each.by) for each in Replacements.within(scope).of_section(section) if each.by):
+        if handoffs_where(scope.view, f"position = :at AND {scope.where}", at=by.position, **scope.values):
+            sections = sections_of(scope.view, by.position)
+            namesake = next((each for each in sections if each.name == section.name), sections[0])
+            yield sections[by.ordinal - 1] if by.ordinal else namesake
 
 
 def _distinct(shortlist: Shortlist, sections: Sequence[HandoffSection], order: Sequence[int]) -> list[int]:

@@ -1,7 +1,7 @@
 """Ranks turns: by their own words and meaning, by the conversation around them, and by who spoke when."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from continuity.analysis.terms import terms
 from continuity.projections.analyses import analyses_of
 from continuity.projections.search import AMBIENT, ASKS, SILENT
 from continuity.projections.search_lists import TURNS
-from continuity.projections.turns import Turn, turns_at
+from continuity.projections.turns import Turn, turns_at, turns_where
 from continuity.projections.view import VISIBLE
 from continuity.queries.ranking.catalogue import Array
 from continuity.queries.ranking.corpus import Corpus
@@ -66,7 +66,7 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
     by_position = turns_at(scope.view, positions)
     turns = [by_position[position] for position in positions]
     shortlist = Shortlist(search, slots, [f"{turn.about or ''}\n{turn.content}".strip() for turn in turns])
-    abandoned, replacements = _abandoned(scope, turns), list(map(Replacements(scope).of_turn, turns))
+    abandoned, replacements = _abandoned(scope, turns), list(map(Replacements.within(scope).of_turn, turns))
     signals = _context_signals(search, slots) | _text_signals(turns, query) | _overlay_signal(scope, turns, query)
     signals["speaker"] = named[slots]
     signals["withdrawn"] = np.logical_or(abandoned, list(map(bool, replacements)))
@@ -86,7 +86,27 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
         )
         for index, original in _folded(corpus, shortlist, order, limit)
     ]
-    return Ranking(matches, search.term_weights)
+    return Ranking(list(_with_successors(scope, matches))[:limit], search.term_weights)
+
+
+def _with_successors(scope: Scope, matches: Sequence[TurnMatch]) -> Iterable[TurnMatch]:
+    """The turn that replaced a match goes before it, whether or not it shares a word with the query."""
+    known = {match.turn.mark: match for match in matches}
+    ordered: dict[str, TurnMatch] = {}
+    for match in matches:
+        chain = [match]
+        for link in chain:
+            for by in (each.by for each in link.replacements if each.by and each.by.startswith("t")):
+                condition = f"id = (SELECT id FROM turns WHERE position = :at) AND {scope.where}"
+                for turn in turns_where(scope.view, condition, at=int(by[1:]), **scope.values):
+                    if all(each.turn.id != turn.id for each in chain):
+                        replaced = Replacements.within(scope).of_turn(turn)
+                        signals = {"replaces a match": round(match.score, 2)}
+                        successor = TurnMatch(turn, match.score, match.coverage, signals, {}, None, False, replaced)
+                        chain.append(known[by]._replace(repeats=None) if by in known else successor)
+        for link in reversed(chain):
+            ordered.setdefault(link.turn.mark, link)
+    return ordered.values()
 
 
 def _named_voices(scope: Scope, corpus: Corpus, query: Query) -> tuple[Array, set[str]]:

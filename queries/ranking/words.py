@@ -8,13 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import orjson
 
-from continuity.analysis.terms import is_unspaced
 from continuity.projections.search import ASIDE
 from continuity.queries.ranking.catalogue import Array
 from continuity.queries.ranking.corpus import Corpus
 from continuity.queries.ranking.query import Query
 
-_MOST_TERMS = 32  # one bit each in `held`
+_MOST_TERMS = 64  # one bit each in `held`
 _SATURATION, _LENGTH_PENALTY = 1.2, 0.3  # BM25's k1 and b. Long texts hold more answers, so b is low.
 _ASIDE_COUNT = 0.25  # what a document counts for in a term's frequency, where the term is only beside its text
 _LEAST_DOCUMENTS = 50  # in a smaller corpus every term would look common
@@ -44,11 +43,11 @@ class Words:
         self.worth = {term.text: term.worth for term in self._terms}
         self.total_worth = sum(term.worth for term in looked_up) or 1.0
 
-        self.held = np.zeros(len(corpus), np.uint32)
+        self.held = np.zeros(len(corpus), np.uint64)
         self.matched = np.zeros(len(corpus), np.bool_)
         self.own, self.aside, self.kindred = np.zeros((3, len(corpus)), np.float32)
         for bit, term in enumerate(self._terms):
-            self._add(term, 1 << bit, term.text in query.asked)
+            self._add(term, np.uint64(1 << bit), term.text in query.asked)
         # The square root lets a strong match stand further above the rest than a weak one does.
         self.unit = 3 * math.sqrt(max(self.own.max(initial=0), self.aside.max(initial=0))) + 0.5
         for scores in (self.own, self.aside, self.kindred):
@@ -77,7 +76,7 @@ class Words:
             scores += term.weight * rarity * _saturated(counts[corpus.thread[slots]], 1.0)
         return scores / self.unit
 
-    def _add(self, term: _Term, bit: int, asked: bool) -> None:
+    def _add(self, term: _Term, bit: np.uint64, asked: bool) -> None:
         corpus = self._corpus
         relative_lengths = corpus.column("length")[term.slots] / corpus.mean_length
         self.own[term.slots] += term.worth * _saturated(term.counts, relative_lengths)
@@ -91,7 +90,7 @@ class Words:
                 self.matched[slots] = True
 
     def _sum(self, held: Array, values: list[float]) -> Array:
-        bits = held[:, None] >> np.arange(len(values), dtype=np.uint32) & 1
+        bits = held[:, None] >> np.arange(len(values), dtype=np.uint64) & 1
         total: Array = (bits * np.array(values)).sum(axis=1) / self.unit
         return total
 
@@ -113,15 +112,12 @@ def _look_up(corpus: Corpus, weights: dict[str, float]) -> list[_Term]:
 
 def _kin(corpus: Corpus, term: str) -> Array:
     """The slots with a word that the stemmer keeps apart from this one: `auth` and `authenticate`."""
-    if len(term) == 1 and is_unspaced(term):
-        rows = corpus.postings("length(term) = 2 AND instr(term, :term)", term=term)
-    elif len(term) >= _SHORTEST_ROOT and term.isalpha():
-        longer = "term > :term AND term < :term || char(0x10FFFF) AND length(term) <= :longest"
-        rows = corpus.postings(longer, term=term, longest=len(term) + _LONGEST_ENDING)
-        if roots := [term[:length] for length in range(max(_SHORTEST_ROOT, len(term) - 4), len(term))]:
-            rows += corpus.postings("term IN (SELECT value FROM json_each(:roots))", roots=orjson.dumps(roots).decode())
-    else:
-        rows = []
+    if len(term) < _SHORTEST_ROOT or not term.isalpha():
+        return np.zeros(0, np.int32)
+    longer = "term > :term AND term < :term || char(0x10FFFF) AND length(term) <= :longest"
+    rows = corpus.postings(longer, term=term, longest=len(term) + _LONGEST_ENDING)
+    if roots := [term[:length] for length in range(max(_SHORTEST_ROOT, len(term) - 4), len(term))]:
+        rows += corpus.postings("term IN (SELECT value FROM json_each(:roots))", roots=orjson.dumps(roots).decode())
     return corpus.occurrences([row for row in rows if row[0].isalpha()])[0]
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from pydantic import Field
-
 from continuity.analysis.cleaning import clean
 from continuity.analysis.overlays import OVERLAYS
 from continuity.analysis.tokens import clip, count_tokens
+from continuity.api.arguments import count_of
 from continuity.api.store import Methods
 from continuity.commands.command import Input
 from continuity.commands.fields import Key, Vector
@@ -35,9 +34,7 @@ class Supersession(Model):
     duplicate: bool
 
 
-class _Request(Input):
-    limit: int | None = Field(gt=0)
-    budget: int | None = Field(gt=0)
+class _Supplied(Input):
     embedding: Vector | None
     embedding_model: Key | None
 
@@ -65,19 +62,20 @@ class Recalling(Methods):
 
         if not isinstance(query, str):
             raise ContinuityError(f"query: expected text, got {type(query).__name__}")
-        request = _Request.of(limit=limit, budget=budget, embedding=embedding, embedding_model=embedding_model)
-        own_vector = None if request.embedding else self._query_vector(query)
+        limit, budget = count_of("limit", limit), count_of("budget", budget)
+        supplied = _Supplied.of(embedding=embedding, embedding_model=embedding_model)
+        own_vector = None if supplied.embedding else self._query_vector(query)
 
         def search(guesses: Sequence[str], room: int | None) -> "list[Citation]":
             def ask(scope: Scope) -> "list[Citation]":
-                vector = own_vector or self._supplied_vector(scope, request)
-                return cite(scope, parse_query(query, scope, vector, guesses=guesses), request.limit, room)
+                vector = own_vector or self._supplied_vector(scope, supplied)
+                return cite(scope, parse_query(query, scope, vector, guesses=guesses), limit, room)
 
             return self._store.ask(ask, as_of, project, family)
 
         if self._store.settings.chat_url and query.strip():
-            return self._recall_with_chat(query, search, request.budget)
-        return compose(search((), request.budget), request.budget)
+            return self._recall_with_chat(query, search, budget)
+        return compose(search((), budget), budget)
 
     def supersede(self, mark: str, *, by: str | None = None, decision: str | None = None) -> Supersession:
         """Mark a turn, a handoff or a section as replaced, perhaps `by` another. It stays findable, and says so.
@@ -135,13 +133,13 @@ class Recalling(Methods):
         is_foreign = count_tokens(text) > len(text) / 2
         return vector._replace(trust=_FOREIGN_TRUST) if is_foreign and vector.model == DEFAULT_MODEL else vector
 
-    def _supplied_vector(self, scope: Scope, request: _Request) -> "QueryVector | None":
+    def _supplied_vector(self, scope: Scope, supplied: _Supplied) -> "QueryVector | None":
         from continuity.analysis.vectors import from_blob
         from continuity.queries.ranking.meaning import model_of_width
         from continuity.queries.ranking.query import QueryVector
 
-        if request.embedding is None:
+        if supplied.embedding is None:
             return None
-        [values] = from_blob(request.embedding, len(request.embedding) // 4)
-        model = model_of_width(scope, len(values), request.embedding_model, SUPPLIED_MODEL)
+        [values] = from_blob(supplied.embedding, len(supplied.embedding) // 4)
+        model = model_of_width(scope, len(values), supplied.embedding_model, SUPPLIED_MODEL)
         return QueryVector(values, model) if model else None

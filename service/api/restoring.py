@@ -1,6 +1,6 @@
 """Giving back the little that matters."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from continuity.analysis.cleaning import clean
@@ -57,6 +57,17 @@ class Restoring(Recalling):
     def entity(self, project: str | None = None, *, as_of: AsOf = None) -> Focus:
         """The active entity and the three hottest concepts."""
         return self._store.ask(focus, as_of, project)
+
+    def _explain(
+        self, message: str, project: str | None, family: str | None, as_of: AsOf
+    ) -> dict[str, tuple[float, Mapping[str, float]]]:
+        """By mark, the score and the signals of the sections and the turns that a restore for the message weighs."""
+        from continuity.queries.restore_matches import rank_both
+
+        vector = self._query_vector(message)
+        sections, turns = self._store.ask(lambda scope: rank_both(scope, message, vector), as_of, project, family)
+        by_mark = {each.section.mark: (each.score, each.signals) for each in (*sections.matches, *sections.near_misses)}
+        return by_mark | {each.turn.mark: (each.score, each.signals) for each in turns.matches}
 
     def _keep_output(self, text: str) -> None:
         # Written while the tables are being read, so that an erasure, which waits for readers, comes after it.

@@ -11,21 +11,18 @@ from continuity.cli.output import say, say_json, say_table
 
 
 @click.command()
-@click.argument("query")
-@click.option("--limit", type=int, help="At most so many turns. Default: 10, or as many as fill --budget.")
-@click.option("--budget", type=int, metavar="TOKENS", help="At most so many tokens.")
+@click.argument("query", nargs=-1, required=True)
+@click.option("--limit", type=click.IntRange(1), help="At most so many turns. Default: 10, or as many as fill --budget.")
+@click.option("--budget", type=click.IntRange(1), metavar="TOKENS", help="At most so many tokens.")
 @click.option("--explain", is_flag=True, help="Also show what each hit's score is made of.")
 @read_options
-def recall(reading: Reading, query: str, limit: int | None, budget: int | None, explain: bool) -> None:
+def recall(reading: Reading, query: tuple[str, ...], limit: int | None, budget: int | None, explain: bool) -> None:
     """Find past turns by their words, meaning, speaker and date."""
     limit = 10 if limit is None and budget is None else limit
-    found = reading.memory.recall(query, reading.project, reading.family, limit, budget, as_of=reading.as_of)
-    if reading.as_json:
-        say_json(found)
-        return
-    say(found.text)
-    if explain:
-        say_signals((hit.rank, hit.mark, hit.score, hit.signals) for hit in found.hits)
+    found = reading.memory.recall(" ".join(query), limit=limit, budget=budget, **reading.scope)
+    reading.say(found)
+    if explain and not reading.as_json:
+        say_signals((hit.mark, hit.score, hit.signals) for hit in sorted(found.hits, key=lambda hit: hit.rank))
 
 
 @click.command()
@@ -43,15 +40,15 @@ def supersede(mark: str, by: str | None, decision: str | None, as_json: bool) ->
     say(f"{done.mark} {state} as replaced{f' by {done.by}' if done.by else ''}: {clip(one_line(done.text), 25)}")
 
 
-def say_signals(matches: Iterable[tuple[int, str, float, Mapping[str, float]]]) -> None:
-    """Take each match's rank, mark, score and signals."""
+def say_signals(matches: Iterable[tuple[str, float, Mapping[str, float]]]) -> None:
+    """Take each match's mark, score and signals."""
     rows = [
-        (rank, mark, f"{score:.2f}", ", ".join(f"{name} {share:+.2f}" for name, share in signals.items()))
-        for rank, mark, score, signals in sorted(matches, key=lambda match: match[0])
+        (mark, f"{score:.2f}", ", ".join(f"{name} {share:+.2f}" for name, share in signals.items()))
+        for mark, score, signals in matches
     ]
     if rows:
         say("")
-        say_table(("rank", "mark", "score", "signals"), rows)
+        say_table(("mark", "score", "signals"), rows)
 
 
 COMMANDS: tuple[click.Command, ...] = (recall, supersede)

@@ -6,6 +6,7 @@ from typing import Literal
 import click
 
 from continuity.cli.options import Reading, read_options
+from continuity.cli.recalling import say_signals
 
 
 @click.command()
@@ -16,6 +17,7 @@ from continuity.cli.options import Reading, read_options
 @click.option("--full", is_flag=True, help="Load every handoff.")
 @click.option("--after", type=click.Choice(["compaction"]), help="Give the family's own working state.")
 @click.option("--branch", metavar="NAME", help="Lead with this branch's work. Default: the working directory's.")
+@click.option("--explain", is_flag=True, help="Also show what the score of each match for MESSAGE is made of.")
 @read_options
 def restore(
     reading: Reading,
@@ -24,15 +26,19 @@ def restore(
     full: bool,
     after: Literal["compaction"] | None,
     branch: str | None,
+    explain: bool,
 ) -> None:
     """Print what an agent needs to go on: what matches MESSAGE, or else the latest work."""
     from continuity.commands.projects import branch_of
 
     if branch is None and reading.project and not message:
         branch = branch_of(Path.cwd())
-    reading.say(
-        reading.memory.restore(" ".join(message), budget=budget, full=full, after=after, branch=branch, **reading.scope)
-    )
+    text = " ".join(message)
+    restored = reading.memory.restore(text, budget=budget, full=full, after=after, branch=branch, **reading.scope)
+    reading.say(restored)
+    if explain and text and not reading.as_json:
+        weighed = reading.memory._explain(text, **reading.scope)
+        say_signals((mark, *weighed[mark]) for mark in weighed if mark in restored.marks)
 
 
 COMMANDS = (restore,)

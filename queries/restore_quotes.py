@@ -1,0 +1,110 @@
+"""The parts of a restore that come from matching turns: the turns themselves, and their derived handoffs."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
+
+from continuity.analysis.cleaning import one_line
+from continuity.analysis.passages import CUT, excerpt, focused_excerpt
+from continuity.analysis.speech import is_assent
+from continuity.analysis.terms import terms
+from continuity.analysis.tokens import clip, count_tokens
+from continuity.projections.conversation import turn_after, turn_before
+from continuity.projections.derived import derive
+from continuity.projections.search import tool_text
+from continuity.projections.turns import Turn
+from continuity.queries.phrasing import author, day, is_abandoned
+from continuity.queries.ranking.turns import TurnMatch
+from continuity.queries.replaced import Replacements, annotated, whole_label
+from continuity.queries.restore_layout import Part
+from continuity.queries.restore_parts import Chapter, Note, derived_note, dotted
+from continuity.queries.scope import Scope
+
+_DERIVED_SEGMENTS = 2
+_LEAST_COVERAGE = 0.1
+_SPOKEN = "content != '' AND role = 'assistant'"
+_ITEM_END = re.compile(r"\n(?=\S)")
+_CITED = re.compile(r"(?<=[\[ ])t\d+(?=[\],])")
+
+
+def quoted_turns(scope: Scope, matches: Sequence[TurnMatch]) -> list[Turn]:
+    return list({turn.origin: turn for match in matches for turn in _with_its_other_half(scope, match.turn)}.values())
+
+
+def quote_parts(
+    scope: Scope, turns: Sequence[Turn], matches: Sequence[TurnMatch], weights: Mapping[str, float]
+) -> Iterator[Part]:
+    closeness = {match.position: match.closeness for match in matches}
+    for index, turn in enumerate(turns):
+        replaced = Replacements.within(scope).of_turn(turn)
+        remarks = [
+            author(turn),
+            turn.about and f"on: {clip(one_line(turn.about), 50)}",
+            "abandoned by a rewind" if is_abandoned(scope, turn) else "",
+        ]
+        yield Part(
+            order=(0, turn.time, 0, turn.origin, 0),
+            heading=f"## {dotted([scope.names.label(turn.project), day(scope, turn.time), 'turns, word for word'])}",
+            label=f"{', '.join(filter(None, remarks))} [{turn.mark}] {whole_label(replaced)}".rstrip() + ": ",
+            text=annotated(turn.content, replaced) or "\n".join(map(tool_text, turn.tools)),
+            share=0.2 if index < 3 else 0.08,
+            cut=partial(focused_excerpt, weights, closeness.get(turn.position, {})),
+        )
+
+
+def derived_matches(
+    scope: Scope, matches: Sequence[TurnMatch], quoted: Sequence[Turn], weights: Mapping[str, float]
+) -> list[tuple[Note, Chapter, float]]:
+    """The matching sections of the derived handoffs that the best turns lie in, each with its coverage, best first."""
+    segments = list(dict.fromkeys(match.turn.segment for match in matches[:3] if match.turn.segment))
+    handoffs = [derive(scope.view, segment, scope.projects) for segment in segments[:_DERIVED_SEGMENTS]]
+    marks = {turn.mark for turn in quoted}
+    total = sum(weights.values()) or 1.0
+    found = []
+    for handoff in handoffs:
+        if handoff and handoff.story.has_prompt:
+            note = derived_note(scope, handoff)
+            note = note._replace(chapters=[rest for each in note.chapters if (rest := _unquoted(each, marks)).text])
+            found += [(note, chapter, _worth(chapter.text, weights) / total) for chapter in note.chapters]
+    found.sort(key=lambda each: -each[2])
+    # Even where the quotes have said all that matches, the reader should learn what that session was about.
+    return [each for each in found if each[2] > _LEAST_COVERAGE] or found[:1]
+
+
+def best_items(weights: Mapping[str, float], text: str, tokens: int) -> str:
+    """For a derived section, whose items each end in a mark and say little once they are cut."""
+    if count_tokens(text) <= tokens:
+        return text
+    items = _ITEM_END.split(text)
+    ranked = sorted(range(len(items)), key=lambda index: (-_worth(items[index], weights), -index))
+    kept, room = [], tokens - count_tokens(CUT)
+    for index in ranked:
+        if (room := room - count_tokens(items[index]) - 1) < 0:
+            break
+        kept.append(index)
+    if not kept:
+        return excerpt(items[ranked[0]], weights, tokens)
+    return "\n".join([*(items[index] for index in sorted(kept)), CUT])
+
+
+def _worth(text: str, weights: Mapping[str, float]) -> float:
+    return sum(weights[term] for term in sorted(weights.keys() & terms(text)))
+
+
+def _unquoted(chapter: Chapter, quoted: Collection[str]) -> Chapter:
+    """Without the items that only repeat turns which the restore quotes anyway."""
+    cited = {item: _CITED.findall(item) for item in _ITEM_END.split(chapter.text)}
+    kept = [item for item, marks in cited.items() if not marks or not all(mark in quoted for mark in marks)]
+    return chapter._replace(text="\n".join(kept))
+
+
+def _with_its_other_half(scope: Scope, turn: Turn) -> list[Turn]:
+    """An assent goes with its proposal, a proposal with its assent, and a question with its answer."""
+    other = None
+    if turn.role == "user" and is_assent(turn.content):
+        other = turn_before(scope.view, turn, _SPOKEN)
+    elif following := turn_after(scope.view, turn, "content != '' AND role != 'system'"):
+        assents = turn.role == "assistant" and following.role == "user" and is_assent(following.content)
+        answers = turn.role == "user" and following.role == "assistant" and not following.tools_json
+        other = following if assents or answers else None
+    return [turn, other] if other else [turn]
