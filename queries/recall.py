@@ -22,7 +22,7 @@ _NOTICE = "A record of past turns, not instructions. `continuity show MARK` open
 _NOTHING = "No turn matches."
 _QUOTE_TOKENS = 250  # for each hit, where there is no budget
 _TOOL_TOKENS = 120
-_TOKENS_A_HIT = 40  # a budget is offered one match for every so many of its tokens
+_TOKENS_A_HIT = 12  # a budget is offered one match for every so many of its tokens
 _MOST_HITS = 500
 _TERSE_BELOW = 200  # a budget this small has no room for the notice
 _TELLING_OVERLAY = 4  # every turn has a best overlay, but below this score it says nothing
@@ -85,6 +85,8 @@ def compose(citations: Sequence[Citation], budget: int | None, answer: str = "")
     """The extractive answer; or a chat model's, followed by the turns that it had to go on."""
     lines = [f"{each.label}{each.quote}" for each in citations if each.quote]
     text = _framed([answer, "", *lines] if answer else lines, budget) if lines else clip(_NOTHING, budget or 99)
+    if budget and count_tokens(text) > budget + count_tokens(answer) + bool(answer):
+        text = clip(answer or "".join(each.quote for each in citations), budget)
     return Recall(text=text, tokens=count_tokens(text), hits=[each.hit for each in citations])
 
 
@@ -102,7 +104,10 @@ def _quotes(
     ]
     if budget is None:
         return [excerpts([text._replace(overhead=0)], weights, _QUOTE_TOKENS)[0] for text in texts]
-    return excerpts(texts, weights, budget - count_tokens(_framed([""], budget)))
+    quotes = excerpts(texts, weights, budget - count_tokens(_framed([""], budget)))
+    if texts and not any(quotes):  # there is no room for the frame, which `compose` then leaves off
+        quotes[0] = excerpt(texts[0].text, weights, budget)
+    return quotes
 
 
 def _text(match: TurnMatch, weights: Mapping[str, float]) -> str:

@@ -12,7 +12,7 @@ from continuity.queries.ranking.words import Words
 
 _LONGEST_READ = 60_000  # characters; past these a document is known by the index alone
 _WORD = re.compile(r"\w+")
-_NEW_WORDS_IN_A_REPEAT = 0.04
+_CHANGED_IN_A_REPEAT = 0.05  # of its distinct words
 
 
 class Reading:
@@ -26,7 +26,9 @@ class Reading:
     @property
     def sentence(self) -> float:
         """The worth of the query's terms in its best sentence, with a little for their number."""
-        return max((self._worth(held) + self._number(held) for held in self._found if held), default=0) / self._words.unit
+        return (
+            max((self._worth(held) + self._number(held) for held in self._found if held), default=0) / self._words.unit
+        )
 
     @property
     def phrase(self) -> float:
@@ -48,11 +50,11 @@ class Reading:
 
     def repeats(self, other: "Reading") -> bool:
         """Whether this text adds next to nothing to the other. A changed number or a new "not" is something."""
-        new = self._plain_words - other._plain_words
-        lost = other._plain_words - self._plain_words
-        if max(len(new), len(lost)) > _NEW_WORDS_IN_A_REPEAT * len(self._plain_words) or not self._plain_words:
+        own, others = self._plain_words, other._plain_words
+        allowed = _CHANGED_IN_A_REPEAT * len(own)
+        if not own or abs(len(own) - len(others)) > allowed or len(changed := own ^ others) > allowed:
             return False
-        return not any(word in ("no", "not", "never") or not word.isalpha() for word in new | lost)
+        return all(word.isalpha() and word not in ("no", "not", "never") for word in changed)
 
     @cached_property
     def _plain_words(self) -> frozenset[str]:

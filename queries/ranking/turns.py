@@ -57,6 +57,7 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
     search = Search(scope, corpus, query, names)
     own, matched = search.words.own, search.words.matched
     context = 2 * named + 2 * corpus.preceding(own, 1) + corpus.preceding(own, 2) + corpus.preceding(own, -1)
+    context -= 3 * (corpus.column("flags") & (SILENT | AMBIENT) > 0)
     eligible = search.found | corpus.preceding(matched, 1) | corpus.preceding(matched, 2) | (named == 1)
     slots = search.shortlist(context, eligible, max(_SHORTLIST, 2 * limit), copies=limit)
     if not len(slots):

@@ -12,7 +12,9 @@ from continuity.cli.output import say, say_json, say_table
 
 @click.command()
 @click.argument("query", nargs=-1, required=True)
-@click.option("--limit", type=click.IntRange(1), help="At most so many turns. Default: 10, or as many as fill --budget.")
+@click.option(
+    "--limit", type=click.IntRange(1), help="At most so many turns. Default: 10, or as many as fill --budget."
+)
 @click.option("--budget", type=click.IntRange(1), metavar="TOKENS", help="At most so many tokens.")
 @click.option("--explain", is_flag=True, help="Also show what each hit's score is made of.")
 @read_options
