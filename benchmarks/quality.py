@@ -32,13 +32,23 @@ from continuity import Continuity
 from continuity.analysis.handoff_parser import parse_handoff
 from continuity.analysis.tokens import clip
 from continuity.projections.turns import turns_where
-from continuity.queries.ranking.weights import SECTION_WEIGHTS, SIGNAL_GROUPS, TURN_WEIGHTS
+from continuity.queries.ranking.weights import SECTION_WEIGHTS, TURN_WEIGHTS
 
 CODING_BUDGET = 1800
 TOP_TEN, SESSION_FIRST = "LoCoMo, evidence turns in the top 10", "LoCoMo, best hit in an evidence session"
 BEST, MATCHED = "Restore, best section from an evidence session", "Restore, an evidence session matched"
 HIGH_RIGHT, HIGH_SHARE = "Restore, HIGH is right", "Restore, share that is HIGH"
 CODING = {"transcript": "Coding transcripts, answer shown", "handoff": "Coding handoffs, answer shown"}
+SIGNAL_GROUPS = {
+    "meaning": ("meaning", "meaning throughout", "best meaning in thread"),
+    "own words": ("words", "coverage", "breadth", "sentence", "phrase"),
+    "related words": ("related words",),
+    "neighbours": ("with previous", "with neighbours", "answers", "follows up"),
+    "thread": ("thread", "best words in thread", "title"),
+    "speaker": ("speaker",),
+    "date": ("date",),
+    "kind of turn": ("length", "asks", "tells when", "names", "after a long turn", "while working", "subagent"),
+}
 
 
 class Result(NamedTuple):

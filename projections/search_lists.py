@@ -51,14 +51,14 @@ def read_records(db: sqlite3.Connection, name: str, first: int, size: int) -> by
 def append_postings(db: sqlite3.Connection, corpus: str, first: int, documents: Sequence[Iterable[str]]) -> None:
     """Note, under each term, the documents that hold it: an offset in the block for each occurrence."""
     for block, start, end in _cuts(first, len(documents), BLOCK_DOCUMENTS):
-        postings: defaultdict[str, list[int]] = defaultdict(list)
+        postings: defaultdict[str, array[int]] = defaultdict(array("H").__copy__)
         for offset, document in enumerate(documents[start:end], (first + start) % BLOCK_DOCUMENTS):
             for term in document:
                 postings[term].append(offset)
         db.executemany(
             """INSERT INTO search_postings VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
                 SET offsets = CAST(offsets || excluded.offsets AS BLOB)""",
-            [(corpus, block, term, array("H", postings[term])) for term in sorted(postings)],
+            [(corpus, block, term, postings[term]) for term in sorted(postings)],
         )
 
 

@@ -60,15 +60,16 @@ def derived_matches(
     handoffs = [derive(scope.view, segment, scope.projects) for segment in segments[:_DERIVED_SEGMENTS]]
     marks = {turn.mark for turn in quoted}
     total = sum(weights.values()) or 1.0
-    found = []
-    for handoff in handoffs:
-        if handoff and handoff.story.has_prompt:
-            note = derived_note(scope, handoff)
-            note = note._replace(chapters=[rest for each in note.chapters if (rest := _unquoted(each, marks)).text])
-            found += [(note, chapter, _worth(chapter.text, weights) / total) for chapter in note.chapters]
-    found.sort(key=lambda each: -each[2])
+    notes = [derived_note(scope, each) for each in handoffs if each and each.story.has_prompt]
+    found = [
+        (note, chapter, coverage)
+        for note in (_unquoted(note, marks) for note in notes)
+        for chapter in note.chapters
+        if (coverage := _worth(chapter.text, weights) / total) > _LEAST_COVERAGE
+    ]
     # Even where the quotes have said all that matches, the reader should learn what that session was about.
-    return [each for each in found if each[2] > _LEAST_COVERAGE] or found[:1]
+    contexts = [(note._replace(chapters=[each]), each, 0.0) for note in notes[:1] for each in note.named("CONTEXT")]
+    return sorted(found, key=lambda each: -each[2]) or contexts
 
 
 def best_items(weights: Mapping[str, float], text: str, tokens: int) -> str:
@@ -91,11 +92,15 @@ def _worth(text: str, weights: Mapping[str, float]) -> float:
     return sum(weights[term] for term in sorted(weights.keys() & terms(text)))
 
 
-def _unquoted(chapter: Chapter, quoted: Collection[str]) -> Chapter:
+def _unquoted(note: Note, quoted: Collection[str]) -> Note:
     """Without the items that only repeat turns which the restore quotes anyway."""
-    cited = {item: _CITED.findall(item) for item in _ITEM_END.split(chapter.text)}
-    kept = [item for item, marks in cited.items() if not marks or not all(mark in quoted for mark in marks)]
-    return chapter._replace(text="\n".join(kept))
+
+    def is_news(item: str) -> bool:
+        marks = _CITED.findall(item)
+        return not marks or any(mark not in quoted for mark in marks)
+
+    chapters = (each._replace(text="\n".join(filter(is_news, _ITEM_END.split(each.text)))) for each in note.chapters)
+    return note._replace(chapters=[each for each in chapters if each.text])
 
 
 def _with_its_other_half(scope: Scope, turn: Turn) -> list[Turn]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from continuity.projections.search import SILENT
+from continuity.projections.search import AMBIENT, SILENT
 from continuity.projections.search_lists import BLOCK_DOCUMENTS, SECTIONS
 from continuity.queries.ranking.catalogue import Array, Catalogue
 from continuity.queries.scope import Scope
@@ -13,6 +13,7 @@ from continuity.queries.scope import Scope
 # Says `block IN (every block)`, which lets SQLite seek a term in each block and scan none.
 _POSTINGS = """SELECT term, block, offsets FROM search_postings
     WHERE corpus = :corpus AND block IN (SELECT value FROM json_each(:blocks)) AND {}"""
+_NOWHERE = np.zeros(0, np.intp), np.zeros(0, np.intp)
 
 
 class Corpus:
@@ -63,6 +64,12 @@ class Corpus:
         return len(self) - int(np.count_nonzero(self.column("flags") & SILENT))
 
     @cached_property
+    def is_quiet(self) -> Array:
+        """By slot, whether it is a bare tool call, or from no party to the conversation."""
+        quiet: Array = self.column("flags") & (SILENT | AMBIENT) > 0
+        return quiet
+
+    @cached_property
     def voices(self) -> set[int]:
         return set(np.flatnonzero(np.bincount(self.column("voice"))).tolist())
 
@@ -70,17 +77,10 @@ class Corpus:
     def mean_length(self) -> float:
         return max(int(self.column("length").sum()) / max(self.spoken, 1), 1)
 
-    def beside(self, slots: Array, step: int) -> tuple[Array, Array]:
+    def beside(self, slots: Array, step: int | Array) -> tuple[Array, Array]:
         """The slots so many steps on, and whether each is in the same thread."""
-        moved = (slots + step).clip(0, len(self) - 1)
+        moved: Array = (slots + step) % len(self)
         return moved, (moved == slots + step) & (self.thread[moved] == self.thread[slots])
-
-    def preceding(self, values: Array, steps: int) -> Array:
-        """By slot, the value so many steps back in the same thread, or zero."""
-        if (key := f"has {steps} before") not in self.memo:
-            self.memo[key] = self.beside(np.arange(len(self)), -steps)[1]
-        moved: Array = np.roll(values, steps) * self.memo[key]
-        return moved
 
     def best_first(self, slots: Array, scores: Array) -> Array:
         """The order of those slots by score. Of equals, the later comes first."""
@@ -93,11 +93,13 @@ class Corpus:
     def occurrences(self, postings: list[tuple[str, int, bytes]]) -> tuple[Array, Array]:
         """The slots that those postings name, and how often each is named."""
         if not postings:
-            return np.zeros(0, np.int32), np.zeros(0, np.int64)
+            return _NOWHERE
         _, blocks, offsets = zip(*postings, strict=True)
         starts = np.repeat(np.array(blocks) * BLOCK_DOCUMENTS, [len(each) // 2 for each in offsets])
         slots = self.slot_of[starts + np.frombuffer(b"".join(offsets), np.uint16)]
-        return np.unique(slots[slots >= 0], return_counts=True)
+        slots = np.sort(slots[slots >= 0])
+        firsts = np.flatnonzero(np.concatenate([[True], slots[1:] != slots[:-1], [True]]))
+        return (slots[firsts[:-1]].astype(np.intp), firsts[1:] - firsts[:-1]) if len(slots) else _NOWHERE
 
 
 def _standing(scope: Scope, name: str, catalogue: Catalogue) -> Array:

@@ -1,6 +1,5 @@
 """What the query's vector says about each document. Only vectors of the query's own model are compared with it."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from continuity.queries.ranking.corpus import Corpus
 from continuity.queries.ranking.query import QueryVector
 from continuity.queries.scope import Scope
 
-_SAMPLE = 200  # documents that stand for what the whole corpus has in common
+_SAMPLE = 150  # documents that stand for what the whole corpus has in common
 _SHRINKAGE = 10  # a handful of documents say little about that
 # A document that shares no word with the query needs both of these to count as a match.
 _LEAST_COSINE, _LEAST_CLOSENESS = 0.3, 0.22
@@ -25,6 +24,8 @@ class Nearness(NamedTuple):
     """Of one document."""
 
     passages: Array  # the closeness of each: its cosine with the query, once what the corpus has in common is taken out
+    best: float
+    mean: float
     convincing: bool
 
 
@@ -78,8 +79,7 @@ class Space:
             differing += np.bitwise_count(sketches[word] ^ bits)
         fewest = np.full(len(self._corpus), self._width, np.uint16)
         np.minimum.at(fewest, self._slots, differing[self._rows])
-        cosines: Array = np.cos(fewest * np.float32(np.pi / self._width))
-        return cosines
+        return np.cos(np.linspace(0, np.pi, self._width + 1), dtype=np.float32).take(fewest)
 
     def nearness(self, query: QueryVector, slots: Array) -> list[Nearness | None]:
         embedded = slots[self.events[slots] > 0]
@@ -90,7 +90,11 @@ class Space:
         cosines = (rows * wanted).sum(axis=1)
         closeness = query.trust * (unit(rows - self._centre) * unit(wanted - self._centre)).sum(axis=1)
         convincing = np.logical_or.reduceat((cosines >= _LEAST_COSINE) & (closeness >= _LEAST_CLOSENESS), starts)
-        found = dict(zip(embedded.tolist(), map(Nearness, np.split(closeness, starts[1:]), convincing), strict=True))
+        ends = [*starts[1:].tolist(), len(rows)]
+        passages = (closeness[start:end] for start, end in zip(starts.tolist(), ends, strict=True))
+        best, mean = np.maximum.reduceat(closeness, starts), np.add.reduceat(closeness, starts) / (ends - starts)
+        nearness = map(Nearness, passages, best.tolist(), mean.tolist(), convincing.tolist())
+        found = dict(zip(embedded.tolist(), nearness, strict=True))
         return [found.get(slot) for slot in slots.tolist()]
 
     def _find_centre(self) -> Array:
@@ -111,12 +115,6 @@ class Space:
         blobs = [self._db.execute(sql, key).fetchone()[0] for key in zip(*columns, strict=True)]
         starts = np.cumsum([0, *(len(blob) // (4 * self._width) for blob in blobs[:-1])])
         return unit(from_blob(b"".join(blobs), self._width)), starts
-
-
-def closest(nearness: Sequence[Nearness | None], coverage: Array) -> Array:
-    """Each document's best closeness. One that awaits analysis is taken to be as close as its words suggest."""
-    known = np.array([np.nan if each is None else each.passages.max() for each in nearness])
-    return np.where(np.isnan(known), coverage * np.nanmax(known, initial=0.5), known)
 
 
 def model_of_width(scope: Scope, width: int, named: str | None, usual: str) -> str | None:

@@ -1,4 +1,4 @@
-"""What only a document's text can tell. It is read for the shortlist alone."""
+"""What only a document's text can tell. Nothing is read until it is asked for."""
 
 import math
 import re
@@ -20,8 +20,6 @@ class Reading:
         self._text = text[:_LONGEST_READ]
         self._query = query
         self._words = words
-        self._sentences = [terms(sentence) for sentence in sentences(self._text)]
-        self._found = [words.worth.keys() & sentence for sentence in self._sentences]
 
     @property
     def sentence(self) -> float:
@@ -55,6 +53,14 @@ class Reading:
         if not own or abs(len(own) - len(others)) > allowed or len(changed := own ^ others) > allowed:
             return False
         return all(word.isalpha() and word not in ("no", "not", "never") for word in changed)
+
+    @cached_property
+    def _sentences(self) -> list[list[str]]:
+        return [terms(sentence) for sentence in sentences(self._text)]
+
+    @cached_property
+    def _found(self) -> list[set[str]]:
+        return [self._words.worth.keys() & sentence for sentence in self._sentences]
 
     @cached_property
     def _plain_words(self) -> frozenset[str]:

@@ -9,7 +9,7 @@ from continuity.analysis.embedding import embedded_passages
 from continuity.events.times import DAY
 from continuity.queries.ranking.catalogue import Array
 from continuity.queries.ranking.corpus import Corpus
-from continuity.queries.ranking.meaning import Nearness, Space, closest
+from continuity.queries.ranking.meaning import Nearness, Space
 from continuity.queries.ranking.query import Query
 from continuity.queries.ranking.reading import Reading
 from continuity.queries.ranking.words import Words
@@ -18,6 +18,7 @@ from continuity.queries.scope import Scope
 Signals = dict[str, Array]
 
 _DATE_REACH = 7 * DAY
+_CLOSE = 0.5
 _NEAR_A_DATE = 0.6
 _SEARCHED_FOR_DISTINCT = 20  # times the shortlist's size
 
@@ -40,7 +41,9 @@ class Search:
     def shortlist(self, context: Array | float, eligible: Array, size: int, copies: int = 0) -> Array:
         """The slots that deserve a closer look: the best by words and, beside them, the best by meaning."""
         words = self.words
-        rough = 4 * (words.own + self.dated) + words.aside + words.kindred + context
+        rough = 4 * (words.own + self.dated)
+        for scores in (words.aside, words.kindred, context):
+            rough += scores
         chosen = self._best_distinct(rough, eligible, size, copies)
         if self.space and self.query.vector:
             rough += 10 * self.query.vector.trust * self.space.estimates(self.query.vector)
@@ -49,10 +52,9 @@ class Search:
 
     def _best_distinct(self, scores: Array, eligible: Array, size: int, copies: int) -> Array:
         """The best eligible slots with distinct texts, and so many of the best that repeat one of them."""
+        if np.count_nonzero(eligible) > (searched := _SEARCHED_FOR_DISTINCT * size):
+            eligible = eligible & (scores >= np.partition(scores[eligible], -searched)[-searched])
         slots = np.flatnonzero(eligible)
-        if len(slots) > (searched := _SEARCHED_FOR_DISTINCT * size):
-            found = scores[slots]
-            slots = slots[found >= np.partition(found, -searched)[-searched]]
         slots = slots[self.corpus.best_first(slots, scores[slots])]
         distinct = np.zeros(len(slots), np.bool_)
         distinct[np.unique(self.corpus.field("digest", slots), return_index=True)[1]] = True
@@ -88,7 +90,7 @@ class Shortlist:
 
     def explained(self, index: int) -> dict[str, float]:
         """What each signal adds to one document's score, the largest first."""
-        shares = {name: round(float(values[index]), 2) for name, values in self._shares.items()}
+        shares = {name: round(values.item(index), 2) for name, values in self._shares.items()}
         return {name: shares[name] for name in sorted(shares, key=lambda name: -abs(shares[name])) if shares[name]}
 
     def closeness(self, index: int, text: str, passage_tokens: int) -> dict[str, float]:
@@ -103,23 +105,26 @@ class Shortlist:
         return {
             "words": words.own[slots],
             "related words": words.kindred[slots],
-            "breadth": words.breadth(slots),
-            "sentence": np.array([reading.sentence for reading in self.readings]),
-            "phrase": np.array([reading.phrase for reading in self.readings]),
-            "thread": words.of_threads(slots),
             "best words in thread": np.maximum.reduceat(words.own, corpus.thread_starts)[corpus.thread[slots]],
             "date": self._search.dated[slots],
-            "length": np.log1p(corpus.field("length", slots)),
         }
 
     def _meaning_signals(self) -> Signals:
         if not any(self._nearness):
             return {}
-        meaning = closest(self._nearness, np.array([reading.coverage for reading in self.readings]))
+        coverage = self._search.words.coverage(self.slots)
+        meaning = _filled([each and each.best for each in self._nearness], coverage)
+        throughout = _filled([each and each.mean for each in self._nearness], coverage)
         threads = np.unique(self._search.corpus.thread[self.slots], return_inverse=True)[1]
         best = np.zeros(len(meaning))
         np.maximum.at(best, threads, meaning)
-        return {"meaning": meaning, "best meaning in thread": best[threads]}
+        return {"meaning": meaning, "meaning throughout": throughout, "best meaning in thread": best[threads]}
+
+
+def _filled(closeness: Sequence[float | None], coverage: Array) -> Array:
+    """A document that awaits analysis is taken to be as close as its words suggest."""
+    known = np.array(closeness, np.float64)
+    return np.where(np.isnan(known), coverage * np.nanmax(known, initial=_CLOSE), known)
 
 
 def _date_closeness(corpus: Corpus, query: Query) -> Array:

@@ -60,7 +60,15 @@ def rank_sections(scope: Scope, query: Query) -> SectionRanking:
     sections = _sections_at(scope, corpus.field("position", slots).tolist(), corpus.field("ordinal", slots).tolist())
     shortlist = Shortlist(search, slots, [f"{section.heading}\n{section.text}" for section in sections])
     replaced = np.array(list(map(bool, map(Replacements.within(scope).of_section, sections))))
-    shortlist.weigh({"title": search.words.aside[slots], "withdrawn": replaced}, SECTION_WEIGHTS)
+    signals = {
+        "breadth": search.words.breadth(slots),
+        "sentence": np.array([reading.sentence for reading in shortlist.readings]),
+        "phrase": np.array([reading.phrase for reading in shortlist.readings]),
+        "coverage": np.array([reading.coverage for reading in shortlist.readings]),
+        "title": search.words.aside[slots],
+        "withdrawn": replaced,
+    }
+    shortlist.weigh(signals, SECTION_WEIGHTS)
     order = _distinct(shortlist, sections, shortlist.ranked(shortlist.evident))
     if not order:
         return nothing

@@ -18,12 +18,16 @@ from continuity.projections.view import VISIBLE
 from continuity.queries.ranking.catalogue import Array
 from continuity.queries.ranking.corpus import Corpus
 from continuity.queries.ranking.query import Query
+from continuity.queries.ranking.reading import Reading
 from continuity.queries.ranking.search import Search, Shortlist, Signals
 from continuity.queries.ranking.weights import TURN_WEIGHTS
 from continuity.queries.replaced import Replacement, Replacements
 from continuity.queries.scope import Scope
 
 _SHORTLIST = 60
+_START = 2_000  # characters that show what kind of turn it is
+_WHOLE_QUERY = 0.95
+_LEAST_REPLY = 5  # terms; a shorter reply to a statement is a courtesy
 _QUESTION = re.compile(r"(?:^|(?<=[.!?。！？\n]))[^.!?。！？\n]*+[?？]")
 _PROPER_NAME = re.compile(r"[a-z] [A-Z][a-z]")
 _SECOND_NAMED, _ROLE_NAMED = 0.6, 0.5  # of the lift that the first speaker in a query gets
@@ -32,7 +36,7 @@ _SECOND_NAMED, _ROLE_NAMED = 0.6, 0.5  # of the lift that the first speaker in a
 class TurnMatch(NamedTuple):
     turn: Turn
     score: float
-    coverage: float  # the share of the query that its best passage holds
+    reading: Reading
     signals: Mapping[str, float]
     closeness: Mapping[str, float]  # of its passages, where it has several
     repeats: int | None  # the position of a better match that says the same
@@ -42,6 +46,11 @@ class TurnMatch(NamedTuple):
     @property
     def position(self) -> int:
         return self.turn.position
+
+    @property
+    def coverage(self) -> float:
+        """The share of the query that its best passage holds."""
+        return self.reading.coverage
 
 
 class Ranking(NamedTuple):
@@ -55,11 +64,11 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
         return Ranking((), {})
     named, names = _named_voices(scope, corpus, query)
     search = Search(scope, corpus, query, names)
-    own, matched = search.words.own, search.words.matched
-    context = 2 * named + 2 * corpus.preceding(own, 1) + corpus.preceding(own, 2) + corpus.preceding(own, -1)
-    context -= 3 * (corpus.column("flags") & (SILENT | AMBIENT) > 0)
-    eligible = search.found | corpus.preceding(matched, 1) | corpus.preceding(matched, 2) | (named == 1)
-    slots = search.shortlist(context, eligible, max(_SHORTLIST, 2 * limit), copies=limit)
+    around = _rough_context(search)
+    eligible = search.found | (around > 0)
+    around += 2 * named
+    around[corpus.is_quiet] -= 3
+    slots = search.shortlist(around, eligible, max(_SHORTLIST, limit + _SHORTLIST // 2), copies=limit)
     if not len(slots):
         return Ranking((), {})
 
@@ -68,17 +77,20 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
     turns = [by_position[position] for position in positions]
     shortlist = Shortlist(search, slots, [f"{turn.about or ''}\n{turn.content}".strip() for turn in turns])
     abandoned, replacements = _abandoned(scope, turns), list(map(Replacements.within(scope).of_turn, turns))
-    signals = _context_signals(search, slots) | _text_signals(turns, query) | _overlay_signal(scope, turns, query)
+    replies = _replies(corpus, slots, turns)
+    signals = (
+        _context_signals(search, slots, replies) | _text_signals(turns, query) | _overlay_signal(scope, turns, query)
+    )
     signals["speaker"] = named[slots]
     signals["withdrawn"] = np.logical_or(abandoned, list(map(bool, replacements)))
     shortlist.weigh(signals, TURN_WEIGHTS)
 
-    order = shortlist.ranked(_admitted(search, shortlist, signals))
+    order = shortlist.ranked(_admitted(search, shortlist, signals, replies))
     matches = [
         TurnMatch(
             turn=turns[index],
             score=float(shortlist.scores[index]),
-            coverage=shortlist.readings[index].coverage,
+            reading=shortlist.readings[index],
             signals=shortlist.explained(index),
             closeness=shortlist.closeness(index, turns[index].content, PASSAGE_TOKENS),
             repeats=None if original is None else turns[original].position,
@@ -103,7 +115,7 @@ def _with_successors(scope: Scope, matches: Sequence[TurnMatch]) -> Iterable[Tur
                     if all(each.turn.id != turn.id for each in chain):
                         replaced = Replacements.within(scope).of_turn(turn)
                         signals = {"replaces a match": round(match.score, 2)}
-                        successor = TurnMatch(turn, match.score, match.coverage, signals, {}, None, False, replaced)
+                        successor = TurnMatch(turn, match.score, match.reading, signals, {}, None, False, replaced)
                         chain.append(known[by]._replace(repeats=None) if by in known else successor)
         for link in reversed(chain):
             ordered.setdefault(link.turn.mark, link)
@@ -123,15 +135,39 @@ def _named_voices(scope: Scope, corpus: Corpus, query: Query) -> tuple[Array, se
     return lifts.take(corpus.column("voice")), {term for voice in places for term in names[voice]}
 
 
-def _context_signals(search: Search, slots: Array) -> Signals:
+def _rough_context(search: Search) -> Array:
+    """By slot, a share of the word scores of the turns around it."""
+    own, thread = search.words.own, search.corpus.thread
+    near = np.zeros_like(own)
+    for step, forward, backward in ((1, 2.0, 1.0), (2, 1.2, 0.6)):
+        together = thread[step:] == thread[:-step]
+        near[step:] += forward * own[:-step] * together
+        near[:-step] += backward * own[step:] * together
+    return near
+
+
+def _replies(corpus: Corpus, slots: Array, turns: Sequence[Turn]) -> Array:
+    """Whether each turn answers the one before: that one asks, or an agent meets a prompt with words and no work."""
+    previous, has_previous = corpus.beside(slots, -1)
+    explains = np.array([turn.role == "assistant" and not (turn.tools_json or turn.speaker) for turn in turns])
+    explains &= corpus.field("length", slots) >= _LEAST_REPLY
+    explains &= corpus.field("voice", slots) != corpus.field("voice", previous)
+    replies: Array = has_previous & (corpus.flagged(ASKS, previous) | explains)
+    return replies
+
+
+def _context_signals(search: Search, slots: Array, replies: Array) -> Signals:
     corpus, words = search.corpus, search.words
     previous, has_previous = corpus.beside(slots, -1)
     earlier, has_earlier = corpus.beside(slots, -2)
     return {
+        "coverage": words.coverage(slots),
         "tool calls": words.aside[slots],
+        "thread": words.of_threads(slots),
+        "length": np.log1p(corpus.field("length", slots)),
         "with previous": words.within(slots, [-1]),
         "with neighbours": words.within(slots, range(-4, 5)),
-        "answers": words.own[previous] * has_previous * corpus.flagged(ASKS, previous),
+        "answers": words.own[previous] * replies,
         "follows up": words.own[earlier] * has_earlier,
         "after a long turn": np.log1p(corpus.field("length", previous)) * has_previous,
         "no words": corpus.flagged(SILENT, slots),
@@ -141,13 +177,19 @@ def _context_signals(search: Search, slots: Array) -> Signals:
 
 def _text_signals(turns: Sequence[Turn], query: Query) -> Signals:
     """A turn that states something, with a time or a name in it, is likelier to be looked for than one that asks."""
-    starts = [turn.content[:2000] for turn in turns]
+    starts = [turn.content[:_START] for turn in turns]
     tells_when = np.array([mentions_time(text) for text in starts])
     return {
-        "asks": np.array([sum(map(len, _QUESTION.findall(text))) / (len(text) or 1) for text in starts]),
+        "asks": np.array(list(map(_share_of_questions, starts))),
         "tells when": tells_when * (2 if query.periods else 1),
         "names": np.array([bool(_PROPER_NAME.search(text)) for text in starts]),
+        "while working": np.array([bool(turn.tools_json) for turn in turns]),
+        "subagent": np.array([bool(turn.agent) for turn in turns]),
     }
+
+
+def _share_of_questions(text: str) -> float:
+    return sum(map(len, _QUESTION.findall(text))) / len(text) if "?" in text or "？" in text else 0.0
 
 
 def _overlay_signal(scope: Scope, turns: Sequence[Turn], query: Query) -> Signals:
@@ -165,14 +207,13 @@ def _abandoned(scope: Scope, turns: Sequence[Turn]) -> list[bool]:
     return [(turn.id,) in rows for turn in turns]
 
 
-def _admitted(search: Search, shortlist: Shortlist, signals: Signals) -> Array:
-    """A turn that matches nothing by itself is noise, unless it answers a match or no match holds the whole query."""
-    evident: Array = shortlist.evident | (signals["answers"] > 0)
-    if not shortlist.evident.any():
-        return shortlist.evident
-    if max(reading.coverage for reading in shortlist.readings) < 0.95:
-        evident |= signals["with neighbours"] > 0
-    return evident
+def _admitted(search: Search, shortlist: Shortlist, signals: Signals, replies: Array) -> Array:
+    """A turn that matches nothing by itself is noise, unless it replies to a match or no match holds all the query."""
+    previous, _ = search.corpus.beside(shortlist.slots, -1)
+    admitted: Array = shortlist.evident | replies & np.isin(previous, shortlist.slots[shortlist.evident])
+    if admitted.any() and signals["coverage"].max() < _WHOLE_QUERY:
+        admitted |= signals["with neighbours"] > 0
+    return admitted
 
 
 def _folded(corpus: Corpus, shortlist: Shortlist, order: Sequence[int], limit: int) -> list[tuple[int, int | None]]:

@@ -49,7 +49,7 @@ class Words:
         for bit, term in enumerate(self._terms):
             self._add(term, np.uint64(1 << bit), term.text in query.asked)
         # The square root lets a strong match stand further above the rest than a weak one does.
-        self.unit = 3 * math.sqrt(max(self.own.max(initial=0), self.aside.max(initial=0))) + 0.5
+        self.unit = 3 * math.sqrt(max(self.own.max(), self.aside.max(), self.kindred.max())) + 0.5
         for scores in (self.own, self.aside, self.kindred):
             scores /= self.unit
 
@@ -57,12 +57,14 @@ class Words:
         """How many of the terms each document holds, rare or not."""
         return self._sum(self.held[slots], [term.weight for term in self._terms])
 
+    def coverage(self, slots: Array) -> Array:
+        """The share of the query that each document holds, anywhere in its text."""
+        return self.within(slots, ()) * (self.unit / self.total_worth)
+
     def within(self, slots: Array, steps: Iterable[int]) -> Array:
         """The worth of the terms that each document holds together with those so many steps from it."""
-        held = self.held[slots]
-        for step in steps:
-            moved, same_thread = self._corpus.beside(slots, step)
-            held |= self.held[moved] * same_thread
+        moved, same_thread = self._corpus.beside(slots[:, None], np.array([0, *steps]))
+        held = np.bitwise_or.reduce(self.held[moved] * same_thread, axis=1)
         return self._sum(held, list(self.worth.values()))
 
     def of_threads(self, slots: Array) -> Array:

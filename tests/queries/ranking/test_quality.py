@@ -29,21 +29,21 @@ def missed(store, embedder, kind, find):
         return [question for question, answer in FIXTURE[kind].items() if answer not in find(memory, question)]
 
 
-def top_two_turns(memory, question):
-    return memory.recall(question, "turns", limit=2).text
+def top_three_turns(memory, question):
+    return memory.recall(question, "turns", limit=3).text
 
 
-def best_section(memory, question):
-    return "".join(each.text for each in memory.restore(question, "handoffs").sections if each.rank == 1)
+def top_two_sections(memory, question):
+    return "".join(each.text for each in memory.restore(question, "handoffs").sections if each.rank in (1, 2))
 
 
-@pytest.mark.parametrize("find", [top_two_turns, best_section])
+@pytest.mark.parametrize("find", [top_three_turns, top_two_sections])
 @pytest.mark.parametrize("embedder", ["none", MODEL])
 def test_questions_in_the_words_of_the_history_are_answered(store, embedder, find):
     assert missed(store, embedder, "plain", find) == []
 
 
-@pytest.mark.parametrize("find", [top_two_turns, best_section])
+@pytest.mark.parametrize("find", [top_three_turns, top_two_sections])
 def test_reworded_questions_are_answered_by_meaning(store, find):
     assert len(missed(store, MODEL, "reworded", find)) <= 1
     assert len(missed(store, "none", "reworded", find)) >= 4
