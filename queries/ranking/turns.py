@@ -26,6 +26,7 @@ from continuity.queries.scope import Scope
 
 _SHORTLIST = 60
 _START = 2_000  # characters that show what kind of turn it is
+_LONG = 200  # terms; more than this says nothing more of a turn
 _WHOLE_QUERY = 0.95
 _LEAST_REPLY = 5  # terms; a shorter reply to a statement is a courtesy
 _QUESTION = re.compile(r"(?:^|(?<=[.!?。！？\n]))[^.!?。！？\n]*+[?？]")
@@ -81,6 +82,7 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
     signals = (
         _context_signals(search, slots, replies) | _text_signals(turns, query) | _overlay_signal(scope, turns, query)
     )
+    signals["only nearby"] = ~(shortlist.evident | replies)
     signals["speaker"] = named[slots]
     signals["withdrawn"] = np.logical_or(abandoned, list(map(bool, replacements)))
     shortlist.weigh(signals, TURN_WEIGHTS)
@@ -164,12 +166,12 @@ def _context_signals(search: Search, slots: Array, replies: Array) -> Signals:
         "coverage": words.coverage(slots),
         "tool calls": words.aside[slots],
         "thread": words.of_threads(slots),
-        "length": np.log1p(corpus.field("length", slots)),
+        "length": np.log1p(np.minimum(corpus.field("length", slots), _LONG)),
         "with previous": words.within(slots, [-1]),
         "with neighbours": words.within(slots, range(-4, 5)),
         "answers": words.own[previous] * replies,
         "follows up": words.own[earlier] * has_earlier,
-        "after a long turn": np.log1p(corpus.field("length", previous)) * has_previous,
+        "after a long turn": np.log1p(np.minimum(corpus.field("length", previous), _LONG)) * has_previous,
         "no words": corpus.flagged(SILENT, slots),
         "ambient": corpus.flagged(AMBIENT, slots),
     }

@@ -14,6 +14,7 @@ TURN_WEIGHTS = {
     "with neighbours": 1.5,
     "answers": 1.4,
     "follows up": 0.7,
+    "only nearby": -0.6,
     "thread": 0.9,
     "best words in thread": 1.5,
     "best meaning in thread": 2.3,

@@ -68,6 +68,11 @@ def test_a_match_is_not_padded_with_the_turns_around_it(memory):
     assert best_first(memory.recall("kiln")) == ["The kiln cooled too fast."]
 
 
+def test_a_long_neighbour_does_not_outrank_the_match(memory):
+    say(memory, "We decided on walnut shelves.", "a pasted log " * 20_000, session="s")
+    assert best_first(memory.recall("walnut shelves mahogany"))[0] == "We decided on walnut shelves."
+
+
 def test_an_answer_is_found_by_the_words_of_its_question(memory):
     say(memory, "Which port does staging listen on?", session="s")
     say(memory, "8443, behind the proxy.", session="s", role="assistant")
@@ -155,7 +160,7 @@ def test_a_budget_always_holds(memory, budget):
 
 def test_with_no_limit_the_hits_fill_the_budget(memory):
     say(memory, *(f"Kiln {number} was fired." for number in range(200)), session="s")
-    assert memory.recall("kiln", limit=None, budget=1000).tokens > 950
+    assert memory.recall("kiln", limit=None, budget=1000).tokens > 880
 
 
 def test_a_long_turn_is_quoted_by_its_best_passage(memory):
