@@ -1,5 +1,6 @@
 """The health of the store, the model and the sources."""
 
+import os
 import shutil
 from collections.abc import Iterable, Iterator
 from typing import Literal, Self
@@ -60,8 +61,12 @@ class Diagnosing(Importing):
     def _check_store(self) -> Iterator[Check]:
         store = self._store
         store.handle([])
-        if isinstance(store.log, SqliteLog) and (damage := store.log.file_damage()):
-            raise ContinuityError(f"log.db is damaged ({damage}); `continuity verify` tells what can be saved")
+        if isinstance(store.log, SqliteLog):
+            if damage := store.log.file_damage():
+                raise ContinuityError(f"log.db is damaged ({damage}); `continuity verify` tells what can be saved")
+            # SQLite opens a read-only file without a word, and refuses only the first change.
+            if locked := next((path for path in store.home.glob("log.db*") if not os.access(path, os.W_OK)), None):
+                raise ContinuityError(f"{locked} is read-only; make it writable")
         events = counted(store.ask(lambda scope: scope.view.position), "event")
         where = f"on PostgreSQL, with views in {store.home}" if store.settings.log_url else f"in {store.home}"
         yield Check.of("store", "ok", f"{events} {where}")

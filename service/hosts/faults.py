@@ -55,6 +55,8 @@ class Faults:
 
 def describe(error: BaseException) -> str:
     """An unforeseen error may quote what it choked on, so only its kind and its place are told."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.strerror} at {error.filename}"
     if isinstance(error, ContinuityError | OSError):
         return " ".join(str(error).split())
     frame = error.__traceback__

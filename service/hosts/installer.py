@@ -2,9 +2,10 @@
 
 import json
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Self
+
+from pydantic import BaseModel
 
 from continuity.hosts.config_file import ConfigFile
 from continuity.hosts.places import Place
@@ -20,27 +21,26 @@ class Change(NamedTuple):
     path: Path
 
 
-@dataclass
-class Receipt:
+class Receipt(BaseModel):
     """What an uninstall and `doctor` cannot see in the hosts' files. It holds none of the hosts' settings."""
 
-    blanks: Blanks = field(default_factory=dict)
-    folders: list[str] = field(default_factory=list)  # those that an install made
-    projects: dict[str, str] = field(default_factory=dict)  # those with an install of their own, by its hooks' file
+    blanks: Blanks = {}
+    folders: list[str] = []  # those that an install made
+    projects: dict[str, str] = {}  # those with an install of their own, by its hooks' file
 
     @classmethod
     def read(cls, home: Path) -> Self:
         try:
-            return cls(**json.loads((home / _RECEIPT).read_bytes()))
-        except (OSError, ValueError, TypeError):
+            return cls.model_validate(json.loads((home / _RECEIPT).read_bytes()))
+        except (OSError, ValueError):
             return cls()
 
     def project_folders(self) -> list[Path]:
         return [folder for folder in map(Path, sorted(set(self.projects.values()))) if folder.is_dir()]
 
     def write(self, home: Path) -> None:
-        kept = replace(self, blanks={path: found for path, found in self.blanks.items() if found})
-        write_atomically(home / _RECEIPT, json.dumps(asdict(kept), indent=2).encode())
+        kept = self.model_dump() | {"blanks": {path: found for path, found in self.blanks.items() if found}}
+        write_atomically(home / _RECEIPT, json.dumps(kept, indent=2).encode())
 
 
 class Installer:

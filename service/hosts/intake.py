@@ -39,7 +39,6 @@ class Intake:
         while self._due:
             if not self.take(next(iter(self._due))) or (self._due and time.monotonic() > self._deadline):
                 return False
-        self._faults.writes_work()
         return True
 
     def take(self, session: str | None) -> bool:
@@ -88,6 +87,8 @@ class Intake:
         paths = [note.transcript for note in notes.values() if note.transcript and note.current_stamp()]
         for path in dict.fromkeys(paths):
             tally = self._memory._import_transcript(path, self._deadline - time.monotonic())
+            if tally.new:
+                self._faults.writes_work()
             if tally.errors:
                 raise ContinuityError(tally.errors[0])
             if tally.warnings and not tally.formats:  # the host's format has drifted beyond recognition

@@ -53,6 +53,7 @@ def start_session(home: str, note: Note) -> bool:
     except Exception as error:
         _report(home, note, error)
         return True
+    Faults(home).writes_work()
     if text:
         inject(note.event, text)
     return work_left

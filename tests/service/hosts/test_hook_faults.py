@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from continuity import Continuity
-from tests.disk import files_holding
+from tests.disk import files_holding, tamper
 from tests.service.hosts.agents import run_hook, settle, wait_until, worker_is_running
 
 STOP = {"hook_event_name": "Stop", "session_id": "s1"}
@@ -100,6 +100,17 @@ def test_failing_writes_bring_one_warning_a_failing_doctor_and_then_a_catch_up(h
     assert "systemMessage" not in next_tab.output
     assert turns(recorded()) == 6
     assert "writes fail" not in cli("doctor", status=1).stdout
+
+
+def test_a_log_that_reads_but_refuses_every_event_is_told_of_from_the_second_start_on(home, claude):
+    """S28"""
+    claude().exchange("Lower the ramp.", "Lowered.")
+    settle(home)
+    tamper(home / "log.db", "CREATE TRIGGER no BEFORE INSERT ON events BEGIN SELECT RAISE(ABORT, 'refused'); END")
+
+    assert claude().start() is None
+    settle(home)
+    assert "not recording" in claude().start()
 
 
 def test_a_first_fault_that_holds_up_nothing_is_only_logged(home, claude):

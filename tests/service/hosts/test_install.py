@@ -166,6 +166,14 @@ def test_a_broken_file_is_left_untouched_and_holds_up_only_its_own_host(cli, use
     assert {path for path, data in snapshot(user).items() if data} == {user / each for each in (name, *others)}
 
 
+def test_uninstall_needs_no_receipt(cli, user, home):
+    before = snapshot(user)
+    cli("install")
+    (home / "installed.json").write_text('{"projects": 7}')
+    cli("uninstall")
+    assert snapshot(user) == before
+
+
 def test_a_dry_run_names_each_file_and_writes_nothing(cli, user, home):
     before = snapshot(user)
     assert cli("install", "--dry-run", "--exclude", "secret").stdout.count("would write") == 5
