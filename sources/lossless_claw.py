@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from datetime import UTC
 from functools import partial
 from heapq import merge
+from itertools import islice
 
 from continuity.commands.identity import Session
 from continuity.commands.sessions import Split
 from continuity.commands.state import SessionHead, SpansHead
 from continuity.events.errors import ContinuityError
 from continuity.events.times import MINUTE, to_milliseconds
+from continuity.events.types import SplitReason
 from continuity.sources import openclaw
 from continuity.sources.conversation import Origin
 from continuity.sources.databases import Unit, has_tables, open_database, parsed, read_changed, rows, tables_of
@@ -67,42 +69,48 @@ class _Database:
         window = Window(str(row["session_id"]), key)
         session = Session.of(id=window.session_id, key=key, project=self._source.project, host=HOST)
         name = f"{_time(row)}-{row['conversation_id']}"
-        if previous and not _transcript_span(self._source, session.id):
-            yield from self._split(session, row, previous, name)
+        first = [entry for _, entry in islice(self._messages(row, name), 1)]
+        # A conversation's session id changes in place, so its split is known by its first message.
+        is_known = any(self._source.knows(entry["key"]) for entry in first) or _transcript_span(
+            self._source, session.id
+        )
+        if previous and not is_known and not _is_same_segment(row, previous):
+            # A message that was read in from an older transcript can be dated before its conversation.
+            at = min(filter(None, (_time(row), *(entry["timestamp"] for entry in first))), default=None)
+            reason = self._reason(previous.get("archive_cause"), session, at)
+            yield Found(Split.of(session=session, reason=reason, timestamp=at, request_id=name))
         entries = merge(
             self._messages(row, name), self._summaries(row, name), key=lambda each: each[1]["timestamp"] or 0
         )
         yield from parsed(_Messages(self._source, None, window, session), entries)
 
-    def _split(self, session: Session, row: Record, previous: Record, name: str) -> Iterator[Found]:
-        if row.get("segment_key") and row["segment_key"] == previous.get("segment_key"):
-            return
-        # A message that was read in from an older transcript can be dated before its conversation.
-        first = rows(
-            self._db, "SELECT * FROM messages WHERE conversation_id = ? ORDER BY seq LIMIT 1", row["conversation_id"]
-        )
-        at = min(filter(None, map(_time, (row, *first))), default=None)
-        last_at, cause = self._source.last_activity(session), previous.get("archive_cause")
+    def _reason(self, cause: object, session: Session, at: int | None) -> SplitReason:
+        """Idle and daily are archived under one cause, so the clock tells them apart."""
+        if cause in _DELIBERATE:
+            return "reset"
+        last_at = self._source.last_activity(session)
         due = self._source.lifecycle.split_due(last_at, at) if last_at and at else None
-        reason = "reset" if cause in _DELIBERATE else due or ("idle" if cause in _EXPIRIES else "reset")
-        yield Found(Split.of(session=session, reason=reason, timestamp=at, request_id=name))
+        return due or ("idle" if cause in _EXPIRIES else "reset")
 
     def _messages(self, conversation: Record, name: str) -> Iterator[tuple[str, Record]]:
         """As the entries of a session file, which is what they were made from."""
         sql = "SELECT * FROM messages WHERE conversation_id = ? ORDER BY seq"
         for row in rows(self._db, sql, conversation["conversation_id"]):
             parts = self._parts(row["message_id"])
-            session_id = (parts and parts[0].get("session_id")) or conversation["session_id"]
-            own_key, at = f"lcm:{name}:{row['message_id']}", _time(row)
-            entry_id = text_of(row.get("transcript_entry_id"))
-            if self._source.knows(own_key) or not (entry_id or _is_in_transcript(self._source, session_id, at)):
-                key = own_key
-            elif entry_id:
-                key = entry_key(session_id, entry_id)
-            else:
-                continue
-            entry = {"type": "message", "key": key, "timestamp": at, "message": _message(row, parts)}
-            yield f"message {row['message_id']}", entry
+            if key := self._message_key(row, parts, str(conversation["session_id"]), name):
+                entry = {"type": "message", "key": key, "timestamp": _time(row), "message": _message(row, parts)}
+                yield f"message {row['message_id']}", entry
+
+    def _message_key(self, row: Record, parts: list[Record], latest_session: str, name: str) -> str | None:
+        """The key that OpenClaw's transcript gives it where that is sure. None if it is stored under one unknown."""
+        own_key = f"lcm:{name}:{row['message_id']}"
+        if self._source.knows(own_key):
+            return own_key
+        written_in = text_of(parts[0].get("session_id")) if parts else None
+        if entry_id := text_of(row.get("transcript_entry_id")):
+            shared_key = entry_key(written_in or latest_session, entry_id)
+            return shared_key if written_in or self._source.knows(shared_key) else own_key
+        return None if _is_in_transcript(self._source, written_in or latest_session, _time(row)) else own_key
 
     def _parts(self, message_id: int) -> list[Record]:
         sql = "SELECT * FROM message_parts WHERE message_id = ? ORDER BY ordinal"
@@ -157,6 +165,10 @@ def _transcript_span(source: Source, session_id: str) -> tuple[int, int] | None:
     if head and head.host == openclaw.HOST and head.last_at and entered:
         return entered.spans[0][0], head.last_at
     return None
+
+
+def _is_same_segment(row: Record, previous: Record) -> bool:
+    return bool(row.get("segment_key")) and row["segment_key"] == previous.get("segment_key")
 
 
 def _key(row: Record) -> str | None:

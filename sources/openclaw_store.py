@@ -49,12 +49,18 @@ class _Store:
         directory = text_of(fields_of(first and first[1]).get("cwd"))
         if self._source.projects.excludes(directory):
             return
-        window = Window(row["session_id"], row["session_key"], self._spawner(row), tuple(self._copied_from(row)))
+        window = Window(
+            str(row["session_id"]), text_of(row["session_key"]), self._spawner(row), tuple(self._copied_from(row))
+        )
         session = window.session(self._source, directory)
         previous = row.get("previous_session_id")
         if row.get("reason") == "fork" and previous:
             session = session.model_copy(update={"continues": previous, "forked": True})
-        if row.get("reason") in ("reset", "rollover") and not window.spawned_by:
+        if (
+            row.get("reason") in ("reset", "rollover")
+            and not window.spawned_by
+            and not self._source.knows_session(session.id)
+        ):
             yield from self._split(row, session)
         parser = WindowEntries(self._source, None, window, session)
         yield from parsed(parser, chain([first] if first else [], entries))
@@ -77,12 +83,10 @@ class _Store:
 
     def _spawner(self, row: Record) -> Window | None:
         key = text_of(row.get("spawned_by")) or text_of(row.get("parent_session_key"))
-        if not key or ":subagent:" not in row["session_key"]:
+        if not key or ":subagent:" not in str(row["session_key"]):
             return None
         windows = reversed(self._windows.values())
-        parent = next(
-            (each for each in windows if each["session_key"] == key and each["created_at"] <= row["created_at"]), row
-        )
+        parent = next((each for each in windows if each["session_key"] == key and _created(each) <= _created(row)), row)
         return Window(parent["session_id"], key)
 
     def _entries(self, session_id: str) -> Iterator[tuple[str, Record | str]]:
@@ -101,6 +105,10 @@ class _Store:
                             yield _entry(session_id, fields_of(record.get("row")))
             except (OSError, ValueError) as error:
                 yield f"session {session_id}", f"its cold archive cannot be read ({error})"
+
+
+def _created(window: Record) -> int:
+    return time_of(window["created_at"]) or 0
 
 
 def _entry(session_id: str, row: Record) -> tuple[str, Record | str]:

@@ -61,6 +61,19 @@ def test_each_conversation_of_a_key_is_a_segment(memory, lcm):
     assert [segment.turns for segment in memory.segments()] == [1, 1, 1]
 
 
+def test_a_runtime_id_that_changes_in_place_repeats_and_splits_nothing(memory, lcm):
+    """S7"""
+    lcm.run(MIGRATION)
+    lcm.conversation("a", 0, "one", session_key=KEY, archive_cause="manual-reset")
+    number = lcm.conversation("b", 60, "two", session_key=KEY)
+    lcm.run("UPDATE messages SET transcript_entry_id = 'e' || message_id")
+    memory.import_paths(lcm.path)
+    lcm.run("UPDATE conversations SET session_id = 'c' WHERE session_id = 'b'")
+    lcm.insert("messages", 90, conversation_id=number, seq=2, role="user", content="three")
+    memory.import_paths(lcm.path)
+    assert (texts(memory), reasons(memory)) == (["one", "two", "three"], [(KEY, "initial"), (KEY, "reset")])
+
+
 def test_legacy_rows_are_backfilled_into_the_family_without_duplicates(memory, lcm):
     lcm.conversation("a", 0, "ok", "ok")
     memory.import_paths(lcm.path)

@@ -118,6 +118,14 @@ def test_the_store_gives_keys_resets_and_rollovers(memory, store):
     ]
 
 
+def test_a_reset_whose_predecessor_is_gone_does_not_split_when_read_again(home, memory, store):
+    path, db = store
+    add_window(db, pi_session(pi_chat("one")), previous="deleted", reason="reset")
+    memory.import_paths(path)
+    (home / "cursors.db").unlink()
+    assert memory.import_paths(path).new == 0
+
+
 def test_a_rewound_window_repeats_nothing(memory, store):
     path, db = store
     first = pi_session(pi_chat("one", "two", "three", "four"))
