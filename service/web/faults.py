@@ -1,6 +1,6 @@
 """Every refusal has one shape: a status, and one line that names the cause and the remedy."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -14,6 +14,9 @@ from continuity.events.types import Model
 MAX_BODY_BYTES = 16 * 2**20  # the longest text that a turn may hold still fits, with every character escaped
 
 TOO_LARGE = f"the body is over the limit of {MAX_BODY_BYTES // 2**20} MiB; send less at a time"
+
+# A field that takes several types fails once for each, with the type's name after its own.
+_TYPE_NAMES = ("bool", "float", "int", "str")
 
 
 class Fault(Model):
@@ -49,10 +52,7 @@ def answer_faults(app: FastAPI) -> None:
             return fault(400, "send the body as JSON, with the header `Content-Type: application/json`")
         if first["type"] == "json_invalid":
             return fault(400, f"the body is not JSON: {first['ctx']['error']} at character {first['loc'][1]}")
-        # The value is left out, since it may be a secret.
-        field = ".".join(map(str, first["loc"][1:])) or "the body"
-        message = "unknown field; /openapi.json lists them" if first["type"] == "extra_forbidden" else first["msg"]
-        return fault(422, f"{field:.200}: {message[0].lower()}{message[1:]}")
+        return fault(422, _wrong_field(error.errors()))
 
     @app.exception_handler(HTTPException)
     async def unroutable(request: Request, error: HTTPException) -> Response:
@@ -63,3 +63,12 @@ def answer_faults(app: FastAPI) -> None:
     @app.exception_handler(Exception)
     async def unforeseen(request: Request, error: Exception) -> Response:
         return fault(500, f"an unexpected {type(error).__name__}; the server's standard error has the details")
+
+
+def _wrong_field(errors: Sequence[Any]) -> str:
+    """The first field that is wrong, and how. Its value is left out, since that may be a secret."""
+    fields = [".".join(str(part) for part in error["loc"][1:] if part not in _TYPE_NAMES) for error in errors]
+    if errors[0]["type"] == "extra_forbidden":
+        return f"{fields[0]:.200}: unknown field; /openapi.json lists them"
+    messages = [error["msg"] for field, error in zip(fields, errors, strict=True) if field == fields[0]]
+    return f"{fields[0] or 'the body'}: {', or '.join(each[0].lower() + each[1:] for each in messages)}"
