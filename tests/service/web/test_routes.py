@@ -1,4 +1,5 @@
 import inspect
+from pathlib import Path
 
 import pytest
 from pydantic_core import to_jsonable_python
@@ -83,6 +84,7 @@ def test_a_body_with_no_required_field_may_be_left_out(api):
         ('{"session_id": " ", "role": "user", "content": ""}', 422, "session_id: must not be empty"),
         ('{"session_id": "s", "role": "user", "content": "", "embedding": [NaN]}', 422, "embedding: holds NaN"),
         ('{"session_id": "s", "role": "user", "content": "", "timestamp": Infinity}', 422, "timestamp: inf is not"),
+        ('{"session_id": "s", "role": "user", "content": "", "timestamp": {}}', 422, "timestamp: input should be"),
         ("[]", 422, "the body: input should be"),
         ('{"session_id": ', 400, "the body is not JSON"),
         pytest.param("[" * 100_000, 400, "There was an error parsing the body", id="deep"),
@@ -160,3 +162,8 @@ def test_a_turn_is_superseded_and_then_forgotten(api):
     post(api, "forget", text="quokka")
     assert post(api, "recall", query="quokka")["hits"] == []
     assert post(api, "verify")["ok"]
+
+
+def test_the_manual_lists_every_route():
+    manual = (Path(__file__).parents[3] / "docs" / "http.md").read_text(encoding="utf-8")
+    assert [each for each in OPERATIONS if f"| `{each.verb} /v1{each.path}` | `{each.method}` |" not in manual] == []
