@@ -131,9 +131,6 @@ class Log(ABC):
         rows = self._query("SELECT state FROM heads WHERE key = ?", (key,))
         return rows[0][0] if rows else None
 
-    def heads(self) -> dict[str, str]:
-        return dict(self._query("SELECT key, state FROM heads"))
-
     # The rest is for use inside a transaction.
 
     def append(self, records: Sequence[Record], heads: Mapping[str, str]) -> None:

@@ -71,7 +71,7 @@ def assert_chained(records):
 
 def test_a_new_log_is_empty_and_keeps_its_id_and_salt(log, connect):
     assert log.tip() == (0, GENESIS)
-    assert (log.at(1), log.find("x"), log.head("x"), log.heads()) == (None, None, None, {})
+    assert (log.at(1), log.find("x"), log.head("x")) == (None, None, None)
     other = connect()
     assert (other.id, other.salt) == (log.id, log.salt)
     assert log.id != log.salt
@@ -121,15 +121,14 @@ def test_a_head_row_holds_its_latest_state_however_long_its_key(log):
     long_key = os.urandom(4000).hex()
     append(log, named("1"), heads={"short": "1", long_key: "1"})
     append(log, named("2"), heads={long_key: "2"})
-    assert log.heads() == {"short": "1", long_key: "2"}
-    assert log.head(long_key) == "2"
+    assert (log.head("short"), log.head(long_key)) == ("1", "2")
 
 
 def test_a_failed_transaction_leaves_nothing_and_no_gap(log):
     with pytest.raises(ZeroDivisionError), log.transaction():
         log.append(sealed(log.tip(), named("lost")), {"head": "lost"})
         raise ZeroDivisionError
-    assert (log.tip().position, log.heads()) == (0, {})
+    assert (log.tip().position, log.head("head")) == (0, None)
     assert append(log, named("kept"))[0].envelope.position == 1
 
 

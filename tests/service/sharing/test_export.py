@@ -7,14 +7,16 @@ import stat
 import pytest
 
 from continuity import ContinuityError
-from continuity.events.log import Selection
+from continuity.commands.chain import Chain
 from tests.disk import tamper
 from tests.service.sharing.histories import contents, fill, turns
 
 
 def everything(memory):
     log = memory._store.log
-    return list(log.scan(Selection())), log.salt, log.heads()
+    chain = Chain(log)
+    records = [record for page in chain.pages() for record in page]
+    return records, log.salt, {key: log.head(key) for key in chain.heads}
 
 
 @pytest.fixture
