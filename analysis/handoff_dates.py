@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta, timezone
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _YEAR = r"(?P<year>(?:19[7-9]|2[01]\d)\d)"
 _MONTH_NAME = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _SPELLINGS = (
     rf"{_YEAR} ?[-/._年] ?(?P<month>\d\d?) ?[-/._月] ?(?P<day>\d\d?)日?",
@@ -31,6 +32,11 @@ def first_date(*texts: str) -> datetime | date | None:
             if match and (found := _moment(match)):
                 return found
     return None
+
+
+def is_only_a_date(text: str) -> bool:
+    spelled = (re.fullmatch(rf"{_WEEKDAY}{spelling}(?:{_TIME})?", text.strip().lower()) for spelling in _SPELLINGS)
+    return any(match and _moment(match) for match in spelled)
 
 
 def _moment(match: re.Match[str]) -> datetime | date | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from continuity.analysis.handoff_dates import first_date
+from continuity.analysis.handoff_dates import first_date, is_only_a_date
 from continuity.analysis.handoff_headings import section_name
 
 TEMPLATE = """\
@@ -32,7 +32,7 @@ TEMPLATE = """\
 """
 
 _FENCE = re.compile(r"[ \t]*(`{3,}+(?!.*`)|~{3,}+)")
-_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+|(?<=##)(?=[^\W\d]))(\S.*)")
+_HEADING = re.compile(r" {0,3}(#{1,6})(?:\s+|(?<=##)(?=[^\W\d]))(\S.*)")
 _UNDERLINE = re.compile(r"(={3,}|-{3,})[ \t]*$")
 _RULE = re.compile(r"[ \t]*(?:-{3,}|\*{3,}|_{3,})?[ \t]*+$")
 _LABEL = re.compile(r"(?:\*\*([^*]{1,40})\*\*:?|([^\W\d][\w ]{1,30})[:：])[ \t]*$")
@@ -204,8 +204,7 @@ def _is_spent_field(line: str) -> bool:
         return False
     if field[1].lower() == "session":
         return bool(re.fullmatch(r"[sS#]?\d{1,6}\s*", field[2]))
-    only_a_date = re.fullmatch(r"[\d\s:./TZ+-]{8,40}(?:UTC)?", field[2])
-    return field[1].lower() in _DATE_FIELDS[:3] and bool(only_a_date) and first_date(field[2]) is not None
+    return field[1].lower() in _DATE_FIELDS[:3] and is_only_a_date(field[2])
 
 
 def _content(lines: list[str]) -> str:

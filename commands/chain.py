@@ -6,6 +6,7 @@ from continuity.commands.state import State
 from continuity.events.envelope import GENESIS, Record, decode, event_id, payload_type
 from continuity.events.errors import StoreError
 from continuity.events.log import Log, Selection, Tip
+from continuity.events.sqlite_file import DamagedFileError
 from continuity.events.types import ContentErased
 
 _PAGE = 1_000
@@ -34,24 +35,32 @@ class Chain:
     def pages(self) -> Iterator[list[Record]]:
         """Yield the records not yet read, each page once it has been checked."""
         end = self._log.tip().position
-        self._read_erasures()
+        try:
+            self._read_erasures()
+        except DamagedFileError:
+            self._find_unreadable(end)
+            raise
         while self.tip.position < end:
-            records = self._read_page(end)
+            try:
+                records = self._log.read(Selection(after=self.tip.position, through=end), _PAGE)
+            except StoreError:
+                self._find_unreadable(end)
+                raise
+            if not records:
+                raise BrokenChainError(self.tip.position + 1, "the event is missing")
             for record in records:
                 self._check(record)
             self.heads |= self._state.take_changes()
             yield records
 
-    def _read_page(self, end: int) -> list[Record]:
-        selection = Selection(after=self.tip.position, through=end)
-        try:
-            return self._log.read(selection, _PAGE)
-        except StoreError:
-            pass
-        try:
-            return self._log.read(selection, 1)  # to find the very row that cannot be read
-        except StoreError as error:
-            raise BrokenChainError(self.tip.position + 1, f"the event cannot be read ({error})") from None
+    def _find_unreadable(self, end: int) -> None:
+        """Read one event at a time, to name the first that is spoiled."""
+        self._log.tip()  # a log that cannot be reached at all is not damaged
+        for position in range(self.tip.position + 1, end + 1):
+            try:
+                self._log.at(position)
+            except StoreError:
+                raise BrokenChainError(position, "the event cannot be read from the file") from None
 
     def _check(self, record: Record) -> None:
         envelope, position = record.envelope, self.tip.position + 1

@@ -1,6 +1,8 @@
 """Forgetting, verifying and backing up."""
 
 import sys
+from contextlib import nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -12,6 +14,7 @@ from continuity.events.errors import ContinuityError
 if TYPE_CHECKING:
     from continuity.api.forget_report import Forgetting
 
+_TERMINAL = Path("CONIN$" if sys.platform == "win32" else "/dev/tty")
 _OUT_OF_REACH = "The host's own transcripts, your source files, and earlier backups and exports still hold it."
 _SHARED_LOG = " So may PostgreSQL's WAL and backups, and a log.db from before the move to it."
 _PENDING = (
@@ -115,12 +118,13 @@ def _read_text() -> str:
 
 
 def _ask(*, stdin_is_spent: bool) -> bool:
-    if stdin_is_spent and not sys.stdin.isatty():
-        raise ContinuityError("nothing was forgotten: stdin held the text, so it cannot hold an answer; give --yes")
+    if stdin_is_spent and not sys.stderr.isatty():
+        raise ContinuityError("nothing was forgotten: stdin held the text, and there is no terminal to ask; give --yes")
     click.echo("Erase this? It cannot be undone. [y/N] ", err=True, nl=False)
-    answer = sys.stdin.readline()
-    if not sys.stdin.isatty():
-        note("")
+    with _TERMINAL.open() if stdin_is_spent else nullcontext(sys.stdin) as source:
+        answer = source.readline()
+        if not source.isatty():
+            note("")
     return answer.strip().lower() in ("y", "yes")
 
 

@@ -43,6 +43,7 @@ def test_the_standard_form_gives_its_fields_and_sections():
         "\ufeff" + NOTE.replace("\n", "\r\n"),
         "\n\n" + NOTE.replace("\n", "\n\n"),
         NOTE.replace("\n", "  \n"),
+        NOTE.replace("## WORK", "##\xa0WORK"),
         f"```markdown\n{NOTE}```\n",
         NOTE.replace("## WORK", "##WORK").replace("## THREADS", "## THREADS ##"),
     ],

@@ -8,8 +8,10 @@ import pytest
 
 import continuity
 from continuity import Continuity
+from continuity.hosts.spool import Note, Spool
 from tests.disk import files_holding
 from tests.made_up_secrets import KEYS, key_block, noise
+from tests.sources.fuzz_seeds import SEEDS, as_bytes
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 
@@ -35,6 +37,29 @@ def test_no_secret_is_stored_whichever_way_it_comes(memory, home, tmp_path):
     for secret in (password[:8], noise(64)[:20], "my diary"):
         assert files_holding(home, secret) == []
     assert files_holding(home, commit)
+
+
+@pytest.mark.parametrize("name", [name for name in SEEDS if b"totals" in as_bytes(name, SEEDS[name])])
+@pytest.mark.parametrize("what", [{"text": "totals"}, {"project": "shop"}], ids=["text", "project"])
+def test_no_format_brings_forgotten_text_back(memory, home, tmp_path, name, what):
+    path = tmp_path / "source" / name
+    path.parent.mkdir(parents=True)
+    path.write_bytes(as_bytes(name, SEEDS[name]))
+    memory.import_paths(path, "shop")
+    assert not memory.forget(**what).is_empty
+    (home / "cursors.db").unlink()
+    memory.import_paths(path, "shop")
+    memory.flush()
+    assert files_holding(home, "totals") == []
+
+
+def test_the_command_reaches_turns_that_a_hook_has_only_noted(home, tmp_path, cli):
+    transcript = tmp_path / "s.jsonl"
+    transcript.write_bytes(as_bytes(transcript.name, SEEDS["claude.jsonl"]))
+    Spool(home).add(Note("claude-code", "Stop", "s", str(tmp_path), str(transcript)))
+    assert "Forgot 1 turn" in cli("forget", "--text", "totals", "--yes").stdout
+    cli("import", transcript)
+    assert files_holding(home, "totals") == []
 
 
 @pytest.fixture

@@ -49,6 +49,18 @@ def test_the_first_bad_position_is_named(home, head, script, position):
     assert f"position {position}" in result.problems[0]
 
 
+def test_a_page_that_the_disk_spoiled_is_named_by_its_first_event(home):
+    with Continuity(home) as memory:
+        memory.record_turns(
+            {"session_id": "s", "role": "user", "content": "x", "turn_id": f"no{n}."} for n in range(90)
+        )
+    pages = bytearray((home / "log.db").read_bytes())
+    start = pages.index(b'"no45."') // 4096 * 4096
+    pages[start : start + 4096] = bytes(4096)
+    (home / "log.db").write_bytes(pages)
+    assert 25 < verified(home).bad_position <= 48
+
+
 def test_a_head_printed_earlier_holds_as_the_log_grows(home, head):
     with Continuity(home) as memory:
         memory.record_turn("s", "user", "later")

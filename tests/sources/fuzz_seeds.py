@@ -3,6 +3,10 @@
 A list is a file of JSON lines, and a database is its rows by table.
 """
 
+import json
+import sqlite3
+from contextlib import closing
+
 AT = "2026-03-10T10:00:0{}.000Z".format
 _CREATED = {"created_at": "2026-03-10 10:00:00"}
 
@@ -114,3 +118,28 @@ SEEDS = {
         "turns": [_node(1) | {"importance": 4, "project_alignment_score": 3}],
     },
 }
+
+
+def as_bytes(name, document):
+    if name.endswith((".db", ".sqlite")):
+        return _as_database(name, document)
+    return "".join(json.dumps(each) + "\n" for each in (document if ".jsonl" in name else [document])).encode()
+
+
+def _as_database(name, tables):
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute("CREATE TABLE migrations (version)")
+        for table, rows in tables.items():
+            columns = list(SEEDS[name][table][0])
+            db.execute(f"CREATE TABLE {table} ({', '.join(columns)})")
+            for row in (row for row in rows if isinstance(row, dict)) if isinstance(rows, list) else ():
+                cells = [_as_cell(row.get(column)) for column in columns]
+                db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(cells))})", cells)
+        return db.serialize()
+
+
+def _as_cell(value):
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="surrogatepass")
+    is_plain = value is None or isinstance(value, float) or (isinstance(value, int) and value < 2**63)
+    return value if is_plain else json.dumps(value)

@@ -1,11 +1,8 @@
 """S4, S16: whatever a file holds, an import reports it or takes it in, and the store stays readable."""
 
 import copy
-import json
 import os
-import sqlite3
 import tempfile
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -14,7 +11,7 @@ from hypothesis import strategies as st
 
 from continuity import Continuity, ContinuityError
 from continuity.events.errors import StoreError
-from tests.sources.fuzz_seeds import SEEDS
+from tests.sources.fuzz_seeds import SEEDS, as_bytes
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 8))
 MISSING = "<leave it out>"
@@ -41,31 +38,6 @@ def changed(document, path, value):
     else:
         holder[path[-1]] = value
     return document
-
-
-def as_bytes(name, document):
-    if name.endswith((".db", ".sqlite")):
-        return as_database(name, document)
-    return "".join(json.dumps(each) + "\n" for each in (document if ".jsonl" in name else [document])).encode()
-
-
-def as_database(name, tables):
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.execute("CREATE TABLE migrations (version)")
-        for table, rows in tables.items():
-            columns = list(SEEDS[name][table][0])
-            db.execute(f"CREATE TABLE {table} ({', '.join(columns)})")
-            for row in (row for row in rows if isinstance(row, dict)) if isinstance(rows, list) else ():
-                cells = [as_cell(row.get(column)) for column in columns]
-                db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(cells))})", cells)
-        return db.serialize()
-
-
-def as_cell(value):
-    if isinstance(value, str):
-        return value if value.isascii() else value.encode(errors="surrogatepass")
-    is_plain = value is None or isinstance(value, float) or (isinstance(value, int) and value < 2**63)
-    return value if is_plain else json.dumps(value)
 
 
 def survives(name, content):
