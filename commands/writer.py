@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from continuity.commands.chain import Chain
@@ -31,6 +32,8 @@ class Writer:
         self._log = log
         self._lifecycle = lifecycle
         self._lock = threading.Lock()
+        # A command asks for an event, and then the batch asks again. Within one transaction the answer stands.
+        self._find = lru_cache(maxsize=1)(log.find)
         self._state = self._fresh_state()
         self._state_at: Tip | None = None
 
@@ -73,6 +76,7 @@ class Writer:
             state_at, self._state_at = self._state_at, None  # a failure below leaves the state unusable
             with self._log.transaction():
                 tip = self._log.tip()
+                self._find.cache_clear()
                 if tip != state_at or len(self._state) > _MAX_CACHED_HEADS:
                     self._state = self._fresh_state()
                     self._refuse_newer_events(tip)
@@ -91,7 +95,7 @@ class Writer:
             known_payload(type_name, version)
 
     def _fresh_state(self) -> State:
-        return State(self._log.salt, self._log.head, self._log.find)
+        return State(self._log.salt, self._log.head, self._find)
 
 
 class _Batch:

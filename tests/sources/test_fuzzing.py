@@ -72,7 +72,7 @@ def test_each_seed_is_sound(name):
     [
         ("heatmap.json", ("concepts", "totals", "count"), 2**63),
         ("heatmap.json", ("concepts", "totals", "count"), 10**400),
-        ("a.state.json", ("anchor_id",), "\ud83d"),
+        ("openclaw-agent.sqlite", ("session_windows", 0, "session_key"), 7),
     ],
     ids=lambda value: ascii(value)[:20],
 )
