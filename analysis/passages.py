@@ -18,7 +18,8 @@ _SENTENCE_END = re.compile(r"\n\s*\n|\n|(?<=[^\d\s][.!?]) +|(?<=[。！？；])"
 _CUT_TOKENS = count_tokens(f" {CUT} ")
 # The share of a piece's worth that passes to the next one, and to the one before. An answer tends to follow its cue.
 _FORWARD, _BACKWARD = 0.6, 0.4
-_WORDS_WEIGHT, _MEANING_WEIGHT = 2.5, 7.0
+_DILUTION = 0.5  # a longer text spreads its odds over more tokens, but it also holds more answers
+_WORDS_WEIGHT, _MEANING_WEIGHT = 3.5, 9.0
 
 
 class Quotable(NamedTuple):
@@ -95,7 +96,9 @@ class _Cutting:
         ]
         best = max(worth, default=0)
         spread = sum(size * math.exp(each - best) for size, each in zip(self._sizes, worth, strict=True))
-        return [self._source.score + each - best - math.log(spread + self._source.overhead) for each in worth]
+        return [
+            self._source.score + each - best - _DILUTION * math.log(spread + self._source.overhead) for each in worth
+        ]
 
     def cost(self, index: int) -> int:
         # A piece on its own opens one more gap; one between two chosen pieces closes a gap.

@@ -69,6 +69,11 @@ def concepts(text: str) -> list[str]:
     return found
 
 
+def is_unspaced(term: str) -> bool:
+    """Whether the term is in a script that is indexed by pairs of characters."""
+    return bool((token := _TOKEN.match(term)) and token[1])
+
+
 def faint_terms(text: str) -> set[str]:
     """Those terms that are no sign of a match by themselves: one ideograph of a word, or a pair with a particle."""
     runs = [unspaced for unspaced, _ in _TOKEN.findall(_without_accents(text)) if unspaced]

@@ -11,6 +11,7 @@ import sqlite3
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from tqdm import tqdm
 
 from benchmarks.quality_data import (
     HALVES,
+    HELD_OUT,
     CodingQuestion,
     Conversation,
     Question,
@@ -43,7 +45,7 @@ SIGNAL_GROUPS = {
     "meaning": ("meaning", "meaning throughout", "best meaning in thread"),
     "own words": ("words", "coverage", "breadth", "sentence", "phrase"),
     "related words": ("related words",),
-    "neighbours": ("with previous", "with neighbours", "answers", "follows up"),
+    "neighbours": ("with previous", "with neighbours", "answers", "follows up", "only nearby"),
     "thread": ("thread", "best words in thread", "title"),
     "speaker": ("speaker",),
     "date": ("date",),
@@ -168,9 +170,11 @@ def show_categories(results: Sequence[Result]) -> None:
         show("By category", {name: means(each for each in part if each.category == name) for name in names})
 
 
-def show_signals(memory: Continuity, data: Data, whole: dict[str, float]) -> None:
-    """What each measure loses when a group of signals counts for nothing. The shortlist stays as it is."""
+def show_signals(memory: Continuity, data: Data) -> None:
+    """What each measure loses when a group of signals counts for nothing. LoCoMo's held-out half, for speed."""
     columns = defaultdict(dict)
+    data = data._replace(conversations=[each for each in data.conversations if each.half == HELD_OUT])
+    whole = means(measure(memory, data))
     for group, signals in SIGNAL_GROUPS.items():
         silenced = dict.fromkeys(signals, 0.0)
         with patch.dict(TURN_WEIGHTS, silenced), patch.dict(SECTION_WEIGHTS, silenced):
@@ -197,13 +201,14 @@ def main() -> None:
     )
     with tempfile.TemporaryDirectory() as scratch, Continuity(arguments.home or scratch, timezone="UTC") as memory:
         fill(memory, data)
+        memory._query_vector = cache(memory._query_vector)  # each question is asked several times
         results = list(measure(memory, data))
         with Continuity(arguments.home or scratch, timezone="UTC", embedder="none") as by_words:
             others = {"words only": means(measure(by_words, data)), "FTS5": means(measure_plain(by_words, data))}
         show("Measure", {"all": means(results), **{half: means(results, half) for half in HALVES}, **others})
         show_categories(results)
         if arguments.signals:
-            show_signals(memory, data, means(results))
+            show_signals(memory, data)
 
 
 if __name__ == "__main__":

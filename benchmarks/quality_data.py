@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 CATEGORIES = {1: "several turns", 2: "time", 3: "inference", 4: "one turn"}  # the fifth has no answer to find
-HALVES = ("tuning", "held out")  # every other conversation, or every other question
+HALVES = TUNING, HELD_OUT = ("tuning", "held out")  # every other conversation, or every other question
 
 
 class Question(NamedTuple):

@@ -13,7 +13,7 @@ from continuity.queries.restore_layout import Confidence
 SECTIONS_LOADED: dict[Confidence, int] = {"HIGH": 2, "MED": 4, "LOW": 5}
 
 _HIGH_MARGIN, _MED_MARGIN = 3.0, 1.8
-_ANCHOR_HIT, _NEIGHBOURS = 0.2, 0.5
+_ANCHOR_HIT, _NEIGHBOURS = 0.1, 0.8
 _ANCHORS, _CONFUSERS = 5, 3
 _HIGH_COVERAGE, _MED_COVERAGE = 0.4, 0.2  # a text may lead by far and still answer little of the message
 

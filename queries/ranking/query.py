@@ -10,7 +10,7 @@ from typing import NamedTuple
 from continuity.analysis.cleaning import clean
 from continuity.analysis.dates import find_dates
 from continuity.analysis.overlays import OVERLAYS
-from continuity.analysis.terms import faint_terms, terms
+from continuity.analysis.terms import faint_terms, is_unspaced, terms
 from continuity.analysis.vectors import Vectors
 from continuity.queries.scope import Scope
 
@@ -18,6 +18,7 @@ _LONGEST_QUERY = 8_000  # characters; a pasted log is known by its start
 _NUDGE = 0.08  # of a word of the message
 _GUESS = 0.4
 _FAINT = 0.4
+_PAIR = 0.5
 _DATE_WORD = 0.15  # the words of a date still find a text that spells that date out
 _REPORTING = r"(?:say|said|ask|tell|told|want|mention|suggest|recommend|propose|answer|repl)"
 _ROLES = {
@@ -63,7 +64,7 @@ def parse_query(
     matching = frozenset((*asked, *guessed, *terms(text))).difference(faint)
     return Query(
         text=text,
-        terms={term: weight for found, weight in weighted for term in found},
+        terms={term: weight * _part_of_a_word(term) for found, weight in weighted for term in found},
         asked=matching,
         phrases=frozenset(pairwise(terms(rest))),
         periods=tuple((_midnight(scope, each.first), _midnight(scope, each.last + timedelta(1))) for each in periods),
@@ -71,6 +72,11 @@ def parse_query(
         overlays=tuple(overlay.key for overlay in OVERLAYS if matching.issuperset(terms(overlay.name))),
         vector=vector,
     )
+
+
+def _part_of_a_word(term: str) -> float:
+    """Pairs of characters overlap, so that one word gives several. Each must count for less than a word."""
+    return _PAIR if is_unspaced(term) else 1.0
 
 
 def _midnight(scope: Scope, day: date) -> int:

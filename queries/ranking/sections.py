@@ -19,9 +19,10 @@ from continuity.queries.restore_layout import Confidence
 from continuity.queries.scope import Scope
 
 _SHORTLIST = 25
+_SHORT = 20  # terms; a length counts from about here
 _MOST_LISTED = 14
 _NEAR_MISS = 4.5  # how far below the best a section that the gate keeps out may still be pointed to
-_SAME_HANDOFF = 1.0  # taken from a section's score for each better match from its handoff
+_SAME_HANDOFF = 1.5  # taken from a section's score for each better match from its handoff
 
 
 class SectionMatch(NamedTuple):
@@ -65,6 +66,7 @@ def rank_sections(scope: Scope, query: Query) -> SectionRanking:
         "sentence": np.array([reading.sentence for reading in shortlist.readings]),
         "phrase": np.array([reading.phrase for reading in shortlist.readings]),
         "coverage": np.array([reading.coverage for reading in shortlist.readings]),
+        "length": np.log1p(corpus.field("length", slots) / _SHORT),
         "title": search.words.aside[slots],
         "withdrawn": replaced,
     }

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import orjson
 
+from continuity.analysis.terms import is_unspaced
 from continuity.projections.search import ASIDE
 from continuity.queries.ranking.catalogue import Array
 from continuity.queries.ranking.corpus import Corpus
@@ -18,6 +19,7 @@ _SATURATION, _LENGTH_PENALTY = 1.2, 0.3  # BM25's k1 and b. Long texts hold more
 _ASIDE_COUNT = 0.25  # what a document counts for in a term's frequency, where the term is only beside its text
 _LEAST_DOCUMENTS = 50  # in a smaller corpus every term would look common
 _NAME_WORD = 0.1  # a speaker's name says who spoke, far more than what was said
+_UNSEEN_PAIR = 0.25
 _SHORTEST_ROOT, _LONGEST_ENDING = 4, 6
 
 
@@ -41,7 +43,7 @@ class Words:
         self._terms = sorted(looked_up, key=lambda term: (not len(term.slots) + len(term.aside), -term.worth))
         del self._terms[_MOST_TERMS:]
         self.worth = {term.text: term.worth for term in self._terms}
-        self.total_worth = sum(term.worth for term in looked_up) or 1.0
+        self.total_worth = sum(map(_expected_worth, looked_up)) or 1.0
 
         self.held = np.zeros(len(corpus), np.uint64)
         self.matched = np.zeros(len(corpus), np.bool_)
@@ -110,6 +112,11 @@ def _look_up(corpus: Corpus, weights: dict[str, float]) -> list[_Term]:
         rarity = _rarity(min(len(slots) + _ASIDE_COUNT * len(aside), documents), documents)
         found.append(_Term(term, weight, weight * rarity, slots, counts, aside))
     return found
+
+
+def _expected_worth(term: _Term) -> float:
+    """A pair of characters that occurs nowhere mostly straddles two words, so little is missing without it."""
+    return term.worth * (_UNSEEN_PAIR if not len(term.slots) and is_unspaced(term.text) else 1)
 
 
 def _kin(corpus: Corpus, term: str) -> Array:
