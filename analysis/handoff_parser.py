@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import dropwhile
 
 from continuity.analysis.handoff_dates import first_date, is_only_a_date
 from continuity.analysis.handoff_headings import section_name
@@ -179,8 +180,7 @@ def _is_title(headings: list[_Heading]) -> bool:
 
 def _section_headings(headings: list[_Heading]) -> list[_Heading]:
     """Keep the outer headings. Deeper ones stay in their section's text, and `## Written: ...` is a field."""
-    while headings and _FIELD.match(headings[0].text):
-        headings = headings[1:]
+    headings = list(dropwhile(lambda heading: _FIELD.match(heading.text), headings))
     level = max(2, min((heading.level for heading in headings), default=2))
     return [heading for heading in headings if heading.level <= level]
 

@@ -1,6 +1,7 @@
 """S23"""
 
 import json
+import random
 import sqlite3
 import struct
 
@@ -145,13 +146,15 @@ def test_a_handoff_goes_in_all_its_versions(memory, home):
 
 
 def test_rows_that_were_moved_between_pages_leave_no_copy(memory, home):
-    words = [f"{WORD}{number}x" for number in range(4)]
+    """With these sizes, SQLite 3.40's `secure_delete` alone leaves one."""
+    rng = random.Random(2)
+    sessions = (rng.randrange(3) for _ in range(300))
     memory.record_turns(
-        {"session_id": "a", "role": "user", "content": f"{words[n % 4]} {'pad ' * (n * 7 % 90)}"} for n in range(600)
+        {"session_id": f"s{n}", "role": "user", "content": f"quokka{n}x " * rng.randrange(1, 60)} for n in sessions
     )
-    for word in words:
-        memory.forget(word)
-        assert files_holding(home, word) == []
+    for n in range(2):
+        memory.forget(session_id=f"s{n}")
+        assert files_holding(home, f"quokka{n}x") == []
 
 
 def test_another_open_store_stops_returning_the_text_and_goes_on_writing(memory, home):
