@@ -13,7 +13,7 @@ from continuity.projections.lattice_graph import Graph
 from continuity.projections.view import VISIBLE
 from continuity.queries.compaction import tokens_in_context
 from continuity.queries.scope import Scope
-from continuity.queries.segments import active_segment, latest_segment_of_session
+from continuity.queries.segments import active_segment, latest_segment_of_session, segments_in
 
 
 class _ScoredTurn(Model):
@@ -102,9 +102,9 @@ def resume(scope: Scope, session_id: str, compact_at_tokens: int) -> Resumed:
 def find_segment(scope: Scope, name: str) -> tuple[str, str]:
     """The segment, and its family, for a runtime session's id, else a family's key, else the segment's own key."""
     name = clean(str(name))
-    if found := latest_segment_of_session(scope, name):
-        return found
-    segment = active_segment(scope, name) or name
-    if family := scope.view.value(f"SELECT family FROM segments WHERE segment = :key AND {VISIBLE}", key=segment):
+    latest = latest_segment_of_session(scope, name)
+    segment = latest[0] if latest else active_segment(scope, name) or name
+    within = f"SELECT family FROM segments WHERE segment = :key AND {segments_in(scope)} AND {VISIBLE}"
+    if family := scope.view.value(within, key=segment, **scope.values):
         return segment, scope.names.family(family)
     raise ContinuityError(f"there is no session {name!r:.80} at this moment; `continuity segments` lists them")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from continuity.analysis.cleaning import clean
 from continuity.analysis.overlays import Overlay, find_overlay
 from continuity.analysis.tokens import count_tokens
+from continuity.api.arguments import count_of
 from continuity.api.background import Background
 from continuity.api.store import Methods
 from continuity.commands.analyses import DescribeOverlay, RecordCompression
@@ -68,10 +69,12 @@ class Lattices(Methods):
         pending = self._store.ask(lambda scope: len(pending_turns(scope.view)))
         return Analyzed(turns=tally.turns, handoffs=tally.handoffs, pending=pending, warning=tally.problem)
 
-    def resume(self, session_id: str, as_of: AsOf = None) -> Resumed:
+    def resume(
+        self, session_id: str, as_of: AsOf = None, *, project: str | None = None, family: str | None = None
+    ) -> Resumed:
         """Return the lattice of the session's latest segment, and its turns' analyses. No model is called."""
         due_at = self._store.settings.compact_at_tokens
-        return self._store.ask(lambda scope: resume(scope, session_id, due_at), as_of)
+        return self._store.ask(lambda scope: resume(scope, session_id, due_at), as_of, project, family)
 
     def compact(self, session_id: str, budget: int = DEFAULT_RECAP_TOKENS, *, if_due: bool = False) -> Compacted:
         """Record a compression of the session's latest segment, and return its recap. The log keeps every turn."""
@@ -80,7 +83,7 @@ class Lattices(Methods):
             graph = Graph(scope.view, find_segment(scope, session_id)[0])
             return graph.segment, tokens_in_context(graph), plan_compression(graph, budget)
 
-        _require_count("budget", budget, SMALLEST_BUDGET)
+        budget = count_of("budget", budget, SMALLEST_BUDGET) or DEFAULT_RECAP_TOKENS
         segment, before, (compression, last_turn, text) = self._store.ask(plan)
         position = None
         if before >= self._store.settings.compact_at_tokens or not if_due:
@@ -113,8 +116,7 @@ class Lattices(Methods):
 
         if not isinstance(message, str):
             raise ContinuityError(f"message: expected text, got {type(message).__name__}")
-        if budget is not None:
-            _require_count("budget", budget, 1)
+        budget = count_of("budget", budget)
         vector = self._query_vector(message)
         session = None if session_id is None else clean(str(session_id))
         return self._store.ask(
@@ -132,8 +134,7 @@ class Lattices(Methods):
     ) -> OverlayTurns:
         """Return an overlay's description and its turns, the highest score first."""
         overlay = _overlay(name)
-        if limit is not None:
-            _require_count("limit", limit, 1)
+        limit = count_of("limit", limit)
         return self._store.ask(lambda scope: overlay_turns(scope, overlay, limit), as_of, project, family)
 
     def describe_overlay(self, name: str, description: str | None, project: "str | Project | None" = None) -> None:
@@ -175,8 +176,3 @@ def _overlay(name: str) -> Overlay:
         return find_overlay(str(name))
     except ValueError as error:
         raise ContinuityError(str(error)) from None
-
-
-def _require_count(name: str, value: object, least: int) -> None:
-    if not isinstance(value, int) or isinstance(value, bool) or not least <= value < 2**63:
-        raise ContinuityError(f"{name}: expected a whole number of at least {least}, got {value!r:.40}")

@@ -42,7 +42,6 @@ class Recording(Methods):
         session_id: str,
         role: Role,
         content: str,
-        *,
         session_key: str | None = None,
         project: str | None = None,
         turn_id: str | None = None,

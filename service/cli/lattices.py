@@ -3,7 +3,14 @@
 import click
 
 from continuity.analysis.tokens import clip
-from continuity.cli.options import Reading, json_option, moment, open_memory, project_to_write, read_options
+from continuity.cli.options import (
+    Reading,
+    json_option,
+    mark_options,
+    open_memory,
+    project_to_write,
+    read_options,
+)
 from continuity.cli.output import local_minute, note, progress_bar, say, say_json, say_table
 from continuity.events.errors import ContinuityError
 
@@ -33,14 +40,13 @@ def analyze(redo: bool, as_json: bool) -> None:
 
 @click.command()
 @click.argument("session_id")
-@click.option("--as-of", metavar="MOMENT", help="Answer as of a log position or an ISO 8601 time.")
-@json_option
-def resume(session_id: str, as_of: str | None, as_json: bool) -> None:
+@mark_options
+def resume(reading: Reading, session_id: str) -> None:
     """Restore the lattice of the segment that SESSION_ID was in last."""
     from continuity.queries.phrasing import counted
 
-    resumed = open_memory().resume(session_id, moment(as_of))
-    if as_json:
+    resumed = reading.memory.resume(session_id, **reading.scope)
+    if reading.as_json:
         say_json(resumed)
         return
     nodes, edges = resumed.lattice.nodes, resumed.lattice.edges

@@ -71,7 +71,7 @@ def read_options(command: Callable[..., None], default_project: str | None = Non
     return with_reading
 
 
-# A mark names its event whatever the working directory.
+# A mark or a session id names one thing, whatever the working directory.
 mark_options = functools.partial(read_options, default_project=ALL_PROJECTS)
 
 
