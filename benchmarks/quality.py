@@ -42,7 +42,7 @@ BEST, MATCHED = "Restore, best section from an evidence session", "Restore, an e
 HIGH_RIGHT, HIGH_SHARE = "Restore, HIGH is right", "Restore, share that is HIGH"
 CODING = {"transcript": "Coding transcripts, answer shown", "handoff": "Coding handoffs, answer shown"}
 SIGNAL_GROUPS = {
-    "meaning": ("meaning", "meaning throughout", "best meaning in thread"),
+    "meaning": [name for name in TURN_WEIGHTS | SECTION_WEIGHTS if "meaning" in name],
     "own words": ("words", "coverage", "breadth", "sentence", "phrase"),
     "related words": ("related words",),
     "neighbours": ("with previous", "with neighbours", "answers", "follows up", "only nearby"),

@@ -23,7 +23,7 @@ from continuity.queries.restore_quotes import best_items, derived_matches, quote
 from continuity.queries.scope import Scope
 
 _QUOTED_TURNS = {"HIGH": 4, "MED": 6, "LOW": 8}
-_NOISE_BELOW = 0.6  # of the best turn's coverage
+_NOISE_BELOW = 0.5  # of the best coverage
 _MATCHES_SHARE, _LEAST_SHARE = 0.5, 0.05  # of the budget, for all saved matches together and for any one
 _NEAR_MISS_TOKENS = 450
 
@@ -53,7 +53,9 @@ def answer(scope: Scope, message: str, vector: QueryVector | None) -> Outline:
         quotes = list(quote_parts(scope, quoted, better, turns.weights))
         cut = partial(best_items, turns.weights)
         derived = [_Found(*each, 0.15, cut) for each in derived_matches(scope, better, quoted, turns.weights)]
-        found = _merged(found, derived, max(match.coverage for match in better))[: SECTIONS_LOADED[confidence]]
+        # Beside a good turn, a section that shares a stray word with the message is only noise.
+        found = [each for each in found if each.coverage >= _NOISE_BELOW * turns.reach]
+        found = _merged(found, derived)[: SECTIONS_LOADED[confidence]]
     elif found:
         near_misses = list(_near_misses(scope, sections))
     else:
@@ -115,11 +117,11 @@ def _better_turns(turns: Ranking, sections: Sequence[_Found]) -> list[TurnMatch]
     return [match for match in turns.matches if match.repeats is None and match.coverage > best_section]
 
 
-def _merged(saved: Sequence[_Found], derived: Sequence[_Found], best_turn: float) -> list[_Found]:
-    """Beside a good turn, a section that shares a stray word with the message is only noise."""
+def _merged(saved: Sequence[_Found], derived: Sequence[_Found]) -> list[_Found]:
+    """A derived section leads only where it matches better than every saved one."""
+    derived = [each for each in derived if each.coverage >= _NOISE_BELOW * derived[0].coverage]
     ahead = [each for each in derived if all(each.coverage > other.coverage for other in saved)]
-    ordered = [*ahead[:1], *saved, *ahead[1:], *derived[len(ahead) :]]
-    return [each for each in ordered if each.coverage >= _NOISE_BELOW * best_turn] or list(derived[:1])
+    return [*ahead[:1], *saved, *ahead[1:], *derived[len(ahead) :]]
 
 
 def _confidence_in(matches: Sequence[TurnMatch]) -> Confidence:
@@ -134,7 +136,7 @@ def _near_misses(scope: Scope, ranking: SectionRanking) -> Iterator[Part]:
     misses = [match for match in ranking.near_misses if not Replacements.within(scope).of_section(match.section)]
     labels = [_near_miss_label(scope, match) for match in misses]
     texts = [
-        Quotable(match.section.text, match.score / 2, count_tokens(label) + 1, match.closeness)
+        Quotable(match.section.text, match.hedge, count_tokens(label) + 1, match.closeness)
         for match, label in zip(misses, labels, strict=True)
     ]
     quotes = excerpts(texts, ranking.weights, _NEAR_MISS_TOKENS)
@@ -151,10 +153,12 @@ def _near_miss_label(scope: Scope, match: SectionMatch) -> str:
 def _siblings(found: Sequence[_Found]) -> list[tuple[Note, Chapter]]:
     taken = {(each.note.mark, each.chapter.ordinal) for each in found}
     notes = {each.note.mark: each.note for each in found}.values()
+    # Of several by one name, the first with a heading will do; what comes before any heading is mostly metadata.
     return [
         (note, chapter)
         for note in notes
-        for chapter in note.named("CONTEXT", "STATE")
+        for name in ("CONTEXT", "STATE")
+        for chapter in sorted(note.named(name), key=lambda each: not (each.saved and each.saved.heading))[:1]
         if (note.mark, chapter.ordinal) not in taken
     ]
 

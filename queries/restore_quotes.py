@@ -21,6 +21,7 @@ from continuity.queries.restore_parts import Chapter, Note, derived_note, dotted
 from continuity.queries.scope import Scope
 
 _DERIVED_SEGMENTS = 2
+_QUOTED_WHOLE, _LESSER_QUOTE_TOKENS = 2, 200  # a large budget is no reason to quote every match at length
 _LEAST_COVERAGE = 0.1
 _SPOKEN = "content != '' AND role = 'assistant'"
 _ITEM_END = re.compile(r"\n(?=\S)")
@@ -42,13 +43,15 @@ def quote_parts(
             turn.about and f"on: {clip(one_line(turn.about), 50)}",
             "abandoned by a rewind" if is_abandoned(scope, turn) else "",
         ]
+        text = annotated(turn.content, replaced) or "\n".join(map(tool_text, turn.tools))
+        cut = partial(focused_excerpt, weights, closeness.get(turn.position, {}))
         yield Part(
             order=(0, turn.time, 0, turn.origin, 0),
             heading=f"## {dotted([scope.names.label(turn.project), day(scope, turn.time), 'turns, word for word'])}",
             label=f"{', '.join(filter(None, remarks))} [{turn.mark}] {whole_label(replaced)}".rstrip() + ": ",
-            text=annotated(turn.content, replaced) or "\n".join(map(tool_text, turn.tools)),
+            text=text if index < _QUOTED_WHOLE else cut(text, _LESSER_QUOTE_TOKENS),
             share=0.2 if index < 3 else 0.08,
-            cut=partial(focused_excerpt, weights, closeness.get(turn.position, {})),
+            cut=cut,
         )
 
 

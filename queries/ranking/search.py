@@ -18,7 +18,9 @@ from continuity.queries.scope import Scope
 Signals = dict[str, Array]
 
 _DATE_REACH = 7 * DAY
-_CLOSE = 0.5
+_NEAR, _CLOSE = 0.3, 0.5
+_STRAY_WORD = 0.35  # of the query
+_ROUGH_MEANING = 20
 _NEAR_A_DATE = 0.6
 _SEARCHED_FOR_DISTINCT = 20  # times the shortlist's size
 
@@ -46,7 +48,7 @@ class Search:
             rough += scores
         chosen = self._best_distinct(rough, eligible, size, copies)
         if self.space and self.query.vector:
-            rough += 10 * self.query.vector.trust * self.space.estimates(self.query.vector)
+            rough += _ROUGH_MEANING * self.query.vector.trust * self.space.estimates(self.query.vector)
             chosen = np.union1d(chosen, self._best_distinct(rough, self.space.events > 0, size, copies))
         return chosen
 
@@ -72,12 +74,12 @@ class Shortlist:
         if search.space and search.query.vector:
             self._nearness = search.space.nearness(search.query.vector, slots)
         convincing = np.array([bool(each and each.convincing) for each in self._nearness])
-        self.evident: Array = search.found[slots] | convincing
+        self.evident: Array = (search.found[slots] | convincing) & (convincing.any() or not self._is_stray())
         self._shares: Signals = {}
 
     def weigh(self, own_signals: Signals, weights: Mapping[str, float]) -> None:
         signals = self._word_signals() | self._meaning_signals() | own_signals
-        self._shares = {name: weights[name] * values.astype(np.float64) for name, values in signals.items()}
+        self._shares = {name: weights[name] * signals[name].astype(np.float64) for name in weights if name in signals}
 
     @cached_property
     def scores(self) -> Array:
@@ -100,6 +102,16 @@ class Shortlist:
             return {}
         return dict(zip(embedded_passages(text, passage_tokens), nearness.passages.tolist(), strict=False))
 
+    def _is_stray(self) -> bool:
+        """Whether the matches share too little with the query to be kept, given that the model saw it in none."""
+        query = self._search.query
+        if not query.vector or query.vector.trust < 1 or query.periods or not all(self._nearness):
+            return False
+        words = self._search.words
+        if words.aside.max() > words.own.max():  # tool output has no vectors, so the model has no opinion
+            return False
+        return bool(words.coverage(self.slots).max() < _STRAY_WORD)
+
     def _word_signals(self) -> Signals:
         corpus, words, slots = self._search.corpus, self._search.words, self.slots
         return {
@@ -118,7 +130,13 @@ class Shortlist:
         threads = np.unique(self._search.corpus.thread[self.slots], return_inverse=True)[1]
         best = np.zeros(len(meaning))
         np.maximum.at(best, threads, meaning)
-        return {"meaning": meaning, "meaning throughout": throughout, "best meaning in thread": best[threads]}
+        return {
+            "meaning": meaning,
+            "meaning throughout": throughout,
+            "meaning, where words fail": meaning * (1 - coverage.max()),
+            "nearest in meaning": (meaning.clip(0) / max(meaning.max(), _NEAR)) ** 3,
+            "best meaning in thread": best[threads],
+        }
 
 
 def _filled(closeness: Sequence[float | None], coverage: Array) -> Array:

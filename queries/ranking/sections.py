@@ -18,10 +18,10 @@ from continuity.queries.replaced import Replacements
 from continuity.queries.restore_layout import Confidence
 from continuity.queries.scope import Scope
 
-_SHORTLIST = 25
+_SHORTLIST = 36
+_HEDGE = 2.0
 _SHORT = 20  # terms; a length counts from about here
-_MOST_LISTED = 14
-_NEAR_MISS = 4.5  # how far below the best a section that the gate keeps out may still be pointed to
+_NEAR_MISSES = 12
 _SAME_HANDOFF = 1.5  # taken from a section's score for each better match from its handoff
 
 
@@ -39,6 +39,11 @@ class SectionMatch(NamedTuple):
     @property
     def ordinal(self) -> int:
         return self.section.ordinal
+
+    @property
+    def hedge(self) -> float:
+        """Its score if the best matches are wrong. Shared words have then misled, so meaning counts more."""
+        return (self.score + _HEDGE * sum(share for name, share in self.signals.items() if "meaning" in name)) / 2
 
 
 class SectionRanking(NamedTuple):
@@ -84,11 +89,13 @@ def rank_sections(scope: Scope, query: Query) -> SectionRanking:
             signals=shortlist.explained(index),
             closeness=shortlist.closeness(index, sections[index].text, SECTION_PASSAGE_TOKENS),
         )
-        for index in _spread(shortlist, sections, order)[:_MOST_LISTED]
+        for index in _spread(shortlist, sections, order)
     ]
     matches = list(_with_successors(scope, matches))
     loaded = SECTIONS_LOADED[confidence]
-    near_misses = [match for match in matches[loaded:] if match.score > matches[0].score - _NEAR_MISS]
+    near_misses = (
+        [] if confidence == "HIGH" else sorted(matches[loaded:], key=lambda match: -match.hedge)[:_NEAR_MISSES]
+    )
     return SectionRanking(matches[:loaded], confidence, search.term_weights, near_misses)
 
 

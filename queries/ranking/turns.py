@@ -25,6 +25,8 @@ from continuity.queries.replaced import Replacement, Replacements
 from continuity.queries.scope import Scope
 
 _SHORTLIST = 60
+_NEIGHBOURS = range(-4, 5)
+_SPEECH = frozenset(terms("say tell mention talk ask"))
 _START = 2_000  # characters that show what kind of turn it is
 _LONG = 200  # terms; more than this says nothing more of a turn
 _WHOLE_QUERY = 0.95
@@ -57,6 +59,7 @@ class TurnMatch(NamedTuple):
 class Ranking(NamedTuple):
     matches: Sequence[TurnMatch]  # the best first, and repeats after all the rest
     weights: Mapping[str, float]  # the worth of each term, for excerpts
+    reach: float = 0.0  # the share of the query that the best match holds together with its neighbours
 
 
 def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
@@ -65,6 +68,8 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
         return Ranking((), {})
     named, names = _named_voices(scope, corpus, query)
     search = Search(scope, corpus, query, names)
+    if names and names >= query.asked - _SPEECH:  # "what did Ines say?"
+        search.found |= named == 1
     around = _rough_context(search)
     eligible = search.found | (around > 0)
     around += 2 * named
@@ -101,7 +106,8 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
         )
         for index, original in _folded(corpus, shortlist, order, limit)
     ]
-    return Ranking(list(_with_successors(scope, matches))[:limit], search.term_weights)
+    reach = search.words.coverage(slots[order[:1]], _NEIGHBOURS).sum()
+    return Ranking(list(_with_successors(scope, matches))[:limit], search.term_weights, float(reach))
 
 
 def _with_successors(scope: Scope, matches: Sequence[TurnMatch]) -> Iterable[TurnMatch]:
@@ -168,7 +174,7 @@ def _context_signals(search: Search, slots: Array, replies: Array) -> Signals:
         "thread": words.of_threads(slots),
         "length": np.log1p(np.minimum(corpus.field("length", slots), _LONG)),
         "with previous": words.within(slots, [-1]),
-        "with neighbours": words.within(slots, range(-4, 5)),
+        "with neighbours": words.within(slots, _NEIGHBOURS),
         "answers": words.own[previous] * replies,
         "follows up": words.own[earlier] * has_earlier,
         "after a long turn": np.log1p(np.minimum(corpus.field("length", previous), _LONG)) * has_previous,

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ class _Term(NamedTuple):
     slots: Array
     counts: Array
     aside: Array  # the slots that have it beside their text
+    roots: Array
 
 
 class Words:
@@ -59,9 +61,9 @@ class Words:
         """How many of the terms each document holds, rare or not."""
         return self._sum(self.held[slots], [term.weight for term in self._terms])
 
-    def coverage(self, slots: Array) -> Array:
-        """The share of the query that each document holds, anywhere in its text."""
-        return self.within(slots, ()) * (self.unit / self.total_worth)
+    def coverage(self, slots: Array, steps: Iterable[int] = ()) -> Array:
+        """As `within`, but as a share of the whole query."""
+        return self.within(slots, steps) * (self.unit / self.total_worth)
 
     def within(self, slots: Array, steps: Iterable[int]) -> Array:
         """The worth of the terms that each document holds together with those so many steps from it."""
@@ -86,12 +88,16 @@ class Words:
         self.own[term.slots] += term.worth * _saturated(term.counts, relative_lengths)
         self.held[term.slots] |= bit
         self.aside[term.aside[self.held[term.aside] & bit == 0]] += term.worth
-        if asked:
-            kin = _kin(corpus, term.text)
+        if not asked:
+            return
+        self.matched[term.slots] = self.matched[term.aside] = True
+        if len(term.text) >= _SHORTEST_ROOT and term.text.isalpha():
+            completions = _completions(corpus, term.text)
+            self.matched[completions] = True  # a root alone is too often another word: `start` for `starter`
+            kin = np.concatenate([completions, term.roots])
             kin = kin[self.held[kin] & bit == 0]
-            self.kindred[kin] += term.weight * _rarity(len(kin) + len(term.slots), max(corpus.spoken, _LEAST_DOCUMENTS))
-            for slots in (term.slots, term.aside, kin):
-                self.matched[slots] = True
+            holders = min(len(kin) + len(term.slots), corpus.spoken)
+            self.kindred[kin] += term.weight * _rarity(holders, max(corpus.spoken, _LEAST_DOCUMENTS))
 
     def _sum(self, held: Array, values: list[float]) -> Array:
         bits = held[:, None] >> np.arange(len(values), dtype=np.uint64) & 1
@@ -100,7 +106,7 @@ class Words:
 
 
 def _look_up(corpus: Corpus, weights: dict[str, float]) -> list[_Term]:
-    wanted = orjson.dumps([*weights, *(ASIDE + term for term in weights)]).decode()
+    wanted = orjson.dumps([*weights, *(ASIDE + term for term in weights), *chain(*map(_roots, weights))]).decode()
     postings = defaultdict(list)
     for row in corpus.postings("term IN (SELECT value FROM json_each(:wanted))", wanted=wanted):
         postings[row[0]].append(row)
@@ -109,8 +115,9 @@ def _look_up(corpus: Corpus, weights: dict[str, float]) -> list[_Term]:
     for term, weight in weights.items():
         slots, counts = corpus.occurrences(postings[term])
         aside, _ = corpus.occurrences(postings[ASIDE + term])
+        roots, _ = corpus.occurrences([row for root in _roots(term) for row in postings[root]])
         rarity = _rarity(min(len(slots) + _ASIDE_COUNT * len(aside), documents), documents)
-        found.append(_Term(term, weight, weight * rarity, slots, counts, aside))
+        found.append(_Term(term, weight, weight * rarity, slots, counts, aside, roots))
     return found
 
 
@@ -119,15 +126,16 @@ def _expected_worth(term: _Term) -> float:
     return term.worth * (_UNSEEN_PAIR if not len(term.slots) and is_unspaced(term.text) else 1)
 
 
-def _kin(corpus: Corpus, term: str) -> Array:
-    """The slots with a word that the stemmer keeps apart from this one: `auth` and `authenticate`."""
-    if len(term) < _SHORTEST_ROOT or not term.isalpha():
-        return np.zeros(0, np.int32)
+def _completions(corpus: Corpus, term: str) -> Array:
+    """The slots with a longer word that the stemmer keeps apart from this one: `authenticate` for `auth`."""
     longer = "term > :term AND term < :term || char(0x10FFFF) AND length(term) <= :longest"
     rows = corpus.postings(longer, term=term, longest=len(term) + _LONGEST_ENDING)
-    if roots := [term[:length] for length in range(max(_SHORTEST_ROOT, len(term) - 4), len(term))]:
-        rows += corpus.postings("term IN (SELECT value FROM json_each(:roots))", roots=orjson.dumps(roots).decode())
     return corpus.occurrences([row for row in rows if row[0].isalpha()])[0]
+
+
+def _roots(term: str) -> list[str]:
+    """The shorter words that this one may be built on: `child` for `childhood`."""
+    return [term[:length] for length in range(max(_SHORTEST_ROOT, len(term) - 4), len(term))] if term.isalpha() else []
 
 
 def _rarity(holders: float, documents: float) -> float:

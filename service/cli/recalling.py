@@ -7,7 +7,7 @@ import click
 from continuity.analysis.cleaning import one_line
 from continuity.analysis.tokens import clip
 from continuity.cli.options import Reading, json_option, open_memory, read_options
-from continuity.cli.output import say, say_json, say_table
+from continuity.cli.output import say, say_json
 
 
 @click.command()
@@ -44,13 +44,9 @@ def supersede(mark: str, by: str | None, decision: str | None, as_json: bool) ->
 
 def say_signals(matches: Iterable[tuple[str, float, Mapping[str, float]]]) -> None:
     """Take each match's mark, score and signals."""
-    rows = [
-        (mark, f"{score:.2f}", ", ".join(f"{name} {share:+.2f}" for name, share in signals.items()))
-        for mark, score, signals in matches
-    ]
-    if rows:
-        say("")
-        say_table(("mark", "score", "signals"), rows)
+    for mark, score, signals in matches:
+        say(f"\n{mark}  score {score:.2f}")
+        say("\n".join(f"  {share:+.2f}  {name}" for name, share in signals.items()))
 
 
 COMMANDS: tuple[click.Command, ...] = (recall, supersede)

@@ -122,6 +122,7 @@ def test_a_named_speaker_or_role_lifts_their_turns(memory):
         ("what does Ines think is best?", "Tabs"),
         ("what does Tomas think is best?", "Spaces"),
         ("what did I say was best?", "Tabs"),
+        ("what did Tomas say?", "Spaces"),
     ]:
         assert best_first(memory.recall(query))[0].startswith(first), query
 
@@ -198,11 +199,27 @@ def test_a_bad_argument_is_named(memory, arguments):
         memory.recall(**{"query": "kiln"} | arguments)
 
 
+def test_a_restore_keeps_a_stray_section_out_from_beside_good_turns(memory):
+    memory.save_handoff("## WORK\nPicked a new logo.\n## THREADS\nOrder stickers.", "shop", timestamp="2026-01-01")
+    say(memory, "The sound recorder needs a server.", "Vite, for its reloading.", "Then Vite it is.", session="s")
+    restored = memory.restore("why did we pick Vite for the sound recorder?").text
+    assert "Vite, for its reloading." in restored
+    assert "logo" not in restored
+
+
+def test_an_unsure_restore_points_to_what_the_gate_kept_out(memory):
+    for number in range(8):
+        memory.save_handoff(f"## WORK\nFired kiln {number}.\n## THREADS\nSweep up.")
+    restored = memory.restore("kiln")
+    assert (restored.confidence, sum(bool(each.rank) for each in restored.sections)) == ("LOW", 5)
+    assert restored.text.partition("## NEAR MISSES")[2].count("Fired kiln") == 3
+
+
 def test_the_command_explains_each_hit(home, cli):
     with Continuity(home) as memory:
         say(memory, "The kiln cooled too fast.")
         memory.save_handoff("## WORK\nMixed the glaze.")
     [hit] = json.loads(cli("recall", "kiln", "--json").stdout)["hits"]
     assert sum(hit["signals"].values()) == pytest.approx(hit["score"], abs=0.1)
-    assert f"words +{hit['signals']['words']:.2f}" in cli("recall", "kiln", "--explain").stdout
-    assert "sentence +" in cli("restore", "glaze", "--explain").stdout
+    assert f"+{hit['signals']['words']:.2f}  words" in cli("recall", "kiln", "--explain").stdout
+    assert "  sentence" in cli("restore", "glaze", "--explain").stdout

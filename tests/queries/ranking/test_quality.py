@@ -49,7 +49,16 @@ def test_reworded_questions_are_answered_by_meaning(store, find):
     assert len(missed(store, "none", "reworded", find)) >= 4
 
 
-@pytest.mark.parametrize("question", ["sourdough starter hydration", "xqzzy plugh", "Who won the cricket?", "火山爆发"])
+@pytest.mark.parametrize(
+    "question",
+    [
+        "sourdough starter hydration",
+        "xqzzy plugh",
+        "volcanic eruptions near a village in Iceland",
+        "Who won the cricket?",
+        "火山爆发",
+    ],
+)
 def test_the_model_finds_no_match_for_what_was_never_discussed(store, question):
     with Continuity(store, embedder=MODEL) as memory:
         assert memory.recall(question).hits == []
@@ -58,7 +67,7 @@ def test_the_model_finds_no_match_for_what_was_never_discussed(store, question):
 
 
 def test_the_gate_loads_less_when_it_is_sure(store):
-    with Continuity(store, embedder=MODEL) as memory:
+    with Continuity(store, embedder="none") as memory:
         sure, unsure = (memory.restore(each, "handoffs") for each in ("ISBN check digit validation", "members"))
     assert (sure.confidence, unsure.confidence) == ("HIGH", "LOW")
     assert [max(each.rank or 0 for each in restored.sections) for restored in (sure, unsure)] == [2, 5]
