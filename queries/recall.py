@@ -69,7 +69,7 @@ def cite(scope: Scope, query: Query, limit: int | None, budget: int | None) -> l
     originals = [match for match in ranking.matches if match.repeats is None]
     labels = {match.position: _label(scope, match, analyses.get(match.turn.id), ranking) for match in originals}
     quotes = dict(zip(labels, _quotes(originals, labels, ranking.weights, budget), strict=True))
-    shown = [match for match in ranking.matches if quotes[match.repeats or match.position]]
+    shown = [match for match in ranking.matches if quotes.get(match.repeats or match.position)]
     citations = [
         Citation(
             _hit(scope, match, rank, analyses.get(match.turn.id)),

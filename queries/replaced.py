@@ -1,15 +1,17 @@
 """What has been marked as superseded, and how that is shown."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from continuity.analysis.cleaning import one_line
 from continuity.projections.handoffs import HandoffSection
 from continuity.projections.turns import Turn, turns_where
 from continuity.projections.view import VISIBLE
 from continuity.queries.scope import Scope
+
+Match = TypeVar("Match")
 
 _RECOGNISED = 20  # characters of a decision that tell it in a line which shortens it
 
@@ -100,6 +102,21 @@ class Replacements:
             UNION ALL SELECT 'h' || position FROM handoffs WHERE id = :id AND {VISIBLE}"""
         mark = self._scope.view.value(sql, id=event)
         return f"{mark}{dot}{ordinal}" if mark else None
+
+
+def successors_first(
+    matches: Iterable[Match], mark_of: Callable[[Match], str], successors: Callable[[Match], Iterable[Match]]
+) -> list[Match]:
+    """What replaced a match goes before it, whether or not it shares a word with the query."""
+    known = {mark_of(match): match for match in matches}
+    ordered: dict[str, Match] = {}
+    for match in known.values():
+        chain = [match]
+        for link in chain:
+            chain += [each for each in successors(link) if mark_of(each) not in map(mark_of, chain)]
+        for link in reversed(chain):
+            ordered.setdefault(mark_of(link), known.get(mark_of(link), link))
+    return list(ordered.values())
 
 
 def whole_label(replacements: Sequence[Replacement]) -> str:

@@ -56,10 +56,10 @@ class Catalogue(Columns):
 
     @classmethod
     def of(cls, view: View, corpus: str) -> "Catalogue":
-        catalogue: Catalogue = view.cache.get(f"catalogue {corpus}") or cls(corpus)
-        view.cache[f"catalogue {corpus}"] = catalogue
+        catalogue: Catalogue = view.cache.pop(f"catalogue {corpus}", None) or cls(corpus)
         if len(added := catalogue.extend(view)):
             catalogue._take_in(added)
+        view.cache[f"catalogue {corpus}"] = catalogue  # only now, so that an interruption leaves none half extended
         return catalogue
 
     def first_with(self, keys: Array) -> Array:
@@ -91,3 +91,4 @@ class Catalogue(Columns):
         chain = chain[np.argsort(self.origin[chain], kind="stable")]
         followed = self.origin[chain[:-1]] == self.origin[chain[1:]]
         self.replaced_at[chain[:-1][followed]] = self["position"][chain[1:][followed]]
+        self.replaced_at[versions[self["flags"][origins] & EXTENDS > 0]] = 0  # their first version has been erased

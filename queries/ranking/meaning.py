@@ -37,12 +37,12 @@ class _Sketches(Columns):
 
     @classmethod
     def of(cls, view: View, catalogue: Catalogue, name: str, width: int) -> "_Sketches":
-        sketches: _Sketches = view.cache.get(f"sketches {name}") or cls(name, width)
-        view.cache[f"sketches {name}"] = sketches
+        sketches: _Sketches = view.cache.pop(f"sketches {name}", None) or cls(name, width)
         if len(added := sketches.extend(view)):
             first = catalogue.first_with(sketches["key"][added])
             origins = np.where(first < 0, -1, first + sketches["offset"][added])
             sketches.origin = np.concatenate([sketches.origin, origins])
+        view.cache[f"sketches {name}"] = sketches
         return sketches
 
 

@@ -19,7 +19,7 @@ Signals = dict[str, Array]
 
 _DATE_REACH = 7 * DAY
 _NEAR, _CLOSE = 0.3, 0.5
-_STRAY_WORD = 0.35  # of the query
+_STRAY_WORD, _MOST_WORDS = 0.35, 0.7  # shares of the query
 _ROUGH_MEANING = 20
 _NEAR_A_DATE = 0.6
 _SEARCHED_FOR_DISTINCT = 20  # times the shortlist's size
@@ -33,7 +33,7 @@ class Search:
         self.query = query
         self.words = Words(corpus, query, names)
         self.dated = _date_closeness(corpus, query)
-        self.found = self.words.matched | (self.dated == 1)
+        self.found = self._matches()
         self.space = query.vector and Space.of(scope.view, corpus, query.vector.model, len(query.vector.values))
 
     @property
@@ -51,6 +51,12 @@ class Search:
             rough += _ROUGH_MEANING * self.query.vector.trust * self.space.estimates(self.query.vector)
             chosen = np.union1d(chosen, self._best_distinct(rough, self.space.events > 0, size, copies))
         return chosen
+
+    def _matches(self) -> Array:
+        """By its date alone a document matches only where none of that date has the query's words."""
+        matched, in_period = self.words.matched, self.dated == 1
+        both = np.flatnonzero(matched & in_period)
+        return matched if self.words.coverage(both).max(initial=0) >= _MOST_WORDS else matched | in_period
 
     def _best_distinct(self, scores: Array, eligible: Array, size: int, copies: int) -> Array:
         """The best eligible slots with distinct texts, and so many of the best that repeat one of them."""

@@ -1,6 +1,7 @@
 """Ranks handoff sections: a shortlist, every signal for those, and a gate on how many to load."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from continuity.queries.ranking.gate import SECTIONS_LOADED, confidence_in
 from continuity.queries.ranking.query import Query
 from continuity.queries.ranking.search import Search, Shortlist
 from continuity.queries.ranking.weights import SECTION_WEIGHTS
-from continuity.queries.replaced import Replacements
+from continuity.queries.replaced import Replacements, successors_first
 from continuity.queries.restore_layout import Confidence
 from continuity.queries.scope import Scope
 
@@ -91,7 +92,7 @@ def rank_sections(scope: Scope, query: Query) -> SectionRanking:
         )
         for index in _spread(shortlist, sections, order)
     ]
-    matches = list(_with_successors(scope, matches))
+    matches = successors_first(matches, lambda match: match.section.mark, partial(_successors, scope))
     loaded = SECTIONS_LOADED[confidence]
     near_misses = (
         [] if confidence == "HIGH" else sorted(matches[loaded:], key=lambda match: -match.hedge)[:_NEAR_MISSES]
@@ -99,27 +100,14 @@ def rank_sections(scope: Scope, query: Query) -> SectionRanking:
     return SectionRanking(matches[:loaded], confidence, search.term_weights, near_misses)
 
 
-def _with_successors(scope: Scope, matches: Sequence[SectionMatch]) -> Iterable[SectionMatch]:
-    """The section that replaced a match goes before it, whether or not it shares a word with the query."""
-    known = {match.section.mark: match for match in matches}
-    ordered: dict[str, SectionMatch] = {}
-    for match in matches:
-        chain = [match.section]
-        for link in chain:
-            chain += [successor for successor in _successors(scope, link) if successor not in chain]
-        for link in reversed(chain):
-            successor = SectionMatch(link, match.score, match.coverage, {"replaces a match": round(match.score, 2)}, {})
-            ordered.setdefault(link.mark, known.get(link.mark, successor))
-    return ordered.values()
-
-
-def _successors(scope: Scope, section: HandoffSection) -> Iterator[HandoffSection]:
+def _successors(scope: Scope, match: SectionMatch) -> Iterator[SectionMatch]:
     """Where a whole handoff is named as the replacement, its section of the same name stands for it."""
-    for by in (Mark.read(each.by) for each in Replacements.within(scope).of_section(section) if each.by):
+    for by in (Mark.read(each.by) for each in Replacements.within(scope).of_section(match.section) if each.by):
         if handoffs_where(scope.view, f"position = :at AND {scope.where}", at=by.position, **scope.values):
             sections = sections_of(scope.view, by.position)
-            namesake = next((each for each in sections if each.name == section.name), sections[0])
-            yield sections[by.ordinal - 1] if by.ordinal else namesake
+            namesake = next((each for each in sections if each.name == match.section.name), sections[0])
+            section = next((each for each in sections if each.ordinal == by.ordinal), namesake)
+            yield match._replace(section=section, signals={"replaces a match": round(match.score, 2)}, closeness={})
 
 
 def _distinct(shortlist: Shortlist, sections: Sequence[HandoffSection], order: Sequence[int]) -> list[int]:

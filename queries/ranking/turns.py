@@ -1,39 +1,39 @@
 """Ranks turns: by their own words and meaning, by the conversation around them, and by who spoke when."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import orjson
 
-from continuity.analysis.dates import mentions_time
 from continuity.analysis.passages import PASSAGE_TOKENS
 from continuity.analysis.terms import terms
-from continuity.projections.analyses import analyses_of
-from continuity.projections.search import AMBIENT, ASKS, SILENT
 from continuity.projections.search_lists import TURNS
 from continuity.projections.turns import Turn, turns_at, turns_where
 from continuity.projections.view import VISIBLE
+from continuity.queries.marks import Mark
 from continuity.queries.ranking.catalogue import Array
 from continuity.queries.ranking.corpus import Corpus
 from continuity.queries.ranking.query import Query
 from continuity.queries.ranking.reading import Reading
 from continuity.queries.ranking.search import Search, Shortlist, Signals
+from continuity.queries.ranking.turn_signals import (
+    NEIGHBOURS,
+    are_replies,
+    context_signals,
+    named_voices,
+    overlay_signal,
+    rough_context,
+    text_signals,
+)
 from continuity.queries.ranking.weights import TURN_WEIGHTS
-from continuity.queries.replaced import Replacement, Replacements
+from continuity.queries.replaced import Replacement, Replacements, successors_first
 from continuity.queries.scope import Scope
 
 _SHORTLIST = 60
-_NEIGHBOURS = range(-4, 5)
 _SPEECH = frozenset(terms("say tell mention talk ask"))
-_START = 2_000  # characters that show what kind of turn it is
-_LONG = 200  # terms; more than this says nothing more of a turn
 _WHOLE_QUERY = 0.95
-_LEAST_REPLY = 5  # terms; a shorter reply to a statement is a courtesy
-_QUESTION = re.compile(r"(?:^|(?<=[.!?。！？\n]))[^.!?。！？\n]*+[?？]")
-_PROPER_NAME = re.compile(r"[a-z] [A-Z][a-z]")
-_SECOND_NAMED, _ROLE_NAMED = 0.6, 0.5  # of the lift that the first speaker in a query gets
 
 
 class TurnMatch(NamedTuple):
@@ -66,15 +66,11 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
     corpus = Corpus.of(scope, TURNS)
     if not len(corpus):
         return Ranking((), {})
-    named, names = _named_voices(scope, corpus, query)
+    named, names = named_voices(scope, corpus, query)
     search = Search(scope, corpus, query, names)
-    if names and names >= query.asked - _SPEECH:  # "what did Ines say?"
-        search.found |= named == 1
-    around = _rough_context(search)
-    eligible = search.found | (around > 0)
-    around += 2 * named
-    around[corpus.is_quiet] -= 3
-    slots = search.shortlist(around, eligible, max(_SHORTLIST, limit + _SHORTLIST // 2), copies=limit)
+    if names and names >= query.asked - _SPEECH:  # the query asks for nothing but what a person said
+        search.found = search.found | (named == 1)
+    slots = _shortlisted(search, named, limit)
     if not len(slots):
         return Ranking((), {})
 
@@ -83,10 +79,8 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
     turns = [by_position[position] for position in positions]
     shortlist = Shortlist(search, slots, [f"{turn.about or ''}\n{turn.content}".strip() for turn in turns])
     abandoned, replacements = _abandoned(scope, turns), list(map(Replacements.within(scope).of_turn, turns))
-    replies = _replies(corpus, slots, turns)
-    signals = (
-        _context_signals(search, slots, replies) | _text_signals(turns, query) | _overlay_signal(scope, turns, query)
-    )
+    replies = are_replies(corpus, slots, turns)
+    signals = context_signals(search, slots, replies) | text_signals(turns, query) | overlay_signal(scope, turns, query)
     signals["only nearby"] = ~(shortlist.evident | replies)
     signals["speaker"] = named[slots]
     signals["withdrawn"] = np.logical_or(abandoned, list(map(bool, replacements)))
@@ -106,106 +100,31 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
         )
         for index, original in _folded(corpus, shortlist, order, limit)
     ]
-    reach = search.words.coverage(slots[order[:1]], _NEIGHBOURS).sum()
-    return Ranking(list(_with_successors(scope, matches))[:limit], search.term_weights, float(reach))
+    reach = search.words.coverage(slots[order[:1]], NEIGHBOURS).sum()
+    matches = successors_first(matches, lambda match: match.turn.mark, partial(_successors, scope))
+    return Ranking(matches[:limit], search.term_weights, float(reach))
 
 
-def _with_successors(scope: Scope, matches: Sequence[TurnMatch]) -> Iterable[TurnMatch]:
-    """The turn that replaced a match goes before it, whether or not it shares a word with the query."""
-    known = {match.turn.mark: match for match in matches}
-    ordered: dict[str, TurnMatch] = {}
-    for match in matches:
-        chain = [match]
-        for link in chain:
-            for by in (each.by for each in link.replacements if each.by and each.by.startswith("t")):
-                condition = f"id = (SELECT id FROM turns WHERE position = :at) AND {scope.where}"
-                for turn in turns_where(scope.view, condition, at=int(by[1:]), **scope.values):
-                    if all(each.turn.id != turn.id for each in chain):
-                        replaced = Replacements.within(scope).of_turn(turn)
-                        signals = {"replaces a match": round(match.score, 2)}
-                        successor = TurnMatch(turn, match.score, match.reading, signals, {}, None, False, replaced)
-                        chain.append(known[by]._replace(repeats=None) if by in known else successor)
-        for link in reversed(chain):
-            ordered.setdefault(link.turn.mark, link)
-    return ordered.values()
+def _shortlisted(search: Search, named: Array, limit: int) -> Array:
+    context = rough_context(search)
+    eligible = search.found | (context > 0)
+    context += 2 * named
+    context[search.corpus.is_quiet] -= 3
+    return search.shortlist(context, eligible, max(_SHORTLIST, limit + _SHORTLIST // 2), copies=limit)
 
 
-def _named_voices(scope: Scope, corpus: Corpus, query: Query) -> tuple[Array, set[str]]:
-    """By slot, how far the query asks for that speaker; and the terms of the names that it uses."""
-    voices = scope.view.rows("SELECT id, role, speaker FROM search_voices")
-    lifts = np.zeros(len(voices) + 1, np.float32)
-    lifts[[voice for voice, role, _ in voices if role == query.role]] = _ROLE_NAMED
-    said = terms(query.text)
-    names = {voice: terms(speaker) for voice, _, speaker in voices if speaker and voice in corpus.voices}
-    places = {voice: said.index(name[0]) for voice, name in names.items() if name and name[0] in said}
-    for voice, place in places.items():
-        lifts[voice] = 1 if place == min(places.values()) else _SECOND_NAMED
-    return lifts.take(corpus.column("voice")), {term for voice in places for term in names[voice]}
-
-
-def _rough_context(search: Search) -> Array:
-    """By slot, a share of the word scores of the turns around it."""
-    own, thread = search.words.own, search.corpus.thread
-    near = np.zeros_like(own)
-    for step, forward, backward in ((1, 2.0, 1.0), (2, 1.2, 0.6)):
-        together = thread[step:] == thread[:-step]
-        near[step:] += forward * own[:-step] * together
-        near[:-step] += backward * own[step:] * together
-    return near
-
-
-def _replies(corpus: Corpus, slots: Array, turns: Sequence[Turn]) -> Array:
-    """Whether each turn answers the one before: that one asks, or an agent meets a prompt with words and no work."""
-    previous, has_previous = corpus.beside(slots, -1)
-    explains = np.array([turn.role == "assistant" and not (turn.tools_json or turn.speaker) for turn in turns])
-    explains &= corpus.field("length", slots) >= _LEAST_REPLY
-    explains &= corpus.field("voice", slots) != corpus.field("voice", previous)
-    replies: Array = has_previous & (corpus.flagged(ASKS, previous) | explains)
-    return replies
-
-
-def _context_signals(search: Search, slots: Array, replies: Array) -> Signals:
-    corpus, words = search.corpus, search.words
-    previous, has_previous = corpus.beside(slots, -1)
-    earlier, has_earlier = corpus.beside(slots, -2)
-    return {
-        "coverage": words.coverage(slots),
-        "tool calls": words.aside[slots],
-        "thread": words.of_threads(slots),
-        "length": np.log1p(np.minimum(corpus.field("length", slots), _LONG)),
-        "with previous": words.within(slots, [-1]),
-        "with neighbours": words.within(slots, _NEIGHBOURS),
-        "answers": words.own[previous] * replies,
-        "follows up": words.own[earlier] * has_earlier,
-        "after a long turn": np.log1p(np.minimum(corpus.field("length", previous), _LONG)) * has_previous,
-        "no words": corpus.flagged(SILENT, slots),
-        "ambient": corpus.flagged(AMBIENT, slots),
-    }
-
-
-def _text_signals(turns: Sequence[Turn], query: Query) -> Signals:
-    """A turn that states something, with a time or a name in it, is likelier to be looked for than one that asks."""
-    starts = [turn.content[:_START] for turn in turns]
-    tells_when = np.array([mentions_time(text) for text in starts])
-    return {
-        "asks": np.array(list(map(_share_of_questions, starts))),
-        "tells when": tells_when * (2 if query.periods else 1),
-        "names": np.array([bool(_PROPER_NAME.search(text)) for text in starts]),
-        "while working": np.array([bool(turn.tools_json) for turn in turns]),
-        "subagent": np.array([bool(turn.agent) for turn in turns]),
-    }
-
-
-def _share_of_questions(text: str) -> float:
-    return sum(map(len, _QUESTION.findall(text))) / len(text) if "?" in text or "？" in text else 0.0
-
-
-def _overlay_signal(scope: Scope, turns: Sequence[Turn], query: Query) -> Signals:
-    if not query.overlays:
-        return {}
-    analyses = analyses_of(scope.view, (turn.id for turn in turns))
-    scores = [analyses[turn.id].overlay_scores if turn.id in analyses else {} for turn in turns]
-    return {"overlay": np.array([max(each.get(key, 0) for key in query.overlays) / 10 for each in scores])}
+def _successors(scope: Scope, match: TurnMatch) -> Iterator[TurnMatch]:
+    for by in (Mark.read(each.by) for each in match.replacements if each.by):
+        in_scope = f"id = (SELECT id FROM turns WHERE position = :at) AND {scope.where}"
+        for turn in turns_where(scope.view, in_scope, at=by.position, **scope.values):
+            yield match._replace(
+                turn=turn,
+                signals={"replaces a match": round(match.score, 2)},
+                closeness={},
+                repeats=None,
+                abandoned=False,
+                replacements=Replacements.within(scope).of_turn(turn),
+            )
 
 
 def _abandoned(scope: Scope, turns: Sequence[Turn]) -> list[bool]:

@@ -139,6 +139,8 @@ def test_dates_count_and_are_relative_to_as_of(memory):
     assert first("what was deployed in March?") == "03-10"
     assert first("what was deployed on 3.1.2026?") == "01-03"
     assert first("what happened yesterday?") == "05-13"
+    say(memory, "Lunch is at noon.", timestamp="2026-03-11")
+    assert "Lunch" not in memory.recall("what was deployed in March?").text
     assert first("what was deployed last Tuesday?", as_of="2026-05-08") == "05-05"
 
 
