@@ -1,6 +1,7 @@
 """The exported log: a header, one event a line, and a last line that shows the file to be whole."""
 
 from base64 import b64decode, b64encode
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from pydantic import ConfigDict, TypeAdapter
 from continuity.events.envelope import GENESIS, Body, Envelope, Event, Record, decode, event_id, payload_type
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.types import ContentErased, Model
-from continuity.sources.json_lines import is_blank, lines_of, open_source, parse_line
+from continuity.sources.json_lines import is_blank, lines_of, open_source
 
 VERSION = 1
 SIGNATURE = "continuity_export"
@@ -109,10 +110,18 @@ class ExportFile:
             for number, line in enumerate(lines_of(stream), 1):
                 self.offset += len(line)
                 if not is_blank(line):
-                    try:
-                        yield number, parse_line(line)
-                    except ValueError as error:
-                        raise _damaged(number, f"is {error}") from None
+                    yield number, _parse(number, line)
+
+
+def _parse(number: int, line: bytes) -> dict[str, Any]:
+    """Strictly, since an envelope is stored as it comes, and no command cleans it."""
+    try:
+        fields = orjson.loads(line.removeprefix(BOM_UTF8))
+    except orjson.JSONDecodeError:
+        raise _damaged(number, "is not valid JSON") from None
+    if not isinstance(fields, dict):
+        raise _damaged(number, "is not an event")
+    return fields
 
 
 def _record(number: int, fields: dict[str, Any]) -> Record:

@@ -94,6 +94,7 @@ def test_the_file_as_a_shell_or_an_editor_saves_it_gives_the_same_copy(filled, e
         (lambda lines: [line.replace("with the [forgotten]", "with a lie") for line in lines], "does not match"),
         (lambda lines: [*lines[:3], '{"position": "x"}', *lines[3:]], "line 4 is not an event"),
         (lambda lines: [lines[0].replace(":1,", ":2,"), *lines[1:]], "upgrade agent-continuity"),
+        (lambda lines: [lines[0].replace('"salt":"', r'"salt":"\ud83d'), *lines[1:]], "line 1 is not valid JSON"),
         (lambda lines: ['{"continuity_export": null}', *lines[1:]], "header"),
     ],
 )
