@@ -115,7 +115,8 @@ class Log(ABC):
         where, values = selection.where()
         order = "DESC" if newest_first else "ASC"
         rows = self._query(f"{_RECORDS} WHERE {where} ORDER BY position {order} LIMIT ?", [*values, limit])
-        return [Record(Envelope(*row[:_WIDTH]), None if row[_WIDTH] is None else Body(*row[_WIDTH:])) for row in rows]
+        envelope, body = Envelope._make, Body._make
+        return [Record(envelope(row[:_WIDTH]), None if row[_WIDTH] is None else body(row[_WIDTH:])) for row in rows]
 
     def scan(self, selection: Selection, page: int = 1000) -> Iterator[Record]:
         """Every selected record in order, a page in memory at a time."""

@@ -34,7 +34,7 @@ class DamagedFileError(StoreError):
 
 
 class SqliteFile:
-    def __init__(self, path: Path, synchronous: str, patience: float = PATIENCE_SECONDS) -> None:
+    def __init__(self, path: Path, synchronous: str, page_size: int = 4096, patience: float = PATIENCE_SECONDS) -> None:
         self.path = path
         self.lock = threading.RLock()
         try:
@@ -44,6 +44,7 @@ class SqliteFile:
             raise StoreError(f"cannot create {path} ({error.strerror}); {remedy}") from None
         try:
             self.connection = sqlite3.connect(path, timeout=patience, isolation_level=None, check_same_thread=False)
+            self.connection.execute(f"PRAGMA page_size = {page_size}")  # it takes effect on a new file only
             self._enter_wal_mode(patience)
             self.connection.execute(f"PRAGMA synchronous = {synchronous}")
             self.connection.execute("PRAGMA secure_delete = ON")

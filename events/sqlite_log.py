@@ -11,6 +11,8 @@ from continuity.events.errors import StoreError
 from continuity.events.log import FORMAT, Log
 from continuity.events.sqlite_file import PATIENCE_SECONDS, SqliteFile
 
+_PAGE_SIZE = 2048  # a turn touches four or five pages, and its commit waits for them all to reach the disk
+
 _SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
     """CREATE TABLE events (
@@ -34,7 +36,7 @@ _SCHEMA = (
 
 class SqliteLog(Log):
     def __init__(self, path: Path, patience: float = PATIENCE_SECONDS) -> None:
-        self.file = SqliteFile(path, synchronous="FULL", patience=patience)
+        self.file = SqliteFile(path, synchronous="FULL", page_size=_PAGE_SIZE, patience=patience)
         if self._format() == 0:
             self._create()
         if (found := self._format()) > FORMAT:

@@ -6,19 +6,20 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from continuity.events.envelope import GENESIS, decode, random_key
+from continuity.events.envelope import GENESIS, random_key
 from continuity.events.errors import StoreError
-from continuity.events.log import Log, Selection, Tip
+from continuity.events.log import Log, Tip
 from continuity.events.sqlite_file import BusyError, DamagedFileError, SqliteFile
 from continuity.events.types import ContentErased
 from continuity.projections.atomic import remove
+from continuity.projections.batches import collector_paused, next_batch
 from continuity.projections.projector import TableProjector
 from continuity.projections.view import View
 
 Answer = TypeVar("Answer")
 Progress = Callable[[int, int], None]  # how many are done, and of how many
 
-_BATCH = 2_000
+_CACHE_KB = 32_000  # a batch that fits in the cache writes each page once
 # A reader that cannot get the write lock looks again whether its holder has done the work meanwhile.
 _LOCK_WAIT_MS = 100
 _LOCK_ATTEMPTS = 3_000
@@ -108,7 +109,8 @@ class Views:
 
         refusals = 0
         while (answer := self._attempt(act_if_current, mode)) is None:
-            reached = self._attempt(lambda db: self._advance(db, tip), "IMMEDIATE")
+            with collector_paused():
+                reached = self._attempt(lambda db: self._advance(db, tip), "IMMEDIATE")
             refusals += reached is None or reached >= tip.position
             if refusals > _LOCK_ATTEMPTS:
                 raise self._locked_out()
@@ -157,11 +159,9 @@ class Views:
         points = {each.name: sound.get(each.name) or self._rebuild(db, each) for each in self.projectors}
         start = min(point.position for point in points.values())
         end = max(tip.position, *(point.position for point in points.values()))
-        events = [decode(record) for record in self._log.read(Selection(after=start, through=end), _BATCH)]
+        events = next_batch(self._log, start, end)
         if not events:
             return start
-        if events[-1].envelope.position != start + len(events):
-            raise StoreError(f"the log has a gap after position {start}; run `continuity verify` and restore a backup")
         erasures = [event.envelope.position for event in events if isinstance(event.data, ContentErased)]
         if erasures and any(point.clean_through < erasures[-1] for point in points.values()):
             self._start_over(db)
@@ -219,8 +219,9 @@ class Views:
         if self._file and _inode(self._path) != self._inode:
             self.close()
         if self._file is None:
-            self._file = SqliteFile(self._path, synchronous="NORMAL")
+            self._file = SqliteFile(self._path, synchronous="NORMAL", page_size=8192)
             self._file.connection.execute(f"PRAGMA busy_timeout = {_LOCK_WAIT_MS}")
+            self._file.connection.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
             self._inode = _inode(self._path)
         return self._file
 
