@@ -5,7 +5,6 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
-from typing import NamedTuple
 from zlib import crc32
 
 from continuity.analysis.terms import terms
@@ -48,11 +47,6 @@ ASIDE = " "
 _RECORD = struct.Struct("=" + "".join(RECORD_FIELDS.values()))
 
 
-class _Document(NamedTuple):
-    record: bytes
-    terms: list[str]
-
-
 def tool_text(tool: ToolCall) -> str:
     return "\n".join(filter(None, (" ".join((tool.name, *_values(tool.input))), tool.output)))
 
@@ -90,7 +84,7 @@ class SearchProjector(TableProjector):
 class _Batch:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._documents: defaultdict[str, list[_Document]] = defaultdict(list)
+        self._documents: defaultdict[str, list[tuple[bytes, list[str]]]] = defaultdict(list)  # record, terms
         self._thread = cache(partial(_row_id, db, "search_threads", ("project", "family", "name")))
         self._voice = cache(partial(_row_id, db, "search_voices", ("role", "speaker")))
 
@@ -116,7 +110,7 @@ class _Batch:
         record = _RECORD.pack(
             envelope.position, time, time, id_key(turn), crc32(text.encode()), thread, voice, length, 0, flags
         )
-        self._documents[TURNS].append(_Document(record, found))
+        self._documents[TURNS].append((record, found))
 
     def add_handoff(self, envelope: Envelope, saved: HandoffSaved, body: HandoffBody) -> None:
         parsed, sections = split_handoff(envelope.position, body)
@@ -126,12 +120,12 @@ class _Batch:
         for section in sections:
             found = terms(f"{section.heading}\n{section.text}")
             record = _RECORD.pack(*shared, int(section.digest[:8], 16), thread, 0, len(found), section.ordinal, 0)
-            self._documents[SECTIONS].append(_Document(record, found + title))
+            self._documents[SECTIONS].append((record, found + title))
 
     def write(self) -> None:
         for corpus, documents in self._documents.items():
-            first = append_records(self._db, corpus, [document.record for document in documents])
-            append_postings(self._db, corpus, first, [document.terms for document in documents])
+            first = append_records(self._db, corpus, [record for record, _ in documents])
+            append_postings(self._db, corpus, first, [found for _, found in documents])
 
 
 def _row_id(db: sqlite3.Connection, table: str, columns: Sequence[str], *values: str | None) -> int:
