@@ -54,7 +54,7 @@ def excerpts(texts: Sequence[Quotable], weights: Mapping[str, float], tokens: in
 
     A text that gets nothing comes back empty.
     """
-    if sum(count_tokens(each.text) + each.overhead for each in texts) <= tokens:
+    if not texts or sum(count_tokens(each.text) + each.overhead for each in texts) <= tokens:
         return [each.text for each in texts]
     room = tokens - max(each.overhead for each in texts) - 2 * _CUT_TOKENS
     longest = max(min(room, _SENTENCE_TOKENS), 1)

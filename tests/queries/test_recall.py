@@ -61,6 +61,7 @@ def test_a_query_that_matches_nothing_says_so(memory, query):
     say(memory, "The kiln cooled too fast.", "Sorry to hear it.", session="s")
     found = memory.recall(query)
     assert (found.hits, found.text) == ([], "No turn matches.")
+    assert memory.recall(query, budget=1).tokens <= 1
 
 
 def test_a_match_is_not_padded_with_the_turns_around_it(memory):
