@@ -24,7 +24,8 @@ _CORRECTION = re.compile(
     r"^\W*(?:no|nope|wait|stop|actually|wrong|not (?:that|this|like|what))\b"
     r"|(?<!\bi )(?<!we )(?<!they )\b(?:don'?t|do not|never) (?!know|see|think|understand|get\b|have\b|work|seem|mind)"
     r"|\bi (?:don'?t|do not) (?:want|like)\b|\b(?:i (?:said|told you|meant|asked)|that'?s (?:wrong|not)|revert|undo"
-    r"|from now on|instead of that|must not|should ?n[o']t|always (?:use|run|keep|ask))\b"
+    r"|from now on|must not|should ?n[o']t|always (?:use|run|keep|ask))\b"
+    r"|\b(?:incorrect|the wrong|is wrong|instead of|rather than|you broke|put it back)\b|, not (?!sure|yet)|^not the\b"
     r"|不要|不对|不是这|别[再用改动删]|错了",
     re.IGNORECASE,
 )

@@ -67,16 +67,20 @@ class SaveHandoff(Command):
             return
 
         unstated_number = previous.number if previous else project_head.last_number + 1
+        is_older = bool(previous and self.timestamp and arrived_at < previous.saved_at)
+        if previous and parsed.number == previous.number and not (parsed.written or self.timestamp):
+            written_at = previous.written_at  # mending an old handoff does not make it the newest
         saved = HandoffSaved(
             handoff_id=handoff_id,
             number=unstated_number if parsed.number is None else parsed.number,
             edition=edition,
             digest=digest,
             written_at=written_at,
-            replaces=previous.event if previous else None,
+            replaces=previous.event if previous and not is_older else None,
+            precedes=previous.event if previous and is_older else None,
             body=HandoffBody(markdown=self.markdown, file_name=self.file_name),
         )
-        at = max(arrived_at, previous.saved_at) if previous else written_at
+        at = max(arrived_at, previous.saved_at) if previous and not is_older else written_at
         segment = family.segment if family and at >= family.since else None
         yield Draft(saved, source_key, at, project, family_key, segment)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from continuity.commands.command import Context, Input
 from continuity.commands.fields import Key, Label
 from continuity.commands.projects import DEFAULT_PROJECT, Project, enter_project
-from continuity.commands.state import FamilyHead, SessionHead, SpansHead, State
+from continuity.commands.state import BackfillHead, FamilyHead, SessionHead, SpansHead, State
 from continuity.events.envelope import Draft, event_id
 from continuity.events.times import to_datetime
 from continuity.events.types import FamilyAdopted, OpeningReason, Payload, Place, RuntimeSessionChanged, SegmentOpened
@@ -56,8 +56,10 @@ def find_family(state: State, session: Session, at: int, parent: str | None = No
     if session.project:
         project = yield from enter_project(state, session.project, at)
     else:
-        known = family or state.get(FamilyHead, adopted)
-        project = state.project_key(known.project if known else DEFAULT_PROJECT)
+        heads = filter(None, (family, state.get(FamilyHead, adopted)))
+        project = state.project_key(
+            next((each.project for each in heads if each.project != DEFAULT_PROJECT), DEFAULT_PROJECT)
+        )
 
     address = Address(project, key, None, session.id, forked_from)
     if adopted:
@@ -78,11 +80,9 @@ def find_segment(context: Context, address: Address, at: int, cause: str) -> Gen
     reason: OpeningReason | None
     if not family or not family.segment:
         segment, reason = None, "fork" if address.forked_from else "initial"
-    elif at >= family.since:
-        segment = family.segment
-        reason = None if family.last_at is None else context.lifecycle.split_due(family.last_at, at)
-    elif (session := session_in_family(context.state, address)) and session.segment and session.last_at is not None:
-        segment, reason = session.segment, context.lifecycle.split_due(session.last_at, at)
+    elif fit := (family.segment, family.last_at) if at >= family.since else _closed_segment(context.state, address, at):
+        segment, last_at = fit
+        reason = None if last_at is None else context.lifecycle.split_due(last_at, at)
     else:
         segment, reason = None, "backfill"
     if reason is None:
@@ -91,6 +91,16 @@ def find_segment(context: Context, address: Address, at: int, cause: str) -> Gen
     draft = open_segment(address, opened, f"segment:{cause}", at)
     yield draft
     return address._replace(segment=draft.segment)
+
+
+def _closed_segment(state: State, address: Address, at: int) -> tuple[str, int | None] | None:
+    """Where late history goes on, and when it was last active there."""
+    session = session_in_family(state, address)
+    own = (session.segment, session.last_at) if session and session.segment and session.last_at is not None else None
+    late = state.get(BackfillHead, address.family)
+    if late and late.since <= at and (own is None or own[0] == late.segment or own[1] <= late.since):
+        return late.segment, late.last_at
+    return own
 
 
 def open_segment(address: Address, opened: SegmentOpened, source_key: str, at: int) -> Draft:

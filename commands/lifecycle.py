@@ -26,13 +26,13 @@ class Lifecycle:
             due.append((rollover, "daily"))
         return min(due)[1] if due else None
 
-    def effective_time(self, stated: int | None, previous: int | None, now: int) -> int:
+    def effective_time(self, stated: int | None, previous: int | None, now: int, family_at: int | None = None) -> int:
         """A turn's own time, held between that of the session's previous turn and now."""
         if stated is None:
             return max(now, previous or 0)
         # A date far in the future says nothing of when the turn came, so it must not split off old history.
-        if previous is not None and stated > now + DAY and self.split_due(previous, now):
-            return previous
+        if stated > now + DAY and (last_at := previous or family_at) and self.split_due(last_at, now):
+            return last_at
         return max(min(stated, now), previous or 0)
 
     def _find_rollover(self, step: int) -> int:

@@ -17,6 +17,7 @@ from continuity.events.envelope import Draft
 from continuity.events.types import ProjectAliased
 
 DEFAULT_PROJECT = "default"
+BY_COMMIT = "commit:"
 
 _REMOTE = re.compile(
     r"(?P<scheme>[a-z][a-z0-9+.-]*://)?(?:.*@)?(?P<host>[^/:]{2,})(?(scheme)(?::\d+)?/|:)(?P<path>[^?#]+).*"
@@ -38,7 +39,9 @@ def enter_project(state: State, project: Project, at: int) -> Generator[Draft, N
     key = state.project_key(project.key)
     for former in project.formers:
         head = state.get(ProjectHead, former)
-        if head and not head.alias_of and former != key:
+        # A commit's hash is no name for a project, so its folder is noted even if nothing was recorded under that.
+        is_wanted = not head.alias_of if head else key.startswith(BY_COMMIT)
+        if is_wanted and former != key:
             yield Draft(ProjectAliased(former=former), f"alias:{former}", at, project=key)
     return key
 
@@ -53,7 +56,7 @@ def project_of(directory: str | Path) -> Project:
     commits = _git(root, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
     shared_folder = (root / _git(root, "rev-parse", "--git-common-dir")).resolve()
     main_root = shared_folder.parent if shared_folder.name == ".git" else root
-    key, *formers = filter(None, (remote, commits and f"commit:{commits[:16]}", str(main_root)))
+    key, *formers = filter(None, (remote, commits and BY_COMMIT + commits[:16], str(main_root)))
     return Project.of(key=key, formers=formers)
 
 

@@ -17,7 +17,7 @@ from continuity.commands.identity import (
     session_in_family,
 )
 from continuity.commands.projects import DEFAULT_PROJECT
-from continuity.commands.state import FamilyHead
+from continuity.commands.state import FamilyHead, SessionHead
 from continuity.events.envelope import event_id, random_key
 from continuity.events.types import ContextCompacted, SegmentOpened, SplitReason, Summary
 
@@ -38,7 +38,13 @@ class ChangeSession(Command):
             yield known
             return
         address = segment_at(state, address, at)
-        if address.segment is None:
+        family = state.get(FamilyHead, address.family)
+        if self.timestamp is None and not (family and family.segment):
+            # The first turn may be dated a little before this, or long before, and still belongs here.
+            opened = SegmentOpened(reason="initial", since=0)
+            yield (draft := open_segment(address, opened, f"segment:{cause}", at))
+            address = address._replace(segment=draft.segment)
+        elif address.segment is None:
             address = yield from find_segment(context, address, at, cause)
         yield from announce_session(state, self.session, address, at, cause)
 
@@ -63,6 +69,8 @@ class Split(Command):
             address = yield from find_family(state, self.session, at)
         else:
             key = state.family_key(self.key or "")
+            if not state.get(FamilyHead, key) and (keyless := state.get(SessionHead, key)):
+                key = state.family_key(keyless.family)
             head = state.get(FamilyHead, key)
             address = Address(state.project_key(head.project if head else DEFAULT_PROJECT), key)
 

@@ -40,6 +40,14 @@ class SpansHead(NamedTuple):
     spans: tuple[tuple[int, str], ...] = ()
 
 
+class BackfillHead(NamedTuple):
+    """The closed segment that a family's late history went to last."""
+
+    segment: str
+    since: int
+    last_at: int | None = None
+
+
 class SubagentHead(NamedTuple):
     last_at: int
 
@@ -67,6 +75,7 @@ class HandoffHead(NamedTuple):
     edition: int
     number: int
     saved_at: int
+    written_at: int
 
 
 class ModelHead(NamedTuple):
@@ -196,14 +205,19 @@ class State:
         self._enter(envelope, session)
         self.put(session_id, session._replace(segment=envelope.segment, last_at=at, last_turn=envelope.id))
         if envelope.segment == family.segment:
-            self.put(key, family._replace(last_at=max(at, family.last_at or at)))
+            since = family.since or at  # a first segment that opened with no time begins with its first turn
+            self.put(key, family._replace(since=since, last_at=max(at, family.last_at or at)))
+        elif (late := self.get(BackfillHead, key)) and late.segment == envelope.segment:
+            self.put(key, late._replace(last_at=max(at, late.last_at or at)))
 
     def _segment_opened(self, envelope: Envelope, opened: types.SegmentOpened) -> None:
         if opened.active:
             key, family = self._family(envelope)
             since = envelope.occurred_at if opened.since is None else opened.since
             self.put(key, family._replace(segment=envelope.segment, since=since, last_at=None))
-        elif envelope.session:
+            return
+        self.put(envelope.family or "", BackfillHead(envelope.segment or "", envelope.occurred_at))
+        if envelope.session:
             session_id, session = self._session(envelope)
             self._enter(envelope, session)
             self.put(session_id, session._replace(segment=envelope.segment, last_at=envelope.occurred_at))
@@ -239,7 +253,9 @@ class State:
         key = envelope.project or ""
         project = self.get(ProjectHead, key) or ProjectHead()
         self.put(key, project._replace(last_number=max(project.last_number, saved.number)))
-        self.put(
-            f"{key}\n{saved.handoff_id}",
-            HandoffHead(envelope.id, saved.digest, saved.edition, saved.number, envelope.occurred_at),
-        )
+        name = f"{key}\n{saved.handoff_id}"
+        if saved.precedes and (current := self.get(HandoffHead, name)):
+            self.put(name, current._replace(edition=saved.edition))
+            return
+        times = (envelope.occurred_at, saved.written_at)
+        self.put(name, HandoffHead(envelope.id, saved.digest, saved.edition, saved.number, *times))

@@ -73,7 +73,9 @@ class RecordTurn(Command):
             address = segment_at(state, address, at)
         else:
             session = session_in_family(state, address)
-            at = context.lifecycle.effective_time(self.timestamp, session.last_at if session else None, context.now)
+            family = state.get(FamilyHead, address.family)
+            previous, family_at = (head.last_at if head else None for head in (session, family))
+            at = context.lifecycle.effective_time(self.timestamp, previous, context.now, family_at)
             address = yield from find_segment(context, address, at, source_key)
             yield from announce_session(state, self.session, address, at, source_key)
         yield address.draft(self._recorded(state, at), source_key, at, self.embedding)

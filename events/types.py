@@ -175,6 +175,7 @@ class HandoffSaved(Payload):
     digest: str
     written_at: int
     replaces: str | None = None  # the id of the previous edition's event
+    precedes: str | None = None  # that of a later edition which came first, and stays the current one
     body: HandoffBody | None = None
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import orjson
 
 from continuity.projections.turns import CURRENT, MAIN_THREAD, NEWEST_FIRST, NOT_ABANDONED, Turn, turns_where
-from continuity.projections.view import View
+from continuity.projections.view import VISIBLE, View
 
 # However long a segment grows, only so much is read: its end in full, and before that the person's words.
 _LAST_TURNS = 600
@@ -14,6 +14,10 @@ _EARLIER_PROMPTS = 300
 _OPENING_TURNS = 6
 
 ON_THE_PATH = f"{MAIN_THREAD} AND {NOT_ABANDONED}"
+_ABANDONED = f"FROM marks WHERE mark = 'abandoned' AND {VISIBLE}"
+# A rewind that left the fork's parent turn behind, or a later one, took another path and not this one.
+_ON_THE_FORKS_PATH = f"""{MAIN_THREAD} AND id NOT IN (SELECT target {_ABANDONED}
+    AND position < coalesce((SELECT min(position) {_ABANDONED} AND target = :fork), position + 1))"""
 
 
 class Conversation(NamedTuple):
@@ -21,23 +25,31 @@ class Conversation(NamedTuple):
     length: int
 
 
-def conversation(view: View, segments: Sequence[str], projects: Sequence[str] | None, since: int = -1) -> Conversation:
-    """The turns of these segments, given oldest first, that are later than `since` and lie in those projects."""
+def conversation(
+    view: View, segments: Sequence[str], projects: Sequence[str] | None, since: tuple[int, int] = (-1, 0)
+) -> Conversation:
+    """The turns of these segments (oldest first) in those projects, after `since`: a time and a position."""
     allowed = "(:projects = 'null' OR +project IN (SELECT value FROM json_each(:projects)))"
-    shared = f"segment = :segment AND time > :since AND {ON_THE_PATH} AND {allowed}"
-    values = {"since": since, "projects": orjson.dumps(projects).decode()}
+    shared = f"segment = :segment AND (time, origin) > (:since, :after) AND {allowed}"
+    values = {"since": since[0], "after": since[1], "projects": orjson.dumps(projects).decode()}
     turns: list[Turn] = []
     length = 0
     if fork := _fork_point(view, segments[0]):
-        before_the_fork = f"{shared} AND (time, origin) <= (:fork_time, :fork_origin)"
+        before_the_fork = f"{shared} AND {_ON_THE_FORKS_PATH} AND (time, origin) <= (:fork_time, :fork_origin)"
         turns += _bounded(
-            view, before_the_fork, segment=fork.segment, fork_time=fork.time, fork_origin=fork.origin, **values
+            view,
+            before_the_fork,
+            segment=fork.segment,
+            fork=fork.id,
+            fork_time=fork.time,
+            fork_origin=fork.origin,
+            **values,
         )
     for segment in segments:
-        own = _bounded(view, shared, segment=segment, **values)
+        own = _bounded(view, f"{shared} AND {ON_THE_PATH}", segment=segment, **values)
         turns += own
         counting = f"SELECT count(*) FROM turns WHERE segment = :segment AND time > :since AND {CURRENT}"
-        length += len(own) if len(own) < _LAST_TURNS else view.value(counting, segment=segment, since=since)
+        length += len(own) if len(own) < _LAST_TURNS else view.value(counting, segment=segment, since=since[0])
     return Conversation(turns, length)
 
 

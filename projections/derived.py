@@ -12,7 +12,7 @@ from continuity.analysis.speech import is_correction
 from continuity.analysis.tokens import clip
 from continuity.projections import story_lines as lines
 from continuity.projections.conversation import conversation
-from continuity.projections.handoffs import LATEST_EDITION
+from continuity.projections.handoffs import handoffs_where
 from continuity.projections.story import Story, story_of
 from continuity.projections.turns import Turn
 from continuity.projections.view import VISIBLE, View
@@ -48,12 +48,10 @@ class DerivedHandoff(NamedTuple):
 
 def derive(view: View, segment: str, projects: Sequence[str] | None) -> DerivedHandoff | None:
     """Covers the segment, or what came after the handoff saved in it. None where that leaves nothing to tell."""
-    saved_at = view.value(
-        f"SELECT max(time) FROM handoffs WHERE segment = :segment AND {LATEST_EDITION}", segment=segment
-    )
-    turns, length = conversation(view, [segment], projects, since=-1 if saved_at is None else saved_at)
+    saved = handoffs_where(view, "segment = :segment", "ORDER BY time DESC, position DESC", 1, segment=segment)
+    turns, length = conversation(view, [segment], projects, *((each.time, each.position) for each in saved))
     story = story_of(turns)
-    if not length or not story.exchanges or (saved_at is not None and not story.has_prompt):
+    if not length or not story.exchanges or (saved and not story.has_prompt):
         return None
     setting = setting_of(view, turns[-1])
     sections = {

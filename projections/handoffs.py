@@ -118,6 +118,12 @@ class HandoffsProjector(TableProjector):
                 f"INSERT INTO handoffs ({', '.join(Handoff._fields)}, markdown) VALUES ({'?, ' * len(handoff)}?)",
                 (*handoff, saved.body.markdown),
             )
+            if saved.precedes:
+                db.execute(
+                    """UPDATE handoffs SET replaced_at = position, replaced_time = coalesce(
+                        (SELECT time FROM handoffs WHERE id = ?), time) WHERE id = ?""",
+                    (saved.precedes, envelope.id),
+                )
             db.executemany("INSERT INTO sections VALUES (?, ?, ?, ?, ?, ?)", sections)
 
 

@@ -3,9 +3,10 @@
 import sqlite3
 from collections.abc import Sequence
 
-from continuity.events.envelope import Event
+from continuity.events.envelope import Envelope, Event
 from continuity.events.types import (
     FamilyAdopted,
+    Payload,
     Place,
     ProjectAliased,
     RuntimeSessionChanged,
@@ -17,12 +18,15 @@ from continuity.projections.projector import TableProjector
 
 class IdentityProjector(TableProjector):
     name = "identity"
-    version = 1
+    version = 2
     schema = {
+        # A split, a session change or an adoption that came with no time is dated when it came. Turns that follow it
+        # may be dated earlier, so in these tables `time` is lowered to theirs: it says from when the row is visible.
         "segments": (
             """CREATE TABLE segments (position INTEGER PRIMARY KEY, time INTEGER, project TEXT, family TEXT,
-                segment TEXT UNIQUE, reason TEXT, opened_active INTEGER, forked_from TEXT)""",
-            "CREATE INDEX segments_by_family ON segments (family, time)",
+                segment TEXT UNIQUE, reason TEXT, opened_active INTEGER, forked_from TEXT, opened_at INTEGER)""",
+            "CREATE INDEX segments_by_family ON segments (family)",
+            "CREATE INDEX resets ON segments (position) WHERE reason = 'reset'",
         ),
         "sessions": (
             """CREATE TABLE sessions (position INTEGER PRIMARY KEY, time INTEGER, project TEXT, family TEXT,
@@ -43,43 +47,74 @@ class IdentityProjector(TableProjector):
         "adoptions": (
             """CREATE TABLE adoptions (position INTEGER PRIMARY KEY, time INTEGER, former TEXT, family TEXT,
                 merged INTEGER)""",
+            "CREATE INDEX adoptions_by_family ON adoptions (family)",
         ),
         "aliases": ("CREATE TABLE aliases (position INTEGER PRIMARY KEY, time INTEGER, former TEXT, project TEXT)",),
         "projects": ("CREATE TABLE projects (position INTEGER, time INTEGER, project TEXT PRIMARY KEY)",),
     }
 
     def apply(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
-        members: dict[tuple[str, str], tuple[int, int]] = {}
-        homes: dict[tuple[str, str], tuple[int, int]] = {}
-        projects: dict[str, tuple[int, int]] = {}
+        batch = _Batch(db)
         for envelope, data, _ in events:
-            when = (envelope.position, envelope.occurred_at)
-            if project := envelope.project:
-                first = projects.setdefault(project, when)
-                if when[1] < first[1]:
-                    projects[project] = (first[0], when[1])
-            if isinstance(data, TurnRecorded | RuntimeSessionChanged) and envelope.segment and envelope.session:
-                members.setdefault((envelope.segment, envelope.session), when)
-            match data:
-                case TurnRecorded() if project and envelope.segment:
-                    homes.setdefault((project, envelope.segment), when)
-                case SegmentOpened():
-                    opened = (project, envelope.family, envelope.segment, data.reason, data.active, data.forked_from)
-                    db.execute("INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?)", when + opened)
-                case RuntimeSessionChanged():
-                    place = data.body or Place()
-                    session = (project, envelope.family, envelope.session, data.host)
-                    where = (place.directory, place.branch, place.worktree)
-                    db.execute("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", when + session + where)
-                case FamilyAdopted():
-                    adoption = (data.former, envelope.family, data.merged)
-                    db.execute("INSERT INTO adoptions VALUES (?, ?, ?, ?, ?)", when + adoption)
-                case ProjectAliased():
-                    db.execute("INSERT INTO aliases VALUES (?, ?, ?, ?)", (*when, data.former, project))
-        for table, firsts in (("segment_sessions", members), ("segment_projects", homes)):
-            rows = [when + key for key, when in firsts.items()]
-            db.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?, ?, ?, ?)", rows)
-        db.executemany(
-            "INSERT INTO projects VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET time = min(time, excluded.time)",
-            [(*when, project) for project, when in projects.items()],
-        )
+            batch.take(envelope, data)
+        batch.write()
+
+
+class _Firsts(dict[tuple[str | None, ...], tuple[int, int]]):
+    """For each key, the first position and the earliest time at which it was seen."""
+
+    def see(self, key: tuple[str | None, ...], when: tuple[int, int]) -> None:
+        first = self.setdefault(key, when)
+        if when[0] < first[0] or when[1] < first[1]:
+            self[key] = (min(first[0], when[0]), min(first[1], when[1]))
+
+    def write(self, db: sqlite3.Connection, table: str) -> None:
+        for key, when in self.items():
+            upsert = f"INSERT INTO {table} VALUES (?, ?{', ?' * len(key)}) ON CONFLICT DO UPDATE"
+            db.execute(f"{upsert} SET time = min(time, excluded.time)", when + key)
+
+
+class _Batch:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._projects, self._turns, self._members = _Firsts(), _Firsts(), _Firsts()
+
+    def take(self, envelope: Envelope, data: Payload) -> None:
+        when = (envelope.position, envelope.occurred_at)
+        project, family, segment, session = envelope.project, envelope.family, envelope.segment, envelope.session
+        if type(data) is TurnRecorded and segment:
+            self._turns.see((project, family, segment, session), when)
+            return
+        if project:
+            self._projects.see((project,), when)
+        match data:
+            case SegmentOpened():
+                opened = (project, family, segment, data.reason, data.active, data.forked_from, envelope.occurred_at)
+                self._insert("segments", when + opened)
+            case RuntimeSessionChanged():
+                place = data.body or Place()
+                where = (data.host, place.directory, place.branch, place.worktree)
+                self._insert("sessions", (*when, project, family, session, *where))
+                if segment:
+                    self._members.see((segment, session), when)
+            case FamilyAdopted():
+                self.write()  # only the turns after an adoption may lower its time
+                self._insert("adoptions", (*when, data.former, family, data.merged))
+            case ProjectAliased():
+                self._insert("aliases", (*when, data.former, project))
+
+    def write(self) -> None:
+        homes = _Firsts()
+        for (project, family, segment, session), when in self._turns.items():
+            self._projects.see((project,), when)
+            self._members.see((segment, session), when)
+            homes.see((project, segment), when)
+            self._db.execute("UPDATE segments SET time = ?1 WHERE segment = ?2 AND time > ?1", (when[1], segment))
+            self._db.execute("UPDATE adoptions SET time = ?1 WHERE family = ?2 AND time > ?1", (when[1], family))
+        self._projects.write(self._db, "projects")
+        self._members.write(self._db, "segment_sessions")
+        homes.write(self._db, "segment_projects")
+        self._projects, self._turns, self._members = _Firsts(), _Firsts(), _Firsts()
+
+    def _insert(self, table: str, row: tuple[object, ...]) -> None:
+        self._db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)

@@ -124,4 +124,4 @@ class Graph:
 
     @property
     def opened_at(self) -> int:
-        return int(self.view.value("SELECT time FROM segments WHERE segment = :segment", segment=self.segment))
+        return int(self.view.value("SELECT opened_at FROM segments WHERE segment = :segment", segment=self.segment))

@@ -32,10 +32,8 @@ class Names:
 
     def label(self, project: str) -> str:
         """The short name that people know a project by."""
-        name = self.project(project)
-        if name.startswith("commit:"):
-            sql = f"SELECT directory FROM sessions WHERE project = :key AND {VISIBLE} AND directory IS NOT NULL LIMIT 1"
-            name = self._view.value(sql, key=name) or name
+        keys = self.project_keys(project)
+        name = next((key for key in keys if not key.startswith("commit:")), keys[0])
         return re.split(r"[/\\]", name.rstrip("/\\"))[-1] or name
 
     @cached_property

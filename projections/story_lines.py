@@ -44,10 +44,10 @@ def agreement(exchange: Exchange) -> str | None:
     return f'- The agent: "{proposed}" The user: {quoted(exchange.prompt, 30)} {marks}' if proposed else None
 
 
-def correction(turn: Turn) -> str:
+def correction(turn: Turn, tokens: int = 150) -> str:
     occasion = {"rejection": "rejecting", "answer": "answering"}.get(turn.kind)
     about = clip(one_line(turn.about or ("a tool call" if turn.kind == "rejection" else "a question")), 30)
-    return f"- {quoted(turn, 100)}{f' ({occasion}: {about})' if occasion else ''} [{turn.mark}]"
+    return f"- {quoted(turn, tokens)}{f' ({occasion}: {about})' if occasion else ''} [{turn.mark}]"
 
 
 def outcome(story: Story, run: Run) -> str:

@@ -23,6 +23,8 @@ _EARLIER, _LATEST, _RELEVANT, _OTHER = range(4)
 
 def brief(scope: Scope, branch: str | None) -> Outline:
     work = recent_work(scope)
+    if scope.family and scope.project and not any(work):  # a new line of work starts from the project's latest
+        return brief(scope.within(scope.project), branch)
     on_branch = _on_branch(scope, work.offered, branch)
     stints = _telling_stints(scope, on_branch or work.offered)
     newest = newest_handoff(scope)
@@ -40,6 +42,8 @@ def brief(scope: Scope, branch: str | None) -> Outline:
         notes = [saved_note(scope, newest)]
     last_at = max([stint.last_at for stint in work.offered[:1]] + ([newest.written_at] if newest else []))
     outline.opening = f"Last work here was {age(scope, last_at)}."
+    if notes and age(scope, notes[0].written_at) != age(scope, last_at):
+        outline.opening += f" The work that leads below is from {age(scope, notes[0].written_at)}."
     outline.confidence = "MED"
 
     latest = "LATEST ON THIS BRANCH" if on_branch else "LATEST"
@@ -141,11 +145,11 @@ def _add_what_the_focus_finds(scope: Scope, outline: Outline, signals: Focus) ->
 def whole_archive(scope: Scope) -> Outline:
     """Every handoff, saved or derived. Under a budget the newest are kept."""
     work = recent_work(scope)
-    segments = [*(stint.segment for stint in work.offered), *sorted(work.set_aside)]
+    segments = [*(stint.segment for stint in work.offered), *(stint.segment for stint in work.set_aside)]
     derived = [
         each for segment in segments if (each := derive(scope.view, segment, scope.projects)) and each.story.has_prompt
     ]
-    saved: list[Handoff] = handoffs_where(scope.view, scope.where, **scope.values)
+    saved: list[Handoff] = handoffs_where(scope.view, scope.where_handoffs, **scope.values)
     notes = [*(saved_note(scope, each) for each in saved), *(derived_note(scope, each) for each in derived)]
     notes.sort(key=lambda note: (note.written_at, note.number, note.position), reverse=True)
     return Outline(

@@ -20,7 +20,7 @@ from continuity.queries.phrasing import author, day, wrapped
 from continuity.queries.ranking.query import Query, QueryVector
 from continuity.queries.ranking.turns import TurnMatch, rank_turns
 from continuity.queries.scope import Scope
-from continuity.queries.segments import latest_segment_of_session
+from continuity.queries.segments import latest_segment_of_session, set_aside
 
 _CANDIDATES = 60
 _MOST_TURNS = 5
@@ -103,10 +103,10 @@ class _Offerable:
         found = latest_segment_of_session(scope, session_id) if session_id else None
         family = found[1] if found else scope.family
         self._own = scope.within(family=family)
-        segments = f"SELECT time, position, segment, reason FROM segments WHERE {self._own.where} AND {VISIBLE}"
-        rows = sorted(view.rows(segments, **self._own.values)) if family else []
-        last_reset = max((index for index, row in enumerate(rows) if row[3] == "reset"), default=0)
-        self._silenced = {row[2] for row in rows[:last_reset]}
+        segments = (
+            view.rows(f"SELECT segment FROM segments WHERE {self._own.where}", **self._own.values) if family else []
+        )
+        self._silenced = set_aside(scope, [segment for (segment,) in segments])
         self._compacted_at = view.value(
             f"SELECT coalesce(max(position), 0) FROM compactions WHERE session = :id AND {VISIBLE}", id=session_id
         )

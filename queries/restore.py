@@ -25,20 +25,21 @@ class RestoreRequest(NamedTuple):
 
 
 def restore(scope: Scope, request: RestoreRequest) -> Restore:
+    asked = scope.family
     if scope.family:
         family = find_family(scope, scope.family) or scope.family
         scope = scope.within(scope.project or project_of_family(scope, family), family)
-    outline = _outline(scope, request)
+    outline = _outline(scope, request, session=None if asked == scope.family else asked)
     project = scope.names.label(scope.project) if scope.project else None
     outline.attributes = {"project": project, **outline.attributes}
     return lay_out(outline, request.budget or (None if request.full else WARM_BUDGET))
 
 
-def _outline(scope: Scope, request: RestoreRequest) -> Outline:
+def _outline(scope: Scope, request: RestoreRequest, session: str | None) -> Outline:
     if request.full:
         return whole_archive(scope)
     if request.after_compaction:
-        return working_state(scope)
+        return working_state(scope, session)
     if not terms(request.message):
         return brief(scope, request.branch)
     from continuity.queries.restore_matches import answer  # it loads NumPy, which a session start can do without

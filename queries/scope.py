@@ -56,6 +56,11 @@ class Scope:
         return f"{self.where_project} AND {_one_of('family', self.families)}"
 
     @property
+    def where_handoffs(self) -> str:
+        """A handoff that was saved for no family in particular is every family's."""
+        return f"{self.where_project} AND (family IS NULL OR {_one_of('family', self.families)})"
+
+    @property
     def where_project(self) -> str:
         return _one_of("project", self.projects)
 

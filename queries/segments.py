@@ -1,6 +1,10 @@
 """The identity table as of a moment: each family's segments, and which one is active."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from datetime import datetime
+
+import orjson
 
 from continuity.analysis.cleaning import clean
 from continuity.events.times import to_datetime
@@ -27,18 +31,18 @@ def list_segments(scope: Scope) -> list[Segment]:
     """In the order that they opened. A segment belongs to each project that one of its turns does."""
     view = scope.view
     rows = view.rows(
-        f"""SELECT position, time,
+        f"""SELECT position, opened_at,
                 coalesce((SELECT project FROM segment_projects WHERE segment = s.segment AND {VISIBLE}
                           ORDER BY position DESC), project),
                 family, segment, reason
-            FROM segments s WHERE {VISIBLE} AND {segments_in(scope)} ORDER BY time, position""",
+            FROM segments s WHERE {VISIBLE} AND {segments_in(scope)} ORDER BY position""",
         **scope.values,
     )
     active = {family: active_segment(scope, family) for family in {scope.names.family(row[3]) for row in rows}}
     segments = []
     for position, time, project, family, key, reason in rows:
-        [(turns, last_at)] = view.rows(
-            f"SELECT count(*), max(time) FROM turns WHERE segment = :key AND {CURRENT}", key=key
+        [(turns, first_at, last_at)] = view.rows(
+            f"SELECT count(*), min(time), max(time) FROM turns WHERE segment = :key AND {CURRENT}", key=key
         )
         sessions = view.rows(
             f"SELECT session FROM segment_sessions WHERE segment = :key AND {VISIBLE} ORDER BY position", key=key
@@ -52,13 +56,13 @@ def list_segments(scope: Scope) -> list[Segment]:
                 mark=f"s{position}",
                 reason=reason,
                 active=key == active[family_key],
-                opened_at=to_datetime(time),
+                opened_at=to_datetime(min(time, first_at or time)),
                 last_turn_at=None if last_at is None else to_datetime(last_at),
                 session_ids=[session for (session,) in sessions],
                 turns=turns,
             )
         )
-    return segments
+    return sorted(segments, key=lambda segment: segment.opened_at)
 
 
 def segments_in(scope: Scope) -> str:
@@ -73,10 +77,10 @@ def active_segment(scope: Scope, family: str) -> str | None:
     own = scope.within(family=family)
     segment: str | None = scope.view.value(
         f"""SELECT segment FROM (
-                SELECT segment, position, time, opened_active
+                SELECT segment, position, opened_at, opened_active
                     AND family NOT IN (SELECT former FROM adoptions WHERE merged AND {VISIBLE}) AS live
                 FROM segments WHERE {own.where} AND {VISIBLE})
-            ORDER BY live DESC, iif(live, position, time) DESC, position DESC LIMIT 1""",
+            ORDER BY live DESC, iif(live, position, opened_at) DESC, position DESC LIMIT 1""",
         **own.values,
     )
     return segment
@@ -85,7 +89,7 @@ def active_segment(scope: Scope, family: str) -> str | None:
 def latest_segment_of_session(scope: Scope, session_id: str) -> tuple[str, str] | None:
     """The segment that the runtime session was in last, and that segment's family."""
     segment = scope.view.value(
-        f"SELECT segment FROM segment_sessions WHERE session = :id AND {VISIBLE} ORDER BY time DESC, position DESC",
+        f"SELECT segment FROM segment_sessions WHERE session = :id AND {VISIBLE} ORDER BY position DESC",
         id=session_id,
     )
     family = scope.view.value("SELECT family FROM segments WHERE segment = :segment", segment=segment)
@@ -111,3 +115,24 @@ def project_of_family(scope: Scope, family: str) -> str | None:
         **own.values,
     )
     return project
+
+
+def set_aside(scope: Scope, segments: Iterable[str | None] | None = None) -> set[str]:
+    """Those of the segments, or of all, that precede a reset of their family. They are not offered unasked."""
+    columns = "SELECT family, position, opened_at, opened_active, segment FROM segments"
+    resets = defaultdict(list)
+    for family, *reset, _ in scope.view.rows(f"{columns} WHERE reason = 'reset' AND {VISIBLE}"):
+        resets[scope.names.family(family)].append(reset)
+    if not resets:
+        return set()
+    among = "TRUE" if segments is None else "segment IN (SELECT value FROM json_each(:among))"
+    rows = scope.view.rows(f"{columns} WHERE {among} AND {VISIBLE}", among=orjson.dumps(list(segments or ())).decode())
+    # Segments that opened as active follow each other in the log. Late history has only its time to go by.
+    return {
+        segment
+        for family, position, opened_at, live, segment in rows
+        if any(
+            position < reset_position if live and reset_live else (opened_at, position) < (reset_at, reset_position)
+            for reset_position, reset_at, reset_live in reversed(resets[scope.names.family(family)])
+        )
+    }

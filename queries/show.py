@@ -119,7 +119,7 @@ def _handoff(scope: Scope, mark: Mark) -> str | None:
         facts = [
             minute(scope, written_at),
             f"saved handoff {number}, version {edition}",
-            f"since edited [h{replaced_at}]" * edited,
+            "since edited" * edited,
         ]
         if mark.ordinal is None:
             return f"{dotted(facts)}\n\n{markdown.strip()}"

@@ -1,6 +1,6 @@
 """The restore after a compaction or a resume: one family's exact words and results, which a summary loses."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from continuity.analysis.cleaning import one_line
@@ -12,12 +12,13 @@ from continuity.projections.story import Story, story_of
 from continuity.projections.turns import Turn
 from continuity.projections.view import VISIBLE
 from continuity.queries.phrasing import age, author, counted, minute
-from continuity.queries.recent_work import Stint, recent_work
+from continuity.queries.recent_work import RecentWork, Stint, recent_work
 from continuity.queries.restore_layout import Outline, Part, keep_last_items, keep_start
 from continuity.queries.scope import Scope
 
 _SEGMENTS = 3  # idle and daily splits do not end a task
-_CORRECTIONS = 10
+_CORRECTIONS = 15
+_CORRECTION_TOKENS = 250
 _LAST_TURNS = 3
 _LAST_COMMANDS = 3
 _OTHER_TABS = 2
@@ -26,6 +27,7 @@ _READING_ORDER = (
     "task",
     "request",
     "corrections",
+    "prompts",
     "agreed",
     "plan",
     "files",
@@ -36,16 +38,18 @@ _READING_ORDER = (
 )
 
 
-def working_state(scope: Scope) -> Outline:
+def working_state(scope: Scope, session: str | None) -> Outline:
     everyones = recent_work(scope.within(scope.project))
     family = scope.family or next((stint.family for stint in everyones.offered), None)
-    own = [stint for stint in everyones.offered if stint.family == family][:_SEGMENTS]
+    own, is_own = _own_work(scope, everyones, family, session)
     outline = Outline(basis="this family's own latest turns")
-    if not own:
+    turns, length = (
+        conversation(scope.view, [stint.segment for stint in reversed(own)], scope.projects) if own else ([], 0)
+    )
+    if not (turns := [turn for turn in turns if is_own(turn.session)]):
         outline.opening = "This line of work has no turns since its last reset."
         return outline
 
-    turns, length = conversation(scope.view, [stint.segment for stint in reversed(own)], scope.projects)
     story = story_of(turns)
     setting = setting_of(scope.view, turns[-1])
     spoken = _last_words(turns)
@@ -60,7 +64,10 @@ def working_state(scope: Scope) -> Outline:
         _said("request", "Latest request", scope, latest if latest is not first else None),
         _said("task", "Task", scope, first),
         _listed(
-            "corrections", "The user's corrections and answers, word for word", map(lines.correction, corrections), 0.3
+            "corrections",
+            "The user's corrections and answers, word for word",
+            (lines.correction(turn, _CORRECTION_TOKENS) for turn in corrections),
+            0.3,
         ),
         _listed("plan", "Plan, as last written", _plan(story), 0.15),
         _listed("turns", "Last turns", (_brief(turn, (first, latest)) for turn in spoken), 0.25),
@@ -69,6 +76,8 @@ def working_state(scope: Scope) -> Outline:
         _listed("agreed", "Agreed", filter(None, map(lines.agreement, story.exchanges)), 0.15),
         _listed("background", "Started in the background, no end seen", _background(scope, story), 0.05),
         _listed("other", "Other work, not this tab's", _other_tabs(scope, others), 0.08),
+        # No rule recognises every correction, so the room that is left goes to the person's other words.
+        _listed("prompts", "The user's other messages", _prompts(story, [first, latest, *corrections, *spoken]), 0.3),
     ]
     outline.parts = list(filter(None, by_importance))
     outline.confidence = "HIGH"
@@ -76,6 +85,28 @@ def working_state(scope: Scope) -> Outline:
     outline.attributes = {"branch": setting.branch, "after": _last_compaction(scope, own)}
     outline.left_out = [f"most of {counted(length, 'turn')}"] if length > 4 * _LAST_TURNS else []
     return outline
+
+
+def _own_work(
+    scope: Scope, work: RecentWork, family: str | None, session: str | None
+) -> tuple[list[Stint], Callable[[str], bool]]:
+    """The family's latest stints, and which of their sessions are this tab's.
+
+    A session that /clear ended may be resumed. It then shares the family with its successor, and neither is the other.
+    """
+    offered, cleared = ([stint for stint in stints if stint.family == family] for stints in work)
+    members = f"SELECT session FROM segment_sessions WHERE segment = :segment AND {VISIBLE} ORDER BY position"
+    ended = {each for stint in cleared if session for (each,) in scope.view.rows(members, segment=stint.segment)}
+    own = scope.within(family=family)
+    last_reset = (
+        f"SELECT segment FROM segments WHERE {own.where} AND reason = 'reset' AND {VISIBLE} ORDER BY position DESC"
+    )
+    successor = scope.view.value(members, segment=scope.view.value(last_reset, **own.values)) if ended else None
+    ended = ended - {successor} if successor else set()
+    if session not in ended:
+        return offered[:_SEGMENTS], lambda other: other not in ended
+    ran_in = [stint for stint in (*offered, *cleared) if (session,) in scope.view.rows(members, segment=stint.segment)]
+    return ran_in[:_SEGMENTS], lambda other: other == session
 
 
 def _said(slot: str, label: str, scope: Scope, turn: Turn | None) -> Part | None:
@@ -99,6 +130,12 @@ def _listed(slot: str, label: str, items: Iterable[str], share: float) -> Part |
 def _plan(story: Story) -> Iterator[str]:
     for item in story.plan.values():
         yield f"- {item.status}: {clip(item.text, 18 if item.status == 'done' else 40)}"
+
+
+def _prompts(story: Story, told_elsewhere: Sequence[Turn | None]) -> Iterator[str]:
+    for exchange in story.exchanges:
+        if (prompt := exchange.prompt) and exchange.is_request and prompt not in told_elsewhere:
+            yield f"- {lines.quoted(prompt, 100)} [{prompt.mark}]"
 
 
 def _last_words(turns: Sequence[Turn]) -> list[Turn]:

@@ -16,6 +16,8 @@ _OWN_COMMAND = re.compile(
     (?:[^\s;&|(`]{0,200}[/\\])?continuity(?:\.exe)?["']?[ ]+[-a-z]""",
     re.MULTILINE | re.VERBOSE,
 )
+_STEP_BREAK = re.compile(r"&&|\|\||;|\n")
+_SILENT = re.compile(r"""\s*(?:\S+ -l?c ["']?)?(?:cd|export|source|set|\.) """)
 
 
 def without_records(text: str, marker: str = "") -> str:
@@ -40,7 +42,11 @@ def is_own_tool(name: str) -> bool:
 
 
 def runs_continuity(tool_input: object) -> bool:
+    """And nothing else that prints: another program's output on the same line is history like any other."""
     command = (tool_input.get("command") or tool_input.get("cmd")) if isinstance(tool_input, dict) else None
     if isinstance(command, list):
         command = " ".join(map(str, command))
-    return isinstance(command, str) and "continuity" in command and _OWN_COMMAND.search(command) is not None
+    if not isinstance(command, str) or "continuity" not in command:
+        return False
+    steps = [step for step in _STEP_BREAK.split(command.partition("<<")[0]) if step.strip() and not _SILENT.match(step)]
+    return bool(steps) and all(_OWN_COMMAND.search(step.strip()) for step in steps)

@@ -42,8 +42,8 @@ class Auditing(Methods):
         selection = replace(
             visible,
             types=None if type is None else [type],
-            segment=segment and clean(segment),
-            session=session_id and clean(session_id),
+            segment=None if segment is None else clean(str(segment)),
+            session=None if session_id is None else clean(str(session_id)),
             since=None if since is None else to_milliseconds(since, zone),
             until=visible.until if until is None else min(to_milliseconds(until, zone), visible.until or 0),
             after=count_of("after", after, least=0),

@@ -1,6 +1,7 @@
 """Writing: turns, sessions, splits, compactions, handoffs and the entity."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -13,7 +14,7 @@ from continuity.commands.signals import ActivateEntity
 from continuity.commands.turn_fields import turn_command
 from continuity.commands.writer import Outcome
 from continuity.events.errors import ContinuityError
-from continuity.events.times import Timestamp
+from continuity.events.times import Timestamp, to_milliseconds
 from continuity.events.types import Model, Role, SplitReason
 from continuity.queries.segments import active_segment
 
@@ -60,7 +61,7 @@ class Recording(Methods):
                 "session_key": session_key,
                 "project": project,
                 "turn_id": turn_id,
-                "timestamp": timestamp,
+                "timestamp": self._in_zone(timestamp),
                 "speaker": speaker,
                 "tools": tools,
                 "embedding": embedding,
@@ -72,9 +73,13 @@ class Recording(Methods):
 
     def record_turns(self, turns: Iterable[Mapping[str, Any]]) -> list[TurnReceipt]:
         """Append turns with the fields of `record_turn` in one commit: all of them, or none if one is bad."""
+        if isinstance(turns, str | Mapping) or not isinstance(turns, Iterable):
+            raise ContinuityError(f"turns: expected a list of objects, got {type(turns).__name__}")
         commands = []
         for number, fields in enumerate(turns, 1):
             try:
+                if self._store.settings.timezone and isinstance(fields, Mapping):
+                    fields = {**fields, "timestamp": self._in_zone(fields.get("timestamp"))}
                 commands.append(turn_command(fields))
             except ContinuityError as error:
                 raise ContinuityError(f"turn {number}: {error}") from None
@@ -109,7 +114,7 @@ class Recording(Methods):
         if session_key is None:
             raise ContinuityError("session_key: name the family to split")
         once = {} if request_id is None else {"request_id": request_id}
-        return self._acknowledge(Split.of(key=session_key, reason=reason, timestamp=timestamp, **once))
+        return self._acknowledge(Split.of(key=session_key, reason=reason, timestamp=self._in_zone(timestamp), **once))
 
     def record_compaction(self, session_id: str, summary: str | None = None) -> Receipt:
         """Note that the runtime compacted its context. Nothing splits."""
@@ -124,12 +129,19 @@ class Recording(Methods):
         timestamp: Timestamp | None = None,
     ) -> HandoffReceipt:
         """Save a Markdown note. New text under a known id, or under a known number, is a new version."""
-        fields = {"project": project, "family": family, "handoff_id": handoff_id, "timestamp": timestamp}
+        fields = {"project": project, "family": family, "handoff_id": handoff_id, "timestamp": self._in_zone(timestamp)}
         return self._save(SaveHandoff.of(markdown=markdown, **fields))
 
     def set_entity(self, name: str | None, project: str | None = None) -> Receipt:
         """Set the subject that the project's restores lean towards. None clears it."""
         return self._acknowledge(ActivateEntity.of(name=name, project=project))
+
+    def _in_zone(self, timestamp: Timestamp | None) -> Timestamp | None:
+        """A command takes a time with no offset for the machine's, and names a bad one itself."""
+        if timestamp is not None and self._store.settings.timezone:
+            with suppress(ContinuityError):
+                return to_milliseconds(timestamp, self._store.zone)
+        return timestamp
 
     def _acknowledge(self, command: Command) -> Receipt:
         [outcome] = self._store.handle([command])

@@ -12,6 +12,7 @@ from continuity.hosts.intake import Intake
 from continuity.hosts.spool import Note, Spool
 from continuity.hosts.whereabouts import whereabouts
 from continuity.queries.phrasing import wrapped
+from continuity.queries.segments import find_family
 from continuity.settings import Settings
 from continuity.sources.projects import Projects
 
@@ -88,7 +89,10 @@ def _brief(memory: "Continuity", note: Note, project: str, family: str | None) -
     if note.follows_clear:
         return Briefing(wrapped(_AFTER_CLEAR).replace("\n", ""), "nothing, after a reset")
     if family:
-        restore = memory.restore(project=project, family=family, after="compaction", budget=_WORKING_STATE_TOKENS)
+        # A session that the log knows stands for its family, and tells it from the session that followed its /clear.
+        is_known = memory._store.ask(lambda scope: find_family(scope, note.session)) == family
+        own = note.session if is_known else family
+        restore = memory.restore(project=project, family=own, after="compaction", budget=_WORKING_STATE_TOKENS)
     elif note.cause == "compact":  # in the middle of a task, another tab's work would pass for this one's
         return Briefing("", "nothing, with no turn of this session on record")
     else:

@@ -70,3 +70,19 @@ def test_the_template_is_a_handoff_that_can_be_saved_from_stdin(cli):
     assert "Handoff 1, version 1, saved" in cli("save", stdin=template).stdout
     sections = json.loads(cli("restore", "--full", "--json").stdout)["sections"]
     assert [each["name"] for each in sections] == ["CONTEXT", "WORK", "DECISIONS", "STATE", "THREADS", "FILES"]
+
+
+def test_an_older_version_that_comes_late_stays_in_the_past(memory):
+    """S12"""
+    for text, at in (("new", "2026-05-01"), ("old", "2026-01-01")):
+        memory.save_handoff(text, handoff_id="x", timestamp=at)
+    told = [[each.text for each in memory.restore(full=True, as_of=at).sections] for at in (None, "2026-02-01")]
+    assert told == [["new"], ["old"]]
+    assert memory.save_handoff("old", handoff_id="x", timestamp="2026-01-01").duplicate
+
+
+def test_mending_an_old_handoff_does_not_make_it_the_newest(memory):
+    for number in (1, 2):
+        memory.save_handoff(f"# HANDOFF S{number}\nteh plan", timestamp=f"2026-0{number}-01")
+    memory.save_handoff("# HANDOFF S1\nthe plan")
+    assert [each.session for each in memory.restore().sections] == [2]

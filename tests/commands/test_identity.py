@@ -197,3 +197,68 @@ def test_a_write_with_no_project_goes_to_its_familys(memory):
     assert memory.save_handoff("A note", family="chat").project == "atlas"
     assert [(each.project, each.turns) for each in memory.segments()] == [("atlas", 2), ("default", 1)]
     assert len(memory.segments(project="atlas")) == 1
+
+
+def test_work_after_an_undated_split_is_the_latest_now_and_as_of_then(memory):
+    say(memory, "s", NOON, content="old")
+    memory.split("chat")
+    say(memory, "s", NOON + timedelta(minutes=5), content="penguin")
+    say(memory, "s", NOON + timedelta(days=1), content="giraffe")
+
+    assert [each.reason for each in memory.segments()] == ["initial", "reset", "idle"]
+    assert memory.restore().sections[-2].text.startswith('Asked: "giraffe')
+    then = memory.restore(as_of=NOON + timedelta(hours=1)).text
+    assert "penguin" in then and '"old"' not in then
+
+
+def test_an_undated_session_change_splits_nothing_among_dated_turns(memory):
+    memory.change_session("chat", "a")
+    say(memory, "a", NOON)
+    memory.change_session("chat", "b")
+    say(memory, "b", NOON + timedelta(minutes=5))
+    latest = say(memory, "b", NOON + timedelta(days=1))
+    say(memory, "older", NOON - timedelta(days=30))
+
+    assert shape(memory) == [("backfill", False, 1), ("initial", False, 2), ("idle", True, 1)]
+    assert memory.resume("b").segment_key == latest.segment_key
+    assert memory.segments(as_of=NOON + timedelta(hours=1))[-1].session_ids == ["a", "b"]
+
+
+def test_an_undated_adoption_holds_as_of_the_turns_that_follow_it(memory):
+    memory.change_session("chat", "first")
+    say(memory, "s", NOON, key=None, project="atlas")
+    memory.change_session("chat", "s")
+    say(memory, "s", NOON + timedelta(days=1), key=None)
+    then = memory.segments(as_of=NOON + timedelta(days=2))
+    assert [(each.family_key, each.project, each.active) for each in then] == [
+        ("chat", "atlas", False),
+        ("chat", "atlas", True),
+    ]
+
+
+def test_late_history_keeps_its_own_splits_and_session_changes(memory):
+    say(memory, "today")
+    say(memory, "a", NOON)
+    say(memory, "b", NOON + timedelta(minutes=1))
+    memory.split("chat", timestamp=NOON + timedelta(minutes=10))
+    say(memory, "b", NOON + timedelta(minutes=20))
+    assert shape(memory) == [("backfill", False, 2), ("reset", False, 1), ("initial", True, 1)]
+
+
+def test_a_session_with_no_key_is_split_by_its_id(memory):
+    say(memory, "s", key=None)
+    assert memory.split("s").family_key == "session:s"
+
+
+def test_a_far_future_first_turn_splits_nothing(memory):
+    """S11"""
+    for session, at in (("a", NOON), ("b", "2099-01-01T00:00Z"), ("b", NOON + timedelta(minutes=5))):
+        say(memory, session, at)
+    assert shape(memory) == [("initial", True, 3)]
+
+
+def test_a_time_without_an_offset_is_in_the_zone_that_is_set(home):
+    with Continuity(home, timezone="America/New_York") as memory:
+        say(memory, "s", "2026-03-02T07:00")
+        memory.record_turns([{"session_id": "t", "role": "user", "content": "x", "timestamp": "2026-03-02T07:00"}])
+        assert [each.opened_at for each in memory.segments()] == [NOON, NOON]

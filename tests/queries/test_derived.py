@@ -103,3 +103,21 @@ def test_after_a_compaction_a_tab_gets_its_own_state_back(worked):
         assert part in text
     assert "Changed since commit 1a2b3c4:\nheader.py\n" in text
     assert "Another session changed login.css" in text and "Restyle" not in text
+
+
+def test_what_the_person_said_survives_a_compaction_in_any_wording(memory):
+    prompts = ["Build the importer", "nein, bitte keine Tabs", "please keep the API", *(f"Step {n}" for n in range(5))]
+    talk(memory, *(turn for prompt in prompts for turn in (("user", prompt), ("assistant", "Done."))))
+    text = memory.restore(family="s", after="compaction").text
+    assert [prompt for prompt in prompts if prompt not in text] == []
+
+
+def test_a_session_resumed_after_a_clear_and_its_successor_keep_apart(memory):
+    """S10"""
+    memory.record_turn("old", "user", "Fix the webhooks", session_key="tab")
+    memory.split("tab")
+    for session, prompt in (("new", "Write the readme"), ("old", "Retry on timeouts"), ("new", "Add badges")):
+        memory.record_turn(session, "user", prompt, session_key="tab")
+    old, new = (memory.restore(family=session, after="compaction").text for session in ("old", "new"))
+    assert "Fix the webhooks" in old and "Retry on timeouts" in old and "readme" not in old and "badges" not in old
+    assert "Write the readme" in new and "Add badges" in new and "webhooks" not in new and "timeouts" not in new
