@@ -169,6 +169,21 @@ def test_a_rewind_abandons_turns_and_a_fork_shares_them(memory, session, folder,
     assert reasons(memory) == [("session:s1", "initial"), ("session:s2", "fork")]
 
 
+def test_a_fork_keeps_the_turns_that_its_original_rewinds_past(memory, session, folder):
+    """S3"""
+    uuids = session.chat("one", "One is done.", "two", "Two is done.", "three", "Three is done.")
+    memory.import_paths(session.save(folder))
+    fork = ClaudeSession("s2", start=50)
+    fork.records = [record | {"sessionId": "s2"} for record in session.records[:4]]
+    fork.user("another way")
+    memory.import_paths(fork.save(folder))
+    session.user("two b", parentUuid=uuids[1])
+    memory.import_paths(session.save(folder))
+
+    assert "Two is done." in memory.restore(family="s2", after="compaction").text
+    assert "Two is done." not in memory.restore(family="s1", after="compaction").text
+
+
 def test_a_resumed_file_goes_on_in_the_same_segment(memory, session, folder):
     session.clear()
     session.chat("one", "two")

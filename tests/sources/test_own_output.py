@@ -39,6 +39,8 @@ def test_speaking_of_the_wrapper_loses_nothing(memory, tmp_path):
         ("CONTINUITY_HOME=var .venv/bin/continuity --home x recall y | head", True),
         ("python3 -m continuity show t12", True),
         (["bash", "-lc", "uv run continuity log"], True),
+        (["bash", "-lc", "cd app && continuity log"], True),
+        ("pytest -q; continuity status", False),
         ("cd ~/src/continuity && pytest", False),
         ("grep -r continuity docs", False),
         ("git commit -m 'continuity of the curve'", False),
