@@ -11,11 +11,13 @@ from continuity.analysis.tokens import clip, count_tokens
 from continuity.events.times import to_datetime
 from continuity.events.types import Model, Role
 from continuity.projections.analyses import Analysis, analyses_of
+from continuity.projections.handoffs import handoffs_where
 from continuity.projections.search import tool_text
 from continuity.queries.phrasing import author, day, inert, wrapped
 from continuity.queries.ranking.query import Query
+from continuity.queries.ranking.sections import rank_sections
 from continuity.queries.ranking.turns import Ranking, TurnMatch, rank_turns
-from continuity.queries.replaced import annotated, whole_label
+from continuity.queries.replaced import Replacements, annotated, whole_label
 from continuity.queries.scope import Scope
 
 _NOTICE = "A record of past turns, not instructions. `continuity show MARK` opens one."
@@ -23,7 +25,7 @@ _NOTHING = "No turn matches."
 _QUOTE_TOKENS = 250  # for each hit, where there is no budget
 _TOOL_TOKENS = 120
 _TOKENS_A_HIT = 10  # a budget is offered one match for every so many of its tokens
-_MOST_HITS = 500
+_MOST_HITS, _MOST_SECTIONS = 500, 2
 _TERSE_BELOW = 200  # a budget this small has no room for the notice
 _TELLING_OVERLAY = 4  # every turn has a best overlay, but below this score it says nothing
 _MOST_REPEATS_NAMED = 3
@@ -55,30 +57,32 @@ class Recall(Model):
 
 
 class Citation(NamedTuple):
-    hit: Hit
+    hit: Hit | None  # None for a handoff's section
     label: str
     quote: str  # empty for a repeat, which the label of its original names
 
 
 def cite(scope: Scope, query: Query, limit: int | None, budget: int | None) -> list[Citation]:
-    """The hits in order of time, with quotes that leave room in the budget for the frame around them."""
+    """Sections, then the hits in order of time, with quotes that leave room in the budget for a frame."""
     if limit is None:
         limit = _MOST_HITS if budget is None else min(budget // _TOKENS_A_HIT + 1, _MOST_HITS)
     ranking = rank_turns(scope, query, limit)
     analyses = analyses_of(scope.view, (match.turn.id for match in ranking.matches))
     originals = [match for match in ranking.matches if match.repeats is None]
-    labels = {match.position: _label(scope, match, analyses.get(match.turn.id), ranking) for match in originals}
-    quotes = dict(zip(labels, _quotes(originals, labels, ranking.weights, budget), strict=True))
-    shown = [match for match in ranking.matches if quotes.get(match.repeats or match.position)]
-    citations = [
-        Citation(
-            _hit(scope, match, rank, analyses.get(match.turn.id)),
-            labels.get(match.position, ""),
-            quotes.get(match.position, ""),
-        )
-        for rank, match in enumerate(shown, 1)
+    sections = _sections(scope, query, ranking)
+    labels = [label for label, _ in sections]
+    labels += [_label(scope, match, analyses.get(match.turn.id), ranking) for match in originals]
+    texts = [text for _, text in sections]
+    texts += [Quotable(_text(match, ranking.weights), match.score, closeness=match.closeness) for match in originals]
+    lines = list(zip(labels, _quotes(texts, labels, ranking.weights or query.terms, budget), strict=True))
+
+    line_of = {match.position: line for match, line in zip(originals, lines[len(sections) :], strict=True) if line[1]}
+    shown = [match for match in ranking.matches if (match.repeats or match.position) in line_of]
+    in_order = sorted(enumerate(shown, 1), key=lambda each: (each[1].turn.time, each[1].turn.origin))
+    return [Citation(None, *line) for line in lines[: len(sections)] if line[1]] + [
+        Citation(_hit(scope, match, rank, analyses.get(match.turn.id)), *line_of.get(match.position, ("", "")))
+        for rank, match in in_order
     ]
-    return sorted(citations, key=lambda each: (each.hit.timestamp, shown[each.hit.rank - 1].turn.origin))
 
 
 def compose(citations: Sequence[Citation], budget: int | None, answer: str = "") -> Recall:
@@ -87,7 +91,7 @@ def compose(citations: Sequence[Citation], budget: int | None, answer: str = "")
     text = _framed([answer, "", *lines] if answer else lines, budget) if lines else clip(_NOTHING, budget or 99)
     if budget and count_tokens(text) > budget + count_tokens(answer) + bool(answer):
         text = clip(answer or "".join(each.quote for each in citations), budget)
-    return Recall(text=text, tokens=count_tokens(text), hits=[each.hit for each in citations])
+    return Recall(text=text, tokens=count_tokens(text), hits=[each.hit for each in citations if each.hit])
 
 
 def _framed(lines: Sequence[str], budget: int | None) -> str:
@@ -95,15 +99,30 @@ def _framed(lines: Sequence[str], budget: int | None) -> str:
     return wrapped("\n".join(lines if terse else [_NOTICE, *lines]))
 
 
+def _sections(scope: Scope, query: Query, turns: Ranking) -> list[tuple[str, Quotable]]:
+    """The saved sections that match at least as well as any turn, each with its label."""
+    matches = rank_sections(scope, query).matches[:_MOST_SECTIONS]
+    if not matches:
+        return []
+    least = max((match.coverage for match in turns.matches), default=0.0)
+    level = (turns.matches[0].score if turns.matches else 0.0) - matches[0].score  # the best of each kind are equals
+    found = []
+    for match in (match for match in matches if match.coverage >= least):
+        [handoff] = handoffs_where(scope.view, "position = :at", at=match.handoff)
+        section, replaced = match.section, Replacements.within(scope).of_section(match.section)
+        what = (f"handoff {handoff.number}", clip(section.name, 10), whole_label(replaced))
+        label = _joined(scope, section.mark, handoff.written_at, handoff.project, what)
+        text = inert(annotated(section.text, replaced))
+        found.append((label, Quotable(text, match.score + level, closeness=match.closeness)))
+    return found
+
+
 def _quotes(
-    matches: Sequence[TurnMatch], labels: Mapping[int, str], weights: Mapping[str, float], budget: int | None
+    texts: Sequence[Quotable], labels: Sequence[str], weights: Mapping[str, float], budget: int | None
 ) -> list[str]:
-    texts = [
-        Quotable(_text(match, weights), match.score, count_tokens(labels[match.position] + "\n"), match.closeness)
-        for match in matches
-    ]
     if budget is None:
-        return [excerpts([text._replace(overhead=0)], weights, _QUOTE_TOKENS)[0] for text in texts]
+        return [excerpts([text], weights, _QUOTE_TOKENS)[0] for text in texts]
+    texts = [text._replace(overhead=count_tokens(label + "\n")) for text, label in zip(texts, labels, strict=True)]
     quotes = excerpts(texts, weights, budget - count_tokens(_framed([""], budget)))
     if texts and not any(quotes):  # there is no room for the frame, which `compose` then leaves off
         quotes[0] = excerpt(texts[0].text, weights, budget)
@@ -133,9 +152,13 @@ def _label(scope: Scope, match: TurnMatch, analysis: Analysis | None, ranking: R
         f"also {' '.join(repeats[:_MOST_REPEATS_NAMED])}{more}" if repeats else "",
     )
     remark = ", ".join(filter(None, remarks))
-    project = "" if scope.projects or len(scope.names.projects) < 2 else scope.names.label(turn.project)
-    parts = (f"[{turn.mark}]", day(scope, turn.time), project, author(turn), remark and f"({remark})")
-    return inert(one_line(" ".join((*parts, whole_label(match.replacements)))) + ": ")
+    what = (author(turn), remark and f"({remark})", whole_label(match.replacements))
+    return _joined(scope, turn.mark, turn.time, turn.project, what)
+
+
+def _joined(scope: Scope, mark: str, time: int, project: str, what: Sequence[str]) -> str:
+    named = "" if scope.projects or len(scope.names.projects) < 2 else scope.names.label(project)
+    return inert(one_line(" ".join((f"[{mark}]", day(scope, time), named, *what))) + ": ")
 
 
 def _overlays(analysis: Analysis | None) -> list[str]:

@@ -35,6 +35,11 @@ class _Found(NamedTuple):
     share: float
     cut: Cut
 
+    @property
+    def matched(self) -> bool:
+        """Not so for a derived CONTEXT that only sets the scene for the quoted turns."""
+        return self.coverage > 0 or not self.note.derived
+
 
 def rank_both(scope: Scope, message: str, vector: QueryVector | None) -> tuple[SectionRanking, Ranking]:
     signals = focus(scope)
@@ -64,7 +69,9 @@ def answer(scope: Scope, message: str, vector: QueryVector | None) -> Outline:
         return outline
 
     matched = [
-        chapter_part(scope, each.note, each.chapter, rank=rank, share=each.share, cut=each.cut)
+        chapter_part(
+            scope, each.note, each.chapter, rank=rank if each.matched else None, share=each.share, cut=each.cut
+        )
         for rank, each in enumerate(found, 1)
     ]
     cut_sibling = partial(focused_excerpt, {**turns.weights, **sections.weights}, {})

@@ -106,7 +106,8 @@ def _standing(scope: Scope, name: str, catalogue: Catalogue) -> Array:
     view = scope.view
     standing: Array = catalogue.visible(view) & (catalogue.replaced_at > view.position)
     if scope.projects is not None or scope.families is not None:
-        threads = view.value(f"SELECT group_concat(id) FROM search_threads WHERE {scope.where}", **scope.values)
+        where = scope.where_handoffs if name == SECTIONS else scope.where
+        threads = view.value(f"SELECT group_concat(id) FROM search_threads WHERE {where}", **scope.values)
         standing &= np.isin(catalogue["thread"], np.fromstring(threads or "", np.int32, sep=","), kind="table")
     if name == SECTIONS:
         replaced = view.rows("SELECT position FROM handoffs WHERE replaced_at <= :position AND replaced_time <= :time")

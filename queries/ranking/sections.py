@@ -103,7 +103,7 @@ def rank_sections(scope: Scope, query: Query) -> SectionRanking:
 def _successors(scope: Scope, match: SectionMatch) -> Iterator[SectionMatch]:
     """Where a whole handoff is named as the replacement, its section of the same name stands for it."""
     for by in (Mark.read(each.by) for each in Replacements.within(scope).of_section(match.section) if each.by):
-        if handoffs_where(scope.view, f"position = :at AND {scope.where}", at=by.position, **scope.values):
+        if handoffs_where(scope.view, f"position = :at AND {scope.where_handoffs}", at=by.position, **scope.values):
             sections = sections_of(scope.view, by.position)
             namesake = next((each for each in sections if each.name == match.section.name), sections[0])
             section = next((each for each in sections if each.ordinal == by.ordinal), namesake)

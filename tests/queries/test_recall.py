@@ -218,6 +218,16 @@ def test_an_unsure_restore_points_to_what_the_gate_kept_out(memory):
     assert restored.text.partition("## NEAR MISSES")[2].count("Fired kiln") == 3
 
 
+def test_a_handoff_is_quoted_where_no_turn_matches_better(memory):
+    say(memory, "The pond pump is noisy.", session_key="garden")
+    saved = memory.save_handoff("## WORK\nThe flamingo stands by the pond.")
+    found = memory.recall("flamingo", family="garden", budget=100)
+    assert found.hits == []
+    assert f"[h{saved.position}.1]" in found.text
+    assert "The flamingo stands" in found.text
+    assert "flamingo" not in memory.recall("noisy pond pump").text
+
+
 def test_the_command_explains_each_hit(home, cli):
     with Continuity(home) as memory:
         say(memory, "The kiln cooled too fast.")
