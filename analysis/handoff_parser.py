@@ -47,8 +47,14 @@ _STOCK_LINE = re.compile(
     r"|no (?:open )?\w{1,12} (?:recorded|provided)|no (?:blockers|open threads))[.。*_) \t]{0,8}$",
     re.IGNORECASE,
 )
+# A number can be a handoff's id, so the start of a date or a time must never pass for one.
+_REST_OF_A_DATE = (
+    r"[-./_]\d\d?(?!\d)|[:：]\d\d| ?[年月]|\.?[ _-](?:of )?(?:[ap]m|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?"
+    r"|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)(?![a-z])"
+)
 _NUMBER = re.compile(
-    r"(?<![a-z0-9])(?:s|session[ _#-]{0,2}|hand-?off[ _#-]{0,2})(\d{1,6})(?![a-z0-9]|[-./]\d\d?[-./]\d|\.\d)",
+    rf"(?<![a-z0-9])(?:s|(?:session|hand-?off)[ _#-]{{0,2}}(?!\d{{1,6}}(?:{_REST_OF_A_DATE})))"
+    r"(\d{1,6})(?![a-z0-9]|\.\d)",
     re.IGNORECASE,
 )
 _NUMBERED_WORD = r"(?:session )?hand-?off(?: s?#?\d{1,6})?"
@@ -225,7 +231,7 @@ def _fields(preamble: list[str]) -> dict[str, str]:
 def _number(stated: str, stem: str, title: str) -> int | None:
     numbered_title = title if re.search(r"hand-?off|session|^s\d", title, re.IGNORECASE) else ""
     # Past a dash the title names its subject, where "S3" is more likely a bucket than a session.
-    for source in (_numbered_part(numbered_title), f"s{stated.lstrip('sS#')}", _numbered_part(stem)):
+    for source in (_numbered_part(numbered_title), f"session {stated}", _numbered_part(stem)):
         if match := _NUMBER.search(source):
             return int(match[1])
     return None
