@@ -6,11 +6,21 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from uuid import uuid4
 
+from agents import SQLiteSession
+from eventsourcing.application import Application
+from eventsourcing.domain import Aggregate, event
+
 from benchmarks.speed_stores import Stores
 from benchmarks.speed_timing import Row, compared, medians
 from continuity import Continuity
 
 _TURNS = 1_000
+
+
+class Conversation(Aggregate):
+    @event("TurnSaid")
+    def say(self, role: str, content: str) -> None:
+        self.last = (role, content)
 
 
 def against_peers(stores: Stores) -> Iterator[Row]:
@@ -52,14 +62,6 @@ def _bare(path: Path, texts: list[str]) -> Callable[[], None]:
 
 
 def _eventsourcing(path: Path, texts: list[str]) -> Callable[[], None]:
-    from eventsourcing.application import Application
-    from eventsourcing.domain import Aggregate, event
-
-    class Conversation(Aggregate):
-        @event("TurnSaid")
-        def say(self, role: str, content: str) -> None:
-            self.last = (role, content)
-
     application = Application(env={"PERSISTENCE_MODULE": "eventsourcing.sqlite", "SQLITE_DBNAME": str(path)})
 
     def save() -> None:
@@ -72,8 +74,6 @@ def _eventsourcing(path: Path, texts: list[str]) -> Callable[[], None]:
 
 
 def _agents_sdk(path: Path, texts: list[str]) -> Callable[[], None]:
-    from agents import SQLiteSession
-
     session = SQLiteSession("benchmark", path)
 
     async def add() -> None:

@@ -1,6 +1,5 @@
 """Commands that bring another log's events into this one, each under the id that it has there."""
 
-from dataclasses import replace
 from typing import Any
 
 from continuity.commands.command import Command, Context, Decision
@@ -26,7 +25,7 @@ class Carry(Command):
         for step in self.command.decide(context):
             if isinstance(step, Draft) and step.data.type == self.type:
                 data, at = step.data.model_copy(update=self.facts), self.occurred_at or step.occurred_at
-                step = replace(step, source_key=self.source_key, data=data, occurred_at=min(at, step.occurred_at))
+                step = step._replace(source_key=self.source_key, data=data, occurred_at=min(at, step.occurred_at))
             yield step
 
 

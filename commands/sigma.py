@@ -1,6 +1,5 @@
 """Taking in what Sigma has recorded: turns with their scores and edges, and the figures of a compression."""
 
-from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -66,5 +65,5 @@ class ImportCompression(RecordCompaction):
         figures = Compression(**self.model_dump(include=set(Compression.model_fields)))
         for step in super().decide(context):
             if isinstance(step, Draft) and isinstance(step.data, ContextCompacted):
-                step = replace(step, data=ContextCompacted(compression=figures, body=step.data.body))
+                step = step._replace(data=ContextCompacted(compression=figures, body=step.data.body))
             yield step

@@ -1,7 +1,7 @@
 """An event in its three states (decided, stored, read back) and the hash chain that seals it."""
 
 import os
-from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from continuity.events.types import PAYLOADS, Payload
 GENESIS = "0" * 64
 
 
+@lru_cache(maxsize=8)  # deciding and sealing ask for the same few
 def event_id(source_key: str) -> str:
     """The same source gives the same id in every log, so logs can be merged and still refer to each other."""
     return sha256(source_key.encode()).hexdigest()[:32]
@@ -22,8 +23,7 @@ def random_key() -> str:
     return os.urandom(12).hex()
 
 
-@dataclass(frozen=True, slots=True)
-class Draft:
+class Draft(NamedTuple):
     """An event that has been decided on and has no place in a log yet."""
 
     data: Payload

@@ -64,7 +64,7 @@ class Log(ABC):
     _settled_salt: str | None = None
 
     @abstractmethod
-    def transaction(self) -> AbstractContextManager[None]:
+    def transaction(self) -> AbstractContextManager[object]:
         """Shut out all other writers, and on leaving return only once the commit is synced."""
 
     @abstractmethod

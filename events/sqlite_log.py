@@ -1,8 +1,8 @@
 """The log in a local SQLite file."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,6 @@ from continuity.events.envelope import random_key
 from continuity.events.errors import StoreError
 from continuity.events.log import FORMAT, Log
 from continuity.events.sqlite_file import PATIENCE_SECONDS, SqliteFile
-
-_PAGE_SIZE = 2048  # a turn touches four or five pages, and its commit waits for them all to reach the disk
 
 _SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
@@ -36,17 +34,15 @@ _SCHEMA = (
 
 class SqliteLog(Log):
     def __init__(self, path: Path, patience: float = PATIENCE_SECONDS) -> None:
-        self.file = SqliteFile(path, synchronous="FULL", page_size=_PAGE_SIZE, patience=patience)
+        self.file = SqliteFile(path, synchronous="FULL", patience=patience)
         if self._format() == 0:
             self._create()
         if (found := self._format()) > FORMAT:
             self.close()
             raise StoreError(f"{path} has format {found} and this Continuity knows {FORMAT}; upgrade agent-continuity")
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        with self.file.transaction():
-            yield
+    def transaction(self) -> AbstractContextManager[object]:
+        return self.file.transaction()
 
     def purge(self) -> bool:
         # `secure_delete` zeroes a deleted row, but not the copies left behind when it was moved between pages.

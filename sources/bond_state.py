@@ -24,6 +24,9 @@ def _read(source: Source) -> Iterator[Item]:
     except json.JSONDecodeError as error:
         yield Skipped(f"line {error.lineno}", f"not valid JSON ({error.msg.lower()})")
         return
+    except RecursionError:
+        yield Skipped("", "nested too deeply")
+        return
     if "concepts" in state:
         yield from _heat(source, fields_of(state["concepts"]))
     elif "entity" in state:

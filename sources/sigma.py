@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from continuity.analysis.cleaning import clean
 from continuity.analysis.decoding import decode
 from continuity.analysis.overlays import OVERLAYS, Overlay
 from continuity.commands.identity import Session
@@ -98,12 +99,13 @@ def _read_state(source: Source) -> Iterator[Item]:
     if anchor is None:
         yield Skipped("", "it names no session")
         return
+    anchor = clean(anchor)
     history = [fields_of(entry).get("sdk_session") for entry in listed(state.get("compression_history"))]
     named = (anchor, *history, state.get("current_session"), state.get("newSessionId"))
     # The ids join the segment of the session's turns. If those are still to come, it must open before them.
     at = time_of(state.get("last_updated" if source.knows_session(anchor) else "created_at") or state.get("timestamp"))
     for session_id in dict.fromkeys(filter(None, map(text_of, named))):
-        head = source.state.get(SessionHead, session_id)
+        head = source.state.get(SessionHead, clean(session_id))
         if head and source.state.family_key(head.family) == anchor:
             continue
         session = Session.of(id=session_id, key=anchor, project=source.project, host="sigma")
