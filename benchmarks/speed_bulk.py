@@ -6,9 +6,10 @@ import sqlite3
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from benchmarks.speed_stores import Stores
-from benchmarks.speed_timing import COMMAND, Row, compared, medians, peak_memory, run, size_of, spelt, timed
+from benchmarks.speed_timing import COMMAND, ROUNDS, Row, compared, medians, peak_memory, run, size_of, spelt, timed
 from continuity import Continuity
 from continuity.analysis.embedding import choose_embedder
 
@@ -80,13 +81,13 @@ def analysis(stores: Stores) -> Iterator[Row]:
     model = choose_embedder()
     model.embed(texts[:1])
     rounds = []
-    for _ in range(5):
+    for _ in range(ROUNDS):
         with Continuity(stores.empty_folder()) as memory:
             memory.record_turn("warm", "user", "This loads the model.")
             memory.analyze()
             memory.record_turns(turns)
             rounds.append((timed(memory.analyze), timed(partial(model.embed, texts))))
-    ours, bare = (len(turns) / sorted(column)[2] for column in zip(*rounds, strict=True))
+    ours, bare = (len(turns) / median(column) for column in zip(*rounds, strict=True))
     yield Row("Analysis, throughput", f"{ours:.0f} turns a second", f"bare model: {bare:.0f}", f"{ours / bare:.2f}")
 
 

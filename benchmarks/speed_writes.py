@@ -4,6 +4,7 @@ import asyncio
 import sqlite3
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from statistics import median
 from uuid import uuid4
 
 from agents import SQLiteSession
@@ -11,7 +12,7 @@ from eventsourcing.application import Application
 from eventsourcing.domain import Aggregate, event
 
 from benchmarks.speed_stores import Stores
-from benchmarks.speed_timing import Row, compared, medians
+from benchmarks.speed_timing import ROUNDS, Row, compared, medians, timed
 from continuity import Continuity
 
 _TURNS = 1_000
@@ -24,14 +25,21 @@ class Conversation(Aggregate):
 
 
 def against_peers(stores: Stores) -> Iterator[Row]:
+    """SQLite syncs more slowly while its write-ahead log still grows, so a new store is timed apart."""
     texts = [turn["content"] for turn in stores.turns(_TURNS)]
-    folder = stores.empty_folder()
     peers = {"bare synced insert": _bare, "eventsourcing": _eventsourcing, "Agents SDK SQLiteSession": _agents_sdk}
-    with Continuity(folder / "home") as memory:
-        contenders = [make(folder / f"{index}.db", texts) for index, make in enumerate(peers.values())]
-        ours, *theirs = medians(_recording(memory, texts), *contenders, each=_TURNS)
-    for name, seconds in zip(peers, theirs, strict=True):
-        yield compared("`record_turn`", ours, seconds, name)
+    rounds = []
+    for _ in range(ROUNDS):
+        with Continuity(stores.empty_folder()) as memory:
+            writers = [
+                _recording(memory, texts),
+                *(make(stores.empty_folder() / "db", texts) for make in peers.values()),
+            ]
+            rounds.append([[timed(write) / _TURNS for write in writers] for _ in range(2)])
+    for stage, times in zip(("the first", "the second"), zip(*rounds, strict=True), strict=True):
+        ours, *theirs = map(median, zip(*times, strict=True))
+        for name, seconds in zip(peers, theirs, strict=True):
+            yield compared(f"`record_turn`, {stage} {_TURNS:,} of a store", ours, seconds, name)
 
 
 def at_a_million(stores: Stores) -> Iterator[Row]:

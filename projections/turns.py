@@ -58,6 +58,11 @@ def turns_at(view: View, positions: Sequence[int]) -> dict[int, Turn]:
     return {turn.position: turn for turn in turns}
 
 
+# sqlite3 binds None far more slowly than an empty string.
+_VALUES = ("nullif(?, '')" if name in ("agent", "speaker", "about", "tools_json") else "?" for name in Turn._fields)
+_INSERT = f"INSERT INTO turns ({', '.join(Turn._fields)}) VALUES ({', '.join(_VALUES)})"
+
+
 class TurnsProjector(TableProjector):
     name = "turns"
     version = 1
@@ -73,9 +78,8 @@ class TurnsProjector(TableProjector):
     }
 
     def apply(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
-        insert = f"INSERT INTO turns ({', '.join(Turn._fields)}) VALUES ({', '.join('?' * len(Turn._fields))})"
         db.executemany(
-            insert,
+            _INSERT,
             [
                 _row(envelope, data, data.body)
                 for envelope, data, _ in events
@@ -88,7 +92,7 @@ class TurnsProjector(TableProjector):
                     db.execute(
                         "UPDATE turns SET replaced_at = ? WHERE position = ?", (envelope.position, turn.position)
                     )
-                    db.execute(insert, (envelope.position, *turn[1:-4], *_text(data.body)))
+                    db.execute(_INSERT, (envelope.position, *turn[1:-4], *_text(data.body)))
 
 
 def _row(envelope: Envelope, turn: TurnRecorded, body: TurnBody) -> tuple[object, ...]:
@@ -102,13 +106,13 @@ def _row(envelope: Envelope, turn: TurnRecorded, body: TurnBody) -> tuple[object
         envelope.family,
         envelope.segment,
         envelope.session,
-        turn.agent,
+        turn.agent or "",
         turn.role,
         turn.kind,
         *_text(body),
     )
 
 
-def _text(body: TurnBody) -> tuple[str | None, ...]:
-    tools = orjson.dumps([vars(tool) for tool in body.tools]).decode() if body.tools else None
-    return body.speaker, body.about, body.content, tools
+def _text(body: TurnBody) -> tuple[str, ...]:
+    tools = orjson.dumps([vars(tool) for tool in body.tools]).decode() if body.tools else ""
+    return body.speaker or "", body.about or "", body.content, tools

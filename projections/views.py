@@ -222,6 +222,7 @@ class Views:
             self._file = SqliteFile(self._path, synchronous="NORMAL", page_size=8192)
             self._file.connection.execute(f"PRAGMA busy_timeout = {_LOCK_WAIT_MS}")
             self._file.connection.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
+            self._file.connection.execute("PRAGMA wal_autocheckpoint = 4000")  # pages; several batches to one sync
             self._inode = _inode(self._path)
         return self._file
 

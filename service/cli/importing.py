@@ -21,9 +21,11 @@ if TYPE_CHECKING:
 @json_option
 def import_(paths: tuple[str, ...], project: str | None, analyze: bool, as_json: bool) -> None:
     """Import transcripts and handoffs from files and folders. With no PATH, all that hosts keep on this machine."""
+    from continuity.cli.follower import followed
+
     memory = open_memory()
     named = None if project is None else project_to_write(memory, project).key
-    with progress_bar("Importing", "B") as advance:
+    with progress_bar("Importing", "B") as bar, followed(memory._store.home, bar) as advance:
         report = memory.import_paths(paths or None, named, analyze=False, progress=advance)
     for line in (*report.warnings, *report.errors):
         note(line)

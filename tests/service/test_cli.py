@@ -20,6 +20,15 @@ def test_the_main_job_on_real_history(cli, samples):
     assert json.loads(cli("status", "--json").stdout)["position"] == position
 
 
+def test_a_large_import_is_projected_alongside_and_comes_out_the_same(cli, tmp_path):
+    padding = " " * 1_000_000
+    for name in range(40):
+        line = json.dumps({"session_id": name, "role": "user", "content": f"Question {name}"})
+        (tmp_path / f"{name}.jsonl").write_text(f"{line}{padding}\n")
+    assert "40 new" in cli("import", *tmp_path.glob("*.jsonl")).stdout
+    cli("replay", "--check")
+
+
 def test_the_demo_shows_a_restore_a_split_and_the_past(cli):
     printed = cli("demo").stdout
     assert "because it still holds when we run a second web process" in printed
