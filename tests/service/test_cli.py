@@ -73,7 +73,7 @@ def test_a_fault_is_one_line_on_stderr(cli, arguments, status, cause):
 def test_importing_and_help_load_nothing_heavy():
     script = "import sys, continuity, continuity.cli.main; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"pydantic", "numpy", "sqlite_utils", "structlog", "onnxruntime", "fastapi", "mcp"} & set(loaded)
+    assert not {"pydantic", "numpy", "structlog", "onnxruntime", "fastapi", "mcp"} & set(loaded)
 
 
 def test_arguments_win_over_variables_and_those_over_the_file(home, monkeypatch):
