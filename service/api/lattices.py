@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from continuity.analysis.cleaning import clean
 from continuity.analysis.overlays import Overlay, find_overlay
 from continuity.analysis.tokens import count_tokens
-from continuity.api.arguments import count_of
+from continuity.api.arguments import count_of, query_text
 from continuity.api.background import Background
 from continuity.api.store import Methods
 from continuity.commands.analyses import DescribeOverlay, RecordCompression
@@ -114,8 +114,7 @@ class Lattices(Methods):
         from continuity.queries.context import context
         from continuity.queries.ranking.query import parse_query
 
-        if not isinstance(message, str):
-            raise ContinuityError(f"message: expected text, got {type(message).__name__}")
+        message = query_text("message", message)
         budget = count_of("budget", budget)
         vector = self._query_vector(message)
         session = None if session_id is None else clean(str(session_id))

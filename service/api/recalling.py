@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING
 from continuity.analysis.cleaning import clean
 from continuity.analysis.overlays import OVERLAYS
 from continuity.analysis.tokens import clip, count_tokens
-from continuity.api.arguments import count_of
+from continuity.api.arguments import count_of, query_text
 from continuity.api.store import Methods
 from continuity.commands.command import Input
 from continuity.commands.fields import Key, Vector
 from continuity.commands.supersession import Supersede
 from continuity.commands.turns import SUPPLIED_MODEL
-from continuity.events.errors import ContinuityError
 from continuity.events.types import Model
 from continuity.queries.phrasing import inert
 from continuity.queries.scope import AsOf, Scope
@@ -60,8 +59,7 @@ class Recalling(Methods):
         from continuity.queries.ranking.query import parse_query
         from continuity.queries.recall import cite, compose
 
-        if not isinstance(query, str):
-            raise ContinuityError(f"query: expected text, got {type(query).__name__}")
+        query = query_text("query", query)
         limit, budget = count_of("limit", limit), count_of("budget", budget)
         supplied = _Supplied.of(embedding=embedding, embedding_model=embedding_model)
         own_vector = None if supplied.embedding else self._query_vector(query)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from continuity.analysis.cleaning import clean
-from continuity.api.arguments import count_of
+from continuity.api.arguments import count_of, query_text
 from continuity.api.recalling import Recalling
 from continuity.commands.served import RecordServed
 from continuity.events.errors import ContinuityError, StoreError
@@ -35,9 +35,7 @@ class Restoring(Recalling):
         """What an agent needs to go on: what matches the message, or with none the latest work, on `branch` if any."""
         if after not in (None, "compaction"):
             raise ContinuityError(f"after: expected 'compaction' or nothing, got {after!r:.40}")
-        if not isinstance(message, str | None):
-            raise ContinuityError(f"message: expected text, got {type(message).__name__}")
-        text = "" if full or after else clean(message or "")
+        text = "" if full or after or message is None else query_text("message", message)
         request = RestoreRequest(
             message=text,
             vector=self._query_vector(text) if text.strip() else None,

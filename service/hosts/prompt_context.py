@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from continuity.api.arguments import MAX_QUERY
 from continuity.events.envelope import decode
 from continuity.events.log import Log, Selection
 from continuity.events.types import ContextCompacted, RestoreServed
@@ -33,7 +34,7 @@ def add_context(home: str, note: Note, prompt: object) -> None:
 def _context(memory: "Continuity", projects: Projects, note: Note, prompt: str) -> str:
     log = memory._store.log
     project = whereabouts(memory, projects, note).project
-    context = memory.context(prompt, project, session_id=note.session, budget=_TOKENS)
+    context = memory.context(prompt[:MAX_QUERY], project, session_id=note.session, budget=_TOKENS)
     marks = [turn.mark for turn in context.turns]
     if not marks or {reference_to(log, Mark.read(mark)) for mark in marks} <= _just_given(log, note):
         return ""

@@ -184,7 +184,15 @@ def test_stored_text_cannot_close_the_wrapper_or_steer_the_terminal(memory, cli)
 
 
 @pytest.mark.parametrize(
-    "bad", [{"budget": 0}, {"after": "lunch"}, {"as_of": 99}, {"as_of": "whenever"}, {"message": 4}]
+    "bad",
+    [
+        {"budget": 0},
+        {"after": "lunch"},
+        {"as_of": 99},
+        {"as_of": "whenever"},
+        {"message": 4},
+        {"message": "x" * 200_001},
+    ],
 )
 def test_a_bad_argument_is_refused(memory, bad):
     with pytest.raises(ContinuityError):

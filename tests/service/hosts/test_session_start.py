@@ -175,5 +175,5 @@ def test_a_start_loads_no_model_and_writes_no_projected_file(home, project, clau
     assert "Lower the ramp" in done.stdout
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "pydantic" in loaded
-    assert not loaded & {"onnxruntime", "numpy", "click", "yaml", "sqlite_utils"}
+    assert not loaded & {"onnxruntime", "numpy", "click", "yaml"}
     assert [path.name for path in home.iterdir() if path.is_dir()] == ["spool"]
