@@ -21,7 +21,7 @@ from continuity.queries.scope import Scope
 from continuity.queries.stretches import stretches_around
 
 # Each batch is one commit, and is all that an interruption loses.
-_TURNS_AT_A_TIME, _HANDOFFS_AT_A_TIME = 256, 16
+_TURNS_AT_A_TIME, _HANDOFFS_AT_A_TIME = 512, 16
 
 GoOn = Callable[[], bool]  # asked after each batch
 

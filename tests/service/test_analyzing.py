@@ -158,12 +158,12 @@ def test_an_interrupted_analysis_goes_on_to_the_same_result(home, tmp_path, serv
 
     turns = [
         {"session_id": "s", "role": "user", "content": text, "turn_id": text, "timestamp": "2026-01-05T10:00Z"}
-        for text in numbered(300)
+        for text in numbered(560)
     ]
     served.record_turns(turns)
     with pytest.raises(KeyboardInterrupt):
         served.analyze(progress=interrupt)
-    assert served.analyze().turns == 300 - 256
+    assert served.analyze().turns == 560 - 512
     with Continuity(tmp_path / "other", embedder="embeddinggemma", embedder_url=server.url) as other:
         other.record_turns(turns[:7])
         other.analyze()
