@@ -66,7 +66,7 @@ def test_a_compaction_writes_its_figures_and_the_log_keeps_everything(home, memo
     assert len(lattice["nodes"]) == lattice["metadata"]["original_turn_count"] == 30
     assert lattice["metadata"]["compression_ratio"] == round(30 / done.compressed_turn_count, 2)
     assert memory.resume("s", as_of=done.position - 1).lattice.metadata.compression_ratio == 1
-    with pytest.raises(ContinuityError, match="budget: expected a whole number of at least 50"):
+    with pytest.raises(ContinuityError, match="budget: expected a whole number of 50 or more"):
         memory.compact("s", 0)
 
 
