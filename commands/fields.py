@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, PlainValidator, ValidationError
 
 from continuity.analysis.cleaning import clean, without_colours
-from continuity.analysis.secrets import REDACTED, is_secret_field, scrub, scrub_and_cut
+from continuity.analysis.secrets import scrub, scrub_and_cut, scrub_tool_input
 from continuity.events.errors import ContinuityError
 from continuity.events.times import to_milliseconds
 
@@ -61,24 +61,29 @@ def _vector(value: Any) -> bytes:
 
 
 def _tool_output(value: object) -> str:
-    return scrub_and_cut(without_colours(clean(value if isinstance(value, str) else str(value))), MAX_TOOL_OUTPUT)
+    text = without_colours(clean(value if isinstance(value, str) else str(value)))
+    return scrub_and_cut(text, MAX_TOOL_OUTPUT, from_tool=True)
 
 
-def _tool_input(value: object, name: str = "", depth: int = 0) -> Any:
+def _tool_input(value: object) -> Any:
+    return scrub_tool_input(_bounded_json(value), limit=MAX_TOOL_ARGUMENT)
+
+
+def _bounded_json(value: object, depth: int = 0) -> Any:
     if isinstance(value, str):
-        return REDACTED if is_secret_field(name, value) else scrub_and_cut(clean(value), MAX_TOOL_ARGUMENT)
+        return clean(value)
     if value is None or isinstance(value, bool | float) or (isinstance(value, int) and abs(value) < 2**63):
         return value
     if depth >= MAX_TOOL_DEPTH:
         return "[cut: nested too deeply]"
     if isinstance(value, dict):
         kept = list(value.items())[:MAX_TOOL_ITEMS]
-        fields = {_tool_input(str(key)): _tool_input(item, str(key), depth + 1) for key, item in kept}
+        fields = {clean(str(key)): _bounded_json(item, depth + 1) for key, item in kept}
         return fields | ({"[cut]": f"{len(value) - len(kept)} more fields"} if len(value) > len(kept) else {})
     if isinstance(value, list | tuple):
-        items = [_tool_input(item, name, depth + 1) for item in value[:MAX_TOOL_ITEMS]]
+        items = [_bounded_json(item, depth + 1) for item in value[:MAX_TOOL_ITEMS]]
         return items + ([f"[cut: {len(value) - len(items)} more items]"] if len(value) > len(items) else [])
-    return _tool_input(str(value))
+    return clean(str(value))
 
 
 def folded(value: object) -> object:

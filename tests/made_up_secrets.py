@@ -1,7 +1,12 @@
 """Secrets for tests, put together at run time so that no file looks as if it held a real one."""
 
+import base64
+import html
+import json
 import random
 import string
+import textwrap
+import urllib.parse
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):
@@ -28,3 +33,213 @@ KEYS = {
     "npm": "npm" + "_" + noise(37),
     "jwt": "ey" + "J" + noise(30) + ".ey" + "J" + noise(80) + "." + noise(43),
 }
+
+
+# Generated secrets. A shape is a function from a source of chance to a text, and the secret as that text spells it.
+
+ALNUM = string.ascii_letters + string.digits
+HEX = "0123456789abcdef"
+URL_SAFE = ALNUM + "-_"
+PASSWORD_ALPHABETS = [
+    ALNUM + string.punctuation,
+    string.ascii_letters + string.punctuation,
+    ALNUM + "!@#$%^&*()",
+    ALNUM + "()[]{}<>.,;/$",
+    ALNUM,
+]
+
+
+def drawn(chance, alphabet, least, most=None):
+    return "".join(chance.choices(alphabet, k=chance.randint(least, most or least)))
+
+
+def password(chance):
+    return drawn(chance, chance.choice(PASSWORD_ALPHABETS), 8, 40)
+
+
+def base64_text(chance, least=9, most=33):
+    return base64.b64encode(chance.randbytes(chance.randint(least, most))).decode()
+
+
+def token(chance):
+    return chance.choice([drawn(chance, HEX, 32, 64), drawn(chance, URL_SAFE, 20, 64), base64_text(chance, 18, 48)])
+
+
+def in_json(text):
+    return json.dumps(text)[1:-1]
+
+
+def in_single_quotes(text):
+    return text.replace("'", "'\\''")
+
+
+def shape(*forms, value=password, spelled=str):
+    """Each form is a text with § in the place of the secret."""
+
+    def make(chance):
+        secret = spelled(value(chance))
+        return chance.choice(forms).replace("§", secret), secret
+
+    return make
+
+
+def as_json(*shapes):
+    def make(chance):
+        text, secret = chance.choice(shapes)(chance)
+        return json.dumps({"output": text, "code": 0}, separators=chance.choice([None, (",", ":")])), in_json(secret)
+
+    return make
+
+
+MARGINS = ["{:6}\t", "{:6}→", "{}\t", "{}:", "keys/id_rsa-{}-", "+", "-", "# ", "// ", "> ", " * ", "web-1  | "]
+
+
+def printed_key(part):
+    def make(chance):
+        body = textwrap.wrap(base64_text(chance, 300, 500), chance.choice([64, 70]))
+        first, *_, last = key_block(chance.choice(["RSA", "EC", "OPENSSH"])).split("\n")
+        lines = {
+            "whole": [first, *body, last],
+            "head": [first, *body[: chance.randint(1, len(body))]],
+            "tail": [*body[-chance.randint(2, len(body)) :], last],
+            "putty": [f"Private-Lines: {len(body)}", *body],
+        }[part]
+        margin = chance.choice(MARGINS)
+        text = "\n".join(margin.format(number) + line for number, line in enumerate(lines, 7))
+        return f"$ show\n{text}\n$ ls", "\n".join(line for line in lines if line in body)
+
+    return make
+
+
+PROVIDER_FORMS = [
+    *((prefix, ALNUM, 36) for prefix in ("ghp_", "ghs_", "npm_", "pnu_")),
+    *((prefix, URL_SAFE, 20) for prefix in ("glpat-", "gldt-", "glrt-", "GR1348941")),
+    *((prefix, HEX, 32) for prefix in ("dapi", "shpat_", "shpss_", "SK", "key-")),
+    *((prefix, HEX, 64) for prefix in ("dop_v1_", "sntryu_", "xkeysib-")),
+    *((prefix, ALNUM, 48) for prefix in ("pplx-", "dp.pt.", "lin_api_", "ntn_", "sk_live_", "gsk_")),
+    *((prefix, URL_SAFE, 43) for prefix in ("sha256~", "fo1_", "sq0csp-", "pscale_tkn_", "sk-proj-")),
+    *((prefix, ALNUM + "+/", 120) for prefix in ("glc_", "fm2_", "ABSK", "whsec_", "ops_eyJ")),
+    *((prefix, URL_SAFE, 186) for prefix in ("ATATT3", "hvs.", "sl.")),
+    ("AGE-SECRET-KEY-1", string.ascii_uppercase + string.digits, 58),
+    ("123456789:AA", URL_SAFE, 33),
+    ("abc8Q~", URL_SAFE, 34),
+    ("LTAI", ALNUM, 20),
+]
+
+
+def provider_key(chance):
+    prefix, alphabet, length = chance.choice(PROVIDER_FORMS)
+    secret = drawn(chance, alphabet, length)
+    return chance.choice(["use § now", '["§"]', "§", "one\\n§"]).replace("§", prefix + secret), secret
+
+
+_ENV = shape("HOST=db\nDB_PASSWORD=§\nPORT=1\n", "DB_PASSWORD=§", "SMTP_PASS=§ # mail", "JWT_SECRET=§\n")
+_JSON = shape('{"user": "ann", "password": "§"}', '{"dbPassword":"§","port":1}', spelled=in_json)
+_OPTION = shape(
+    "mysql -u root -p§ shop",
+    "curl -s -u ann:§ https://example.test",
+    "curl --user ann:§ https://example.test",
+    "sshpass -p § ssh -p 22 ann@host",
+    "docker login -u ann -p § registry.test",
+    "redis-cli -h cache -a § ping",
+    "mongosh -u ann -p § shop",
+    "sqlcmd -S db -U sa -P §",
+    "tool --password § --verbose",
+    "tool --password=§",
+    "openssl rsa -in a.pem -passin pass:§",
+    "htpasswd -b users ann §",
+    "aws configure set aws_secret_access_key §",
+)
+SHAPES = {
+    ".env, bare": _ENV,
+    ".env, in double quotes": shape('DB_PASSWORD="§"\n', 'export DB_PASSWORD="§" && make', spelled=in_json),
+    ".env, in single quotes": shape("DB_PASSWORD='§'\n", "export DB_PASSWORD='§'; make", spelled=in_single_quotes),
+    ".env, in quotes with no escapes": shape("DB_PASSWORD='§'\n", 'DB_PASSWORD="§"\n'),
+    "export, inline, docker -e": shape("export DB_PASSWORD=§", "PGPASSWORD=§ psql", "docker run -e DB_PASSWORD=§ db"),
+    "a quoted NAME=value": shape('docker run -e "DB_PASSWORD=§" db', '  - "DB_PASSWORD=§"\n', spelled=in_json),
+    "YAML and compose": shape(
+        "db:\n  password: §\n  port: 1",
+        "    - DB_PASSWORD=§\n",
+        "    POSTGRES_PASSWORD: §\n",
+        "- name: DB_PASSWORD\n  value: §\n",
+    ),
+    "YAML, in quotes": shape("password: '§'\n", spelled=lambda text: text.replace("'", "''")),
+    "JSON": _JSON,
+    "escaped JSON": as_json(_JSON, _ENV, _OPTION, as_json(_JSON)),
+    "TOML and code": shape('password = "§"\n', 'connect(password="§", user=ann)', spelled=in_json),
+    "INI and properties": shape("[db]\npassword = §\n", "spring.datasource.password=§\n", "password=§"),
+    "XML": shape(
+        "<password>§</password>",
+        '<db user="ann" password="§"/>',
+        '<add key="DbPassword" value="§" />',
+        spelled=html.escape,
+    ),
+    "connection string": shape("Server=db;User Id=sa;Password=§;Database=shop", "Uid=sa;Pwd=§;", "host=db password=§ port=1"),
+    "line numbers, grep, diff": shape(
+        "    12\tDB_PASSWORD=§\n", "    12→  password: §\n", "./.env:3:DB_PASSWORD=§\n", "+password = §\n", "-DB_PASSWORD=§"
+    ),
+    "name with a suffix": shape("DB_PASSWORD_PROD=§", "DB_PASSWORD_BILLING=§", "passwordProd: §", "SECRET_KEY_OLD=§"),
+    "named token": shape(
+        "API_KEY_2=§", "GITHUB_TOKEN_RO=§", "STRIPE_KEY=§", "CLOUD_CREDENTIALS=§", "_auth=§", '"auth": "§"', value=token
+    ),
+    "URL, base64": shape("postgres://app:§@db/shop", "amqp://app:§@mq.example.test:5672", value=base64_text),
+    "URL, symbols": shape("postgres://app:§@db:5432/shop", "smtp://me@example.test:§@mail:587", "redis://:§@cache"),
+    "URL, digits first": shape(
+        "postgres://app:§@db/shop", value=lambda chance: drawn(chance, string.digits, 1, 5) + base64_text(chance)
+    ),
+    "URL, token alone": shape("https://§@example.test/a.git", value=lambda chance: drawn(chance, ALNUM, 20, 52)),
+    "signed URL": shape(
+        "https://example.test/a?X-Amz-Expires=60&X-Amz-Signature=§",
+        "https://example.test/a?sv=2031-01-01&sig=§&sp=r",
+        value=token,
+        spelled=urllib.parse.quote_plus,
+    ),
+    "Authorization": shape(
+        *(f"Authorization: {scheme}§" for scheme in ("", "Bot ", "ApiKey ", "Negotiate ", "NTLM ", "SSWS ", "Basic ")),
+        "curl -H 'Proxy-Authorization: OAuth §' example.test",
+        '{"Authorization": "Splunk §"}',
+        'Authorization: Digest username="ann", realm="shop", uri="/", response="§"',
+        "Authorization: AWS4-HMAC-SHA256 Credential=a/b, SignedHeaders=host;x-amz-date, Signature=§",
+        value=token,
+    ),
+    "cookie": shape(
+        "Cookie: theme=dark; sessionid=§", "Set-Cookie: sid=§; Path=/; HttpOnly", "curl -b 'app=§' host", value=token
+    ),
+    "command's argument": _OPTION,
+    "command's argument, in quotes": shape(
+        "mysql -p'§' shop", "curl -u 'ann:§' host", "sshpass -p '§' ssh host", "tool --password '§'", spelled=in_single_quotes
+    ),
+    "list of words, as text": shape(
+        '["mysql", "--password", "§"]', '["mysql", "-p§"]', '["redis-cli","-a","§"]', spelled=in_json
+    ),
+    "SQL": shape(
+        "CREATE ROLE ann LOGIN PASSWORD '§';",
+        "alter user ann with password '§';",
+        "CREATE USER 'ann'@'%' IDENTIFIED BY '§';",
+        spelled=lambda text: text.replace("'", "''"),
+    ),
+    ".netrc": shape("machine example.test login ann password §", "machine example.test\n  login ann\n  password §\n"),
+    "PEM key with a margin": printed_key("whole"),
+    "PEM key, head only": printed_key("head"),
+    "PEM key, tail only": printed_key("tail"),
+    "PuTTY key": printed_key("putty"),
+    "provider's prefix": provider_key,
+}
+
+
+def survives(text, secret, scrubbed):
+    """Say whether any character of the secret is left: the markers must stand for all the places that it filled."""
+    kept = scrubbed.split("[redacted]")
+    if len(kept) == 1:
+        return True
+    start = text.rindex(secret.split("\n")[0])
+    end = text.rindex(secret.split("\n")[-1]) + len(secret.split("\n")[-1])
+    between = "".join(kept[1:-1])
+    return len(kept[0]) > start or len(kept[-1]) > len(text) - end or (len(kept) > 2 and between in secret)
+
+
+def survivors(make, scrub, count, seed=0):
+    """The texts, of so many of a shape, that keep some of their secret."""
+    chance = random.Random(seed)
+    made = (make(chance) for _ in range(count))
+    return [text for text, secret in made if survives(text, secret, scrub(text))]

@@ -1,0 +1,46 @@
+"""Runs every rule over a text."""
+
+import re
+from collections.abc import Iterator
+
+from continuity.analysis.secrets import arguments, assignments, headers, urls
+from continuity.analysis.secrets.key_blocks import key_blocks
+from continuity.analysis.secrets.providers import provider_keys
+from continuity.analysis.secrets.quoting import Span, Strings, unescaped
+
+_RULES = [*assignments.RULES, *arguments.RULES, *headers.RULES, *urls.RULES]
+_HINTS = {rule.hint: [other for other in _RULES if other.hint == rule.hint] for rule in _RULES}
+# JSON in a string of JSON, and so on.
+_DEEPEST = 4
+
+
+def find_secrets(text: str) -> list[Span]:
+    # Other scripts become "?", since lower() can change their length and spans must fit the original.
+    narrow = text.encode("ascii", "replace")
+    return [*provider_keys(text, narrow), *key_blocks(text), *_by_rules(text, narrow, 0)]
+
+
+def _by_rules(text: str, narrow: bytes, depth: int) -> Iterator[Span]:
+    """A secret in a string ends with that string. One with escapes is searched again as what it says."""
+    folded = narrow.lower().decode()
+    strings = Strings(text)
+    escaped: dict[Span, bool] = {}
+    for rule in [rule for hint in _HINTS if hint in folded for rule in _HINTS[hint]]:
+        done = 0
+        for lead in re.finditer(rule.lead, folded):
+            if lead.start() < done:
+                continue
+            string = strings.around(lead.end())
+            # An option that opens its string is one of a list, whose program is named outside that string.
+            if string and depth < _DEEPEST and lead.start() >= string[0] + (lead[0][0] == "-"):
+                if string not in escaped:
+                    escaped[string] = text.find("\\", *string) >= 0
+                if escaped[string]:
+                    continue
+            for span in rule.read(text, lead, string[1] if string else len(text)):
+                done = span[1]
+                yield span
+    for string in filter(escaped.get, escaped):
+        said, places = unescaped(text, *string)
+        for start, end in _by_rules(said, said.encode("ascii", "replace"), depth + 1):
+            yield places[start], places[end]

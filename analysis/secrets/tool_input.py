@@ -1,0 +1,66 @@
+"""Scrubs a tool's arguments, where a field's name or the word before it can say that a value is secret."""
+
+import re
+from bisect import bisect_right
+from itertools import accumulate
+from typing import Any
+
+from continuity.analysis.secrets.names import test_for
+from continuity.analysis.secrets.redaction import redact, scrub_and_cut, scrub_tool_text
+from continuity.analysis.secrets.search import find_secrets
+from continuity.analysis.secrets.values import REDACTED, is_password, is_token
+
+# What may stand before a password in its word: an option, a user or a name.
+_BEFORE_PASSWORD = r"(?:-\w|--[\w-]++=)?(?:[\w.@-]*+[:%,]|[\w.-]++=)?"
+
+
+def scrub_tool_input(value: Any, *, limit: int | None = None) -> Any:
+    """Return a copy of a JSON value without its secrets. With a limit, each text in it is also cut to that length."""
+    return _scrub(value, "", "", limit)
+
+
+def is_secret_field(name: str, value: str) -> bool:
+    """Say whether a named value, such as an argument of a tool, is a secret on account of its name."""
+    name = name[-80:]
+    if name.lower().endswith(("authorization", "cookie")):
+        return is_token(value.rpartition(" ")[2]) or bool(find_secrets(f"{name}: {value[:1024]}"))
+    test = test_for(name)
+    return bool(test and test(value))
+
+
+def _scrub(value: Any, name: str, program: str, limit: int | None) -> Any:
+    if isinstance(value, str):
+        if is_secret_field(name, value):
+            return redact(value, [(0, len(value))], 0, len(value))
+        return scrub_tool_text(value) if limit is None else scrub_and_cut(value, limit, from_tool=True)
+    if isinstance(value, dict):
+        # Some fields are explained by a neighbour: {"name": …, "value": …} and {"command": …, "args": […]}.
+        label, program = _first_text(value, "name", "Name", "key", "Key"), _first_text(value, "command", "cmd", "program")
+        return {
+            _scrub(key, "", "", limit): _scrub(item, label if key in ("value", "Value") else str(key), program, limit)
+            for key, item in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [_scrub(item, name, "", limit) for item in _without_passwords(list(value), program)]
+    is_pin = type(value) is int and value >= 1000 and test_for(name[-80:]) is is_password
+    return REDACTED if is_pin else value
+
+
+def _first_text(fields: dict[Any, Any], *names: str) -> str:
+    return next((fields[name][-200:] for name in names if isinstance(fields.get(name), str)), "")
+
+
+def _without_passwords(items: list[Any], program: str) -> list[Any]:
+    """Read a list as a command line, and take out each password from where it starts to the end of its word."""
+    # No word may fall apart or open a string. Its length stays, so that a place in the line is a place in the word.
+    words = [re.sub(r"""[\s"'`]""", "^", item[:1024]) or "''" if isinstance(item, str) else "0" for item in items]
+    starts = list(accumulate((len(word) + 1 for word in words), initial=len(program) + 1))
+    for start, end in sorted(find_secrets(" ".join([program, *words])), reverse=True):
+        index = bisect_right(starts, start) - 1
+        if index >= 0 and isinstance(item := items[index], str):
+            offset = start - starts[index]
+            # Anything else stands inside a longer text, which is scrubbed as text.
+            ends_word = end >= starts[index + 1] - 1
+            if ends_word and re.fullmatch(_BEFORE_PASSWORD, item[:offset]) and is_password(item[offset:]):
+                items[index] = redact(item, [(offset, len(item))], 0, len(item))
+    return items

@@ -1,0 +1,136 @@
+"""Tells a secret from a placeholder, from code and from words.
+
+A random password may begin like any of them. So each must fit as a whole, and its letters must read as words.
+"""
+
+import re
+
+REDACTED = "[redacted]"
+FORGOTTEN = "[forgotten]"
+
+# A value is judged by this much of its start.
+JUDGED = 256
+
+_PLACEHOLDER = r"""(?x)
+    (?: \$\{ [A-Za-z_][\w.]*+ (?: :[-?+=][^}]*+ )? \} | \$\d | \$\{\d\} | \{\d?\} | %[sdrv] | %\(\w++\)s
+      | \$(?:env:)? (?: [A-Z][A-Z_]*+\d? | [a-z][a-z_]*+\d? )
+      | (?P<same>.)(?P=same)*+
+      | (?i: true|false|none|null|nil|undefined|str|string|bool|bytes|text|any|required|optional|password|secret )
+    ) [,;.:)\]}]{0,3}+ $
+  | \$?\{\{\ | \{\{\.?[A-Za-z][\w.]*+\}\} | \$\([a-z]{2,}+(?:\ |$|\)$) | <%= | [|>][+-]?$ | !(?:vault|Ref|Sub|secret)\b
+  | [a-z][a-z0-9+]{1,15}+:// | (?i:your)[\w -] | /(?:bin|etc|home|mnt|opt|run|srv|tmp|usr|var|Users)/
+  | [\w\ <-]*? (?: \.\.\. | … | \*\*\* | (?i:xxxx) ) [\w\ .*>,)-]*+ $
+  | (?: %[sd] [\w\ ,:.-]?+ ){2,}+ $ | \$\{["'] | <[a-z]++>[:{<]
+  | \(? (?: \.[*+]\??\)?$ | \\[wSd][*+] | \[\^[^\]]{1,8}\] | \(\?[=!:P] | /\^[A-Za-z]{3} )   # a pattern
+  | .* \[ [^\]]*? (?: a-z | A-Z | 0-9 )
+"""
+# A variable that is put into a text.
+_INSERTED = r"\{([A-Za-z_][A-Za-z_.]{3,}+)(?:\}|![rs]\}|:[,.<>\d]{1,4}f?\})|[$#]\{([A-Za-z_][A-Za-z_.]{3,}+)"
+# These need words in them too.
+_REFERENCE = r"""(?x)
+    (?: \$(?:env:)?[A-Za-z_][\w.]*+ | %\w++% | @\w++@ | [$\#]?\{[\w.:!\[\]()'" -]++\} | \$\(\w++\)
+      | <[\w |/.:-]++> | \[[\w -]++\] | \([\w -]++\)
+      | (?: [~.]{0,2}/ | [A-Z]:\\\\? ) [\w.-]++ (?: [/\\]++[\w.-]*+ )*+
+    ) [,;.:)\]}]{0,3}+ $
+  | <[A-Za-z][a-z]++$
+  | [\w ./:-]*+ (?: (?: \$?\{[A-Za-z_][\w.()\[\]]*+\} | \$[A-Z][A-Z_]{3,}+ ) [\w ./:-]*+ )++ $
+"""
+_WORDS = r"""(?x) [(\[<|*_`'"$@:-]{0,3}+ [A-Za-z\d]++ (?: (?:__|::|[-_./:|'\ ]) [A-Za-z\d]++ )*+ [)\]>|*_`'",;.:!?]{0,4}+ $"""
+_NAME = r"[A-Za-z_$][\w$]*+"
+_CODE = rf"""(?x)
+    (?: [&*!(\[{{@-] | \*\* | !! | !\( | \(\( | \[\( | \{{\*\* )?
+    (?P<names> {_NAME} (?: (?: [?!]?\. | -> | :: ) \#? {_NAME} )*+ )
+    (?: (?P<bracket> (?:\?\.|!|\.)? [(\[<{{] ) | [!?]? [,;:)\]}}]{{0,4}}+ $ | (?P<goes_on> [,;=+)|&] ) )
+"""
+_BRACKETS = {"(": ")", "[": "]", "{": "}", "<": ">"}
+
+
+def is_password(value: str) -> bool:
+    """Any literal can be a password."""
+    return value == value.strip() and not is_placeholder(value)
+
+
+def is_token(value: str) -> bool:
+    """Parsers and caches have tokens too, so a secret one must be more than words."""
+    value = value[:JUDGED]
+    if not re.fullmatch(r"[!-~]{8,}", value) or is_placeholder(value):
+        return False
+    return bool(re.search(r"\d", value)) or not is_words(value)
+
+
+def is_random(value: str) -> bool:
+    """What it takes where the name says little."""
+    value = value[:JUDGED]
+    return is_token(value) and bool(re.search("[A-Za-z]", value)) and not _reads(value)
+
+
+def is_placeholder(value: str) -> bool:
+    value = value[:JUDGED]
+    if REDACTED in value or FORGOTTEN in value:
+        rest = value.replace(REDACTED, "").replace(FORGOTTEN, "")
+        return len(re.findall(r"\w", rest)) < 3 or " " in rest or _reads(rest)
+    # The first test is for a marker that a cut went through.
+    if REDACTED.startswith(value) or re.match(_PLACEHOLDER, value):
+        return True
+    if "{" in value and any(_reads("".join(names)) for names in re.findall(_INSERTED, value)):
+        return True
+    return bool(re.match(_REFERENCE, value)) and (len(value) < 8 or _reads(value))
+
+
+def is_words(value: str) -> bool:
+    return bool(re.match(_WORDS, value)) and _reads(value)
+
+
+def is_name(value: str) -> bool:
+    """Say whether this could be the name of a variable."""
+    return bool(re.fullmatch(r"[A-Za-z_]\w*+", value)) and (len(value) < 8 or _reads(value))
+
+
+def is_code(value: str, line: str) -> bool:
+    """Say whether a value without quotes is an expression. `line` runs from its start to the end of its line."""
+    code = re.match(_CODE, value)
+    if not code:
+        return bool(re.match(r"""[(\[{]++(?:$|[bf]?["']|\d,)|\(\)|\\$""", value)) and _brackets_fit(line)
+    names = code["names"]
+    if names == value and re.fullmatch(r"\w++", names):
+        return False
+    # Chance seldom makes four small letters in a row, or a capital and four.
+    begins_well = bool(re.match(r"(?:[a-z_]{4}|[A-Z][a-z]{4}|[a-z]{1,2}\d\d[a-z]{4}|[a-z]{2,3}\.[a-z_]{3})", names))
+    if code["bracket"]:
+        is_short = re.fullmatch(r"[a-z_.]++\d{0,3}|[A-Z]", names) and re.match(r"""[(\[](?:["']|[a-z_]*+\d?[,)\]])""", value[code.end() - 1 :])
+        return (begins_well and _reads(value)) or (bool(begins_well or is_short or _reads(names)) and _brackets_fit(line))
+    if code["goes_on"]:
+        return begins_well and _reads(value) and bool(re.search(r"[().]", value))
+    return len(value) < 6 or _reads(names) or (begins_well and "." in names) or bool(re.fullmatch(r"[a-z_.]++", names))
+
+
+def _brackets_fit(line: str) -> bool:
+    """Say whether each bracket is closed in turn, or the line breaks where code would."""
+    line = re.sub(r""""[^"]*+"|'[^']*+'|`[^`]*+`|[=-]>|\s[<>]=?\s|\s(?:\#|//)\s.*""", " ", line)
+    if re.search(r"[\\^~@#`]|[\w)\]][$%]|[)\]]\w", line.partition(" ")[0]):
+        return False
+    expected: list[str] = []
+    for mark in re.findall(r"[(\[{<>}\])]", line):
+        if mark in _BRACKETS:
+            expected.append(_BRACKETS[mark])
+        elif not expected or expected.pop() != mark:
+            return False
+        elif not expected:
+            return True
+    return line.rstrip().endswith(("(", "[", "{", ",")) or " " in line.strip() or len(line) > 160
+
+
+def _reads(value: str) -> bool:
+    """Say whether most of the letters and digits make up what could be words."""
+    runs = re.findall(r"[A-Za-z\d]++", value)
+    pieces = re.findall(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])|\d++", value)
+    length = sum(map(len, runs))
+    if len(pieces) - len(runs) > 1 + length / 6:  # the case changes too often
+        return False
+    words = list(filter(_could_be_word, pieces))
+    in_words = sum(map(len, words))
+    return in_words >= 3 + 2 * (len(pieces) - len(words)) and 2 * in_words > length
+
+
+def _could_be_word(piece: str) -> bool:
+    return bool(re.fullmatch(r"(?=.{3,19}$)(?:[^aeiouy]{0,4}+[aeiouy]++)++[^aeiouy]{0,4}|pwd?|cfg|ctx|str|srv|db|fds?|rc|jwt|https?x?", piece.lower()))
