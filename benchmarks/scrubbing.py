@@ -1,6 +1,7 @@
-"""Lists what scrubbing takes out of the files in some folders, for judging by eye, and how fast it goes.
+"""Measures the scrubber: how many generated secrets survive it, what it takes out of real files, and how fast it goes.
 
-Run as `python -m benchmarks.scrubbing FOLDER...`. Each hit is shown with its surroundings, already redacted.
+`python -m benchmarks.scrubbing` gives the survival rate for each shape of secret.
+`python -m benchmarks.scrubbing FOLDER...` shows each hit in those folders, already redacted, for judging by eye.
 """
 
 import re
@@ -14,6 +15,11 @@ from continuity.analysis.decoding import decode
 from continuity.analysis.masking import texts_in
 from continuity.analysis.secrets import REDACTED, scrub
 from continuity.sources.json_lines import parse_line
+from tests.made_up_secrets import SHAPES, survivors
+
+SUFFIXES = ".jsonl", ".md", ".py", ".js", ".log"
+VALUES = 10_000
+SEED = 2031  # not the tests' seed
 
 
 def texts_of(path: Path) -> Iterator[str]:
@@ -25,9 +31,15 @@ def texts_of(path: Path) -> Iterator[str]:
             yield "\n".join(texts_in(parse_line(line)))
 
 
-def main(folders: list[str]) -> None:
-    paths = [path for folder in folders for path in Path(folder).rglob("*") if path.suffix in (".jsonl", ".md", ".py")]
-    texts = [(path, text.replace(REDACTED, "")) for path in sorted(paths) for text in texts_of(path)]
+def survival() -> None:
+    print(f"Of {VALUES:,} generated secrets of each shape, those that leave a character or more:")
+    for name, make in SHAPES.items():
+        print(f"{len(survivors(make, scrub, VALUES, SEED)) / VALUES:7.2%}  {name}")
+
+
+def hits_in(folders: list[str]) -> None:
+    paths = [path for folder in folders for path in Path(folder).rglob("*") if path.suffix in SUFFIXES]
+    texts = [(path, text.replace(REDACTED, "")) for path in sorted(paths) if path.is_file() for text in texts_of(path)]
     started = time.process_time()
     scrubbed = [(path, scrub(text)) for path, text in texts]
     seconds = time.process_time() - started
@@ -41,4 +53,7 @@ def main(folders: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    if sys.argv[1:]:
+        hits_in(sys.argv[1:])
+    else:
+        survival()

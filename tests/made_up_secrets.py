@@ -174,9 +174,15 @@ SHAPES = {
         '<add key="DbPassword" value="§" />',
         spelled=html.escape,
     ),
-    "connection string": shape("Server=db;User Id=sa;Password=§;Database=shop", "Uid=sa;Pwd=§;", "host=db password=§ port=1"),
+    "connection string": shape(
+        "Server=db;User Id=sa;Password=§;Database=shop", "Uid=sa;Pwd=§;", "host=db password=§ port=1"
+    ),
     "line numbers, grep, diff": shape(
-        "    12\tDB_PASSWORD=§\n", "    12→  password: §\n", "./.env:3:DB_PASSWORD=§\n", "+password = §\n", "-DB_PASSWORD=§"
+        "    12\tDB_PASSWORD=§\n",
+        "    12→  password: §\n",
+        "./.env:3:DB_PASSWORD=§\n",
+        "+password = §\n",
+        "-DB_PASSWORD=§",
     ),
     "name with a suffix": shape("DB_PASSWORD_PROD=§", "DB_PASSWORD_BILLING=§", "passwordProd: §", "SECRET_KEY_OLD=§"),
     "named token": shape(
@@ -207,7 +213,11 @@ SHAPES = {
     ),
     "command's argument": _OPTION,
     "command's argument, in quotes": shape(
-        "mysql -p'§' shop", "curl -u 'ann:§' host", "sshpass -p '§' ssh host", "tool --password '§'", spelled=in_single_quotes
+        "mysql -p'§' shop",
+        "curl -u 'ann:§' host",
+        "sshpass -p '§' ssh host",
+        "tool --password '§'",
+        spelled=in_single_quotes,
     ),
     "list of words, as text": shape(
         '["mysql", "--password", "§"]', '["mysql", "-p§"]', '["redis-cli","-a","§"]', spelled=in_json

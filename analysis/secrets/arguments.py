@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from continuity.analysis.secrets.headers import cookies
 from continuity.analysis.secrets.quoting import Span, line_after, line_before, value_at
@@ -27,14 +28,18 @@ _OPTIONS = {
 # Where the argument is a user, one of these, and the password.
 _USER_SEPARATORS = {"curl": ":", "http": ":", "https": ":", "xh": ":", "smbclient": "%", "rpcclient": "%", "lftp": ","}
 _GAP = r"""(?:[ \t]{1,16}+(?:\\\n[ \t]{0,16}+)?|\\{0,7}+["'],\s{0,40}+(?=\\*+["']))"""
-_OPTION = rf"""(?P<option>-(?<=[\s"']-)(?:-user|-proxy-user|-auth|[sfkl]{{1,4}}u(?=\ )|[pawnkub]))(?P<gap>{_GAP}|=(?<=\w\w=))?(?=\S)"""
-_WORD = r"""(?:'[^'\n]{0,200}+'|"[^"\n]{0,200}+"|[^\s|;&]{1,200}+)"""
+_OPTION = rf"""(?P<option>-(?<=[\s"']-)(?:-user|-proxy-user|-auth|[sfkl]{{1,4}}u(?=\ )|p|[awnkub](?![a-z]{(2,)}+\s)))(?P<gap>{_GAP}|=(?<=\w\w=))?(?=\S)"""
+_WORD = r"""(?:'[^'\n]{0,200}+'|"[^"\n]{0,200}+"|[^\s|;&"]{1,200}+)"""
 _FLAGS = r"(?:\ -[a-z]{1,8}+(?:\ \d{1,2}(?=\ ))?){0,4}+"
 
 
 def _option(text: str, lead: re.Match[str], limit: int) -> Iterator[Span]:
-    program, options = _program(text[max(0, lead.start() - 400) : lead.start()])
-    option = re.sub(r"^-\w+u$", "-u", text[slice(*lead.span("option"))])
+    option = text[slice(*lead.span("option"))]
+    option = "-u" if option.endswith("u") else option
+    before = text[max(0, lead.start() - 400) : lead.start()]
+    if not (takers := _programs_with(option)) or not takers.search(before):
+        return
+    program, options = _program(before)
     if option + " " not in options and (lead["gap"] or option not in options):
         return
     start, end, _ = value_at(text, lead.end(), min(limit, lead.end() + 1024))
@@ -52,6 +57,12 @@ def _option(text: str, lead: re.Match[str], limit: int) -> Iterator[Span]:
     is_other = r"\d{1,5}:\d{1,5}(?:/\w+)?|[\d.]++:\d++:\d++|--?[a-z][a-z-]*+|[|&;<>\\]{1,2}|(?i:pass(?:word)?)\W?"
     if is_password(text[start:end]) and not re.fullmatch(is_other, text[start:end]):
         yield start, end
+
+
+@cache
+def _programs_with(option: str) -> re.Pattern[str] | None:
+    programs = [program for program, options in _OPTIONS.items() if option in map(str.strip, options)]
+    return re.compile("|".join(programs)) if programs else None
 
 
 def _program(before: str) -> tuple[str, tuple[str, ...]]:
@@ -92,10 +103,14 @@ def _piped(text: str, lead: re.Match[str], limit: int) -> Iterator[Span]:
 RULES = [
     Rule("-", _OPTION, _option),
     Rule("pass", r"""pass:(?<=[\s"'=]pass:)(?=[^\s\\]|\\\S\S)(?!["'](?:\s|[,)]))""", _next_word),  # openssl
-    Rule("pass", rf"htpasswd(?=[^\n]{{0,24}}\ -[a-z]{{0,6}}b)(?:(?=[^\n]{{0,24}}\ -[a-z]{{0,6}}n){_FLAGS}|{_FLAGS}\ {_WORD})\ {_WORD}\ ", _next_word),
+    Rule(
+        "pass",
+        rf"htpasswd(?=[^\n]{{0,24}}\ -[a-z]{{0,6}}b)(?:(?=[^\n]{{0,24}}\ -[a-z]{{0,6}}n){_FLAGS}|{_FLAGS}\ {_WORD})\ {_WORD}\ ",
+        _next_word,
+    ),
     Rule("pass", r"\|\ ?(?:sudo\ )?(?:chpasswd|[^|\n]{1,200}?--password-stdin)", _piped),
-    Rule("| sudo -s", r"\|\ ?sudo -s\ ", _piped),
-    Rule("mysqladmin", r"mysqladmin\ [^\n]{0,120}?\ ?password\ ", _next_word),
+    Rule("|", r"\| ?sudo -s ", _piped),
+    Rule("pass", r"mysqladmin\ [^\n]{0,120}?\ ?password\ ", _next_word),
     Rule("rabbitmqctl", rf"rabbitmqctl\ (?:add_user|change_password)\ {_WORD}\ ", _next_word),
     Rule("identified ", r"""identified\ (?:with\ \w{1,40}+\ )?by\ (?:password\ )?(?=\\*+["']|\S{1,64};)""", _in_sql),
     Rule(":5432:", r":5432:[\w*-]{1,64}+:[\w*.@-]{1,64}+:(?=\S)", _next_word),  # .pgpass

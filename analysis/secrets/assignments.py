@@ -17,13 +17,14 @@ _SIGN = rf"""(?x: [a-z0-9_.-]{{0,40}}+ (?P<name_end>) (?:
   | : \ (?P<block> [|>] ) -? \r? (?:\n|\\n) \ {{1,40}}+
   | (?: {_QUOTE} | \*\* )? \]? (?: :\ ?&?(?:str|string) (?=\ =\ ["']) )?
         (?P<sign> [ \t]{{0,32}}+ (?: := | => | \?= | = | :\*\* | : ) (?: [ \t]{{1,32}}+ | (?=["']) )
-        | =(?!==|=\ |=['"]\w*+['"]) | :(?!:[a-z_]{{3}}) | \ is:?\  )
+        | =(?!==?\ |==["'a-z_]{{4}}|=['"]\w*+['"]) | :(?!:[a-z_]{{3}}) | \ is:?\  )
   | (?P<element> (?:\ [a-z]{{1,20}}+="[^"\n]{{0,80}}+"){{0,3}}+ > )
   | (?P<call> {_QUOTE} , \s{{0,40}}+ | \( ) (?={_QUOTE})
   | (?P<space> [ \t]{{1,32}}+ ) (?! [a-z]{{1,5}}+\s | [=!]=\  )
 ) )"""
 # Most mentions of a token or a key are in code or prose. A pattern dismisses these far faster than a function can.
-_NOT_A_NAME = r"""(?=\S{8})(?!(?<=\s)[a-z]{1,19}+[\s,.:;)](?:\s|(?<=\s))|[a-z_.]{1,60}+[(\[,)](?:\s|\)))"""
+_UNLIKELY = r"""(?!\S{8})|[a-z_.]{1,60}+[(\[,)][\s)]"""
+_LEAD = rf"(?:(?P<loose>(?<=pass)|(?<=pw))|){_SIGN}(?(loose)(?=\S)|(?!{_UNLIKELY}))"
 # Where a space alone may stand between a name and its value.
 _SPACED = r"""(?x)
     (?: \b(?:ENV|ARG|setenv|setx|set|set\ -[a-zA-Z]{1,3}) | \b(?:machine|login)\s++\S++ ) \s++ $
@@ -54,7 +55,7 @@ def _read(text: str, lead: re.Match[str], limit: int) -> Iterator[Span]:
         return
     # A value is judged by its start, and followed to its end only if it is a secret.
     value = value_at(text, start, min(limit, start + 2 * JUDGED))
-    if test(text[value.start : value.end]) and (value.quoted or _is_literal(text, lead, name, before, value, limit)):
+    if test(text[value.start : value.end]) and _is_literal(text, lead, name, before, value, limit):
         yield (value if limit <= start + 2 * JUDGED or value.end < start + JUDGED else value_at(text, start, limit))[:2]
 
 
@@ -92,21 +93,28 @@ def _spaced_test(name: str, before: str, line: str, test: Test) -> Test | None:
         return test
     if name.lower() == "password" and re.match(r"[NE]?'", line) and (name.isupper() or re.search(_IN_SQL, before)):
         return test
-    if re.fullmatch(r"[\s\d→+>-]*+(?:login\s++\S++\s++)?", before) and re.fullmatch(r"\S++\s*+", line):  # .netrc, redis.conf
+    if re.fullmatch(r"[\s\d→+>-]*+(?:login\s++\S++\s++)?", before) and re.fullmatch(
+        r"\S++\s*+", line
+    ):  # .netrc, redis.conf
         return (is_password if name == "requirepass" else is_token) if test is is_password else is_random
     return test if line.startswith("=") else None
 
 
 def _is_literal(text: str, lead: re.Match[str], name: str, before: str, value: Value, limit: int) -> bool:
-    """Say whether a value without quotes is data, and not code or prose."""
+    """Say whether a value is data, and not code or prose."""
     word, sign = text[value.start : value.end], lead["sign"] or ""
+    if value.quoted:
+        return not (text[value.end] == "`" and word.endswith(")") and is_code(word, word))
     line = line_after(text, value.start, limit)
     rest = line[len(word) :]
-    in_call = before.count("(") > before.count(")") or (rest or word[-1])[0] == "," == line.rstrip()[-1:]
+    in_call = _in_brackets(before) or (rest or word[-1])[0] == "," == line.rstrip()[-1:]
     in_shell = not in_call and (name.startswith("-") or bool(lead["space"]) or (sign == "=" and name.isupper()))
-    if lead["block"] or (lead["call"] is None and name.lower() == "pwd" and before.endswith(";")):
+    in_connection_string = sign == "=" and re.search(r"\w=[^;()]*+;$", before) and "(" not in word[:16]
+    if lead["block"] or in_connection_string:
         return True
-    if is_code(word, line) and not (in_shell and re.fullmatch(r"(?!(?:self|os|process|settings|config|var)\.)[\w.!?]++", word)):
+    if is_code(word, line) and not (
+        in_shell and re.fullmatch(r"(?!(?:self|os|process|settings|config|var)\.)[\w.!?]++", word)
+    ):
         return False
     if name == "PASS" and word.startswith("Test"):  # Go's test runner
         return False
@@ -120,13 +128,22 @@ def _is_literal(text: str, lead: re.Match[str], name: str, before: str, value: V
     if re.search(r"(?i)pass|secret|pwd|[).:]$", word):
         return False
     if lead["space"] and name.startswith("-"):
-        return len(word) >= 6 and (not rest.strip() or rest.startswith(" -")) and not re.search(r"(?:the|and|or) $", before)
+        return (
+            len(word) >= 6
+            and (not rest.strip() or rest.startswith(" -"))
+            and not re.search(r"(?:the|and|or) $", before)
+        )
+    if sign == "=" and (before.endswith(("?", "&")) or re.match(r" [a-z]++=|;[A-Z][\w ]++=", rest)):
+        return True
     if sign == ":" and text[value.end : value.end + 1] == '"':  # "passwd:shell"
         return False
     return in_shell or (not rest.strip() and (sign.rstrip() in (":", "=") or bool(lead["pair"])))
 
 
-RULES = [
-    *(Rule(word, word + _SIGN + r"(?=\S)", _read) for word in ("pass", "pw")),
-    *(Rule(word, word + _SIGN + _NOT_A_NAME, _read) for word in ("secret", "token", "key", "cred", "auth", "psk")),
-]
+def _in_brackets(before: str) -> bool:
+    """Say whether this ends among a call's arguments. A bracket in prose has a space before it."""
+    return before.count("(") > before.count(")") and bool(re.search(r"\S\(", before))
+
+
+_HINTS = "pass", "pw", "secret", "token", "key", "cred", "auth", "psk"
+RULES = [Rule(hint, _LEAD, _read, follows_hint=True) for hint in _HINTS]

@@ -35,7 +35,9 @@ def _holds_key(block: str) -> bool:
 def _lines(text: str, start: int, end: int) -> list[Span]:
     """The lines between two places. They may be escaped, or joined by spaces as an unquoted `echo` does."""
     lines = []
-    for line in re.compile(r"[^\n]++").finditer(re.sub(r"\\{1,8}+[nr]", lambda escape: "\n" * len(escape[0]), text[start:end])):
+    for line in re.compile(r"[^\n]++").finditer(
+        re.sub(r"\\{1,8}+[nr]", lambda escape: "\n" * len(escape[0]), text[start:end])
+    ):
         words = list(re.finditer(r"\S++", line[0]))
         joined = [word for word in words if re.fullmatch(r"[A-Za-z0-9+/=]{40,}", word[0])][1:]
         at = start + line.start()
@@ -51,6 +53,8 @@ def _body(text: str, lines: Iterable[Span], *, short_first: bool) -> list[Span]:
     for count, (start, end) in enumerate(lines):
         line = text[start:end].rstrip("\r\t \"'`,;\\$|").removesuffix('" +').removesuffix("' +")
         prefix = line.rstrip(_BASE64)
+        if prefix.endswith("\\"):  # the margin ends in an escape, as of a tab or an arrow
+            prefix = line[: len(prefix) + (5 if line.startswith("u", len(prefix)) else 1)]
         run = line[len(prefix) :]
         span = start + len(prefix), start + len(line)
         if len(run) >= 16 and (len(run) >= 40 or not re.search("[A-Za-z]", prefix)) and not run.islower():

@@ -100,43 +100,55 @@ _KEYS = {
     "whsec_": _run(_BASE64, 24),
     "sb_secret_ tskey- tfp_ tvly-": _NOT_A_NAME + _run(_URL_SAFE, 24),  # Supabase, Tailscale, Typeform, Tavily
     "webhook.office.com/webhookb2/": _run(r"[\w@/-]", 100),  # Teams
-    "SK": _exactly("[a-f0-9]", 32),  # Twilio
+    " ".join("SK" + digit for digit in "0123456789abcdef"): _exactly("[a-f0-9]", 31),  # Twilio
     "hvs. hvb. hvr.": _NOT_A_NAME + _run(_URL_SAFE, 24),  # Vault
     "AQVN": r"[\w-]{35,38}(?![\w+/=-])",  # Yandex
 }
-# Keys whose telling part is not at their start: that part, and a pattern for the whole.
+# Keys whose telling part is not at their start: a pattern that finds that part quickly, and one for the whole.
 _OTHER_KEYS = {
-    "Q~": r"[\w.~-]{3}\dQ~[\w.~-]{31,}+",  # Azure
-    ":AA": r"(?<!\d)\d{8,12}+:AA[\w-]{32,}+",  # Telegram
-    ".atlasv1.": rf"{_ALNUM}{{14}}\.atlasv1\.[\w=-]{{60,}}+",  # Terraform
-    "-us": r"\b[a-f0-9]{32}-us\d{1,2}\b",  # Mailchimp
-    "_mmk": rf"\b{_ALNUM}{{6}}_{_ALNUM}{{29}}_mmk\b",  # MaxMind
-    ".": r"(?<![\w-])[MNO][DTjz][\w-]{22,26}+\.[\w-]{6}\.[\w-]{27,}+",  # Discord
+    r"Q~": r"[\w.~-]{3}\dQ~[\w.~-]{31,}+",  # Azure
+    r":AA": r"(?<!\d)\d{8,12}+:AA[\w-]{32,}+",  # Telegram
+    r"\.atlasv1\.": rf"{_ALNUM}{{14}}\.atlasv1\.[\w=-]{{60,}}+",  # Terraform
+    r"-us\d": r"\b[a-f0-9]{32}-us\d{1,2}\b",  # Mailchimp
+    r"_mmk": rf"\b{_ALNUM}{{6}}_{_ALNUM}{{29}}_mmk\b",  # MaxMind
+    r"\.[\w-]{6}\.[\w-]{27}": r"(?<![\w-])[MNO][DTjz][\w-]{22,26}+\.[\w-]{6}\.[\w-]{27,}+",  # Discord
 }
 # A key starts a word. The letter of an escape, as in "\nsk-", does not belong to one.
 _AT_WORD_START = r"(?:(?<![A-Za-z0-9_-]{0})|(?<=\\[nrt]{0}))"
 
-_SHORTEST = 16
-_AS_X = bytes(ord("x" if chr(code).isalnum() or chr(code) in "_-.+/=~:" else " ") for code in range(256))
-_APART = bytes.maketrans(b".+/=~:", b"      ")
+_LONG_WORD = b"x" * 20
+_AS_X = bytes(ord("x" if chr(code).isalnum() or chr(code) in "_-.+/=~:@\\" else " ") for code in range(256))
+_APART = bytes.maketrans(b".+/=~:@\\", b" " * 8)
 
 
 def provider_keys(text: str, narrow: bytes) -> Iterator[Span]:
-    """`narrow` is the text in ASCII. Only its long words are searched for hints, as there are too many for all of it."""
-    if b"\\" in narrow:
-        narrow = narrow.replace(b"\\n", b"  ").replace(b"\\r", b"  ").replace(b"\\t", b"  ")
-    runs = re.finditer(b"x" * _SHORTEST + b"x*+", narrow.translate(_AS_X))
-    long_words = b" ".join([narrow[run.start() : run.end()] for run in runs])
-    if not long_words:
+    """`narrow` is the text in ASCII. There are too many prefixes to look for each, so its long words say which to try."""
+    if not (long_words := _long_words(narrow)):
         return
-    hints, keys = long_words.decode(), _keys_by_start()
-    for start in keys.keys() & {word[:2] for word in long_words.translate(_APART).split()}:
+    keys, sample = _keys_by_start(), long_words.decode()
+    for start in keys.keys() & {word[:3] for word in long_words.translate(_APART).split()}:
         for prefix, pattern in keys[start]:
-            if prefix in hints:
+            if prefix in sample and re.search(pattern, sample):
                 yield from (key.span() for key in re.finditer(pattern, text))
-    for hint, pattern in _OTHER_KEYS.items():
-        if hint in hints and (hint != "." or re.search(r"\.[\w-]{6}\.[\w-]{27}", hints)):
-            yield from (key.span() for key in re.finditer("(?a)" + pattern, text))
+    for part, pattern in _other_keys():
+        if part.search(sample):
+            yield from (key.span() for key in re.finditer(pattern, text, re.ASCII))
+
+
+def _long_words(narrow: bytes) -> bytes:
+    """Each different one, once."""
+    mask = narrow.translate(_AS_X) + b" "
+    words, end = set(), 0
+    while (start := mask.find(_LONG_WORD, end)) >= 0:
+        end = mask.find(b" ", start)
+        words.add(narrow[start:end])
+    joined = b" ".join(words)
+    return joined.replace(b"\\n", b" ").replace(b"\\r", b" ").replace(b"\\t", b" ") if b"\\" in joined else joined
+
+
+@cache
+def _other_keys() -> list[tuple[re.Pattern[str], str]]:
+    return [(re.compile(part), pattern) for part, pattern in _OTHER_KEYS.items()]
 
 
 @cache
@@ -145,7 +157,7 @@ def _keys_by_start() -> dict[bytes, list[tuple[str, str]]]:
     for prefixes, rest in _KEYS.items():
         for prefix in prefixes.split():
             # The prefix comes first, and the look behind it second, so that the engine can skip from one to the next.
-            literal = re.escape(prefix)
+            literal = prefix.replace(".", r"\.")
             pattern = "(?a)" + literal + _AT_WORD_START.format(literal) + rest
-            keys.setdefault(prefix[:2].encode(), []).append((prefix, pattern))
+            keys.setdefault(prefix.encode().translate(_APART).split()[0][:3], []).append((prefix, pattern))
     return keys

@@ -73,7 +73,9 @@ def bare_end(text: str, start: int, limit: int) -> int:
     """The end of a value without quotes. In doubt it takes too much, but it leaves what closes the text around it."""
     before = line_before(text, start)
     in_query = re.search(r"[?&][\w.%-]{1,64}+=$", before) if "?" in before or "&" in before else None
-    stop = re.compile(r"&(?:amp;)?[\w.%-]{1,32}+=|" + _AFTER_BARE if in_query else _AFTER_BARE).search(text, start, limit)
+    stop = re.compile(r"&(?:amp;)?[\w.%-]{1,32}+=|" + _AFTER_BARE if in_query else _AFTER_BARE).search(
+        text, start, limit
+    )
     end = stop.start() if stop else limit
     if quote := open_quote(before):
         string = _string(quote).match(text, start, limit)
@@ -87,7 +89,7 @@ def bare_end(text: str, start: int, limit: int) -> int:
         opener = {")": "(", "]": "[", "}": "{"}.get(mark)
         if opener and before.count(opener) > before.count(mark) and word.count(opener) < word.count(mark):
             return end - len(tail) + index
-    ends_list = word.endswith(";") and re.search(r";[\w ]{1,32}+=$", before)
+    ends_list = word.endswith(";") and not text.startswith(";", end) and re.search(r";[\w ]{1,32}+=$", before)
     ends_clause = text[end : end + 1] == " " and re.fullmatch(r"(?:[\w-]++|\[redacted\])[,;.]", word)
     return end - 1 if ends_list or ends_clause else end
 

@@ -66,7 +66,7 @@ def _scrub(text: str, from_tool: bool) -> str:
 def _marker(text: str, first: int, last: int) -> str:
     secret = text[first:last]
     # In the place of a number, JSON needs a string.
-    if secret.isdigit() and (name := re.search(r'\w(\\*")\s*:\s*$', text[max(0, first - 32) : first])):
+    if secret.isdigit() and (name := re.search(r'(\\*")\s*:\s*$', text[max(0, first - 32) : first])):
         return name[1] + REDACTED + name[1]
     return FORGOTTEN.join(part and REDACTED for part in secret.split(FORGOTTEN))
 

@@ -1,6 +1,5 @@
 """Runs every rule over a text."""
 
-import re
 from collections.abc import Iterator
 
 from continuity.analysis.secrets import arguments, assignments, headers, urls
@@ -27,7 +26,7 @@ def _by_rules(text: str, narrow: bytes, depth: int) -> Iterator[Span]:
     escaped: dict[Span, bool] = {}
     for rule in [rule for hint in _HINTS if hint in folded for rule in _HINTS[hint]]:
         done = 0
-        for lead in re.finditer(rule.lead, folded):
+        for lead in rule.leads(folded):
             if lead.start() < done:
                 continue
             string = strings.around(lead.end())

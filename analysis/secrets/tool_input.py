@@ -35,13 +35,18 @@ def _scrub(value: Any, name: str, program: str, limit: int | None) -> Any:
         return scrub_tool_text(value) if limit is None else scrub_and_cut(value, limit, from_tool=True)
     if isinstance(value, dict):
         # Some fields are explained by a neighbour: {"name": …, "value": …} and {"command": …, "args": […]}.
-        label, program = _first_text(value, "name", "Name", "key", "Key"), _first_text(value, "command", "cmd", "program")
+        label, program = (
+            _first_text(value, "name", "Name", "key", "Key"),
+            _first_text(value, "command", "cmd", "program"),
+        )
         return {
             _scrub(key, "", "", limit): _scrub(item, label if key in ("value", "Value") else str(key), program, limit)
             for key, item in value.items()
         }
     if isinstance(value, list | tuple):
-        return [_scrub(item, name, "", limit) for item in _without_passwords(list(value), program)]
+        items = [_scrub(item, name, "", limit) for item in _without_passwords(list(value), program)]
+        # As in a text, taking out one secret can lay bare another.
+        return items if items == list(value) else _without_passwords(items, program)
     is_pin = type(value) is int and value >= 1000 and test_for(name[-80:]) is is_password
     return REDACTED if is_pin else value
 
@@ -50,10 +55,18 @@ def _first_text(fields: dict[Any, Any], *names: str) -> str:
     return next((fields[name][-200:] for name in names if isinstance(fields.get(name), str)), "")
 
 
+def _as_word(item: Any, before: Any) -> str:
+    """A stand-in that neither falls apart nor opens a string. A place in it is the same place in the item."""
+    if not isinstance(item, str) or not item:
+        return "''"
+    follows_option = isinstance(before, str) and re.fullmatch(r"(?!-l?c$)--?[\w-]++", before)
+    is_text = not follows_option and not item.startswith("-") and re.search(r"\s", item[:1024])
+    return "''" if is_text else re.sub(r"""[\s"'`]""", "^", item[:1024])
+
+
 def _without_passwords(items: list[Any], program: str) -> list[Any]:
     """Read a list as a command line, and take out each password from where it starts to the end of its word."""
-    # No word may fall apart or open a string. Its length stays, so that a place in the line is a place in the word.
-    words = [re.sub(r"""[\s"'`]""", "^", item[:1024]) or "''" if isinstance(item, str) else "0" for item in items]
+    words = [_as_word(item, before) for before, item in zip([None, *items], items, strict=False)]
     starts = list(accumulate((len(word) + 1 for word in words), initial=len(program) + 1))
     for start, end in sorted(find_secrets(" ".join([program, *words])), reverse=True):
         index = bisect_right(starts, start) - 1

@@ -19,13 +19,16 @@ _PLACEHOLDER = r"""(?x)
     ) [,;.:)\]}]{0,3}+ $
   | \$?\{\{\ | \{\{\.?[A-Za-z][\w.]*+\}\} | \$\([a-z]{2,}+(?:\ |$|\)$) | <%= | [|>][+-]?$ | !(?:vault|Ref|Sub|secret)\b
   | [a-z][a-z0-9+]{1,15}+:// | (?i:your)[\w -] | /(?:bin|etc|home|mnt|opt|run|srv|tmp|usr|var|Users)/
-  | [\w\ <-]*? (?: \.\.\. | … | \*\*\* | (?i:xxxx) ) [\w\ .*>,)-]*+ $
+  | [\w\ <:-]*? (?: \.\.\. | … | \*\*\* | (?i:xxxx) ) [\w\ .*>,)-]*+ $
   | (?: %[sd] [\w\ ,:.-]?+ ){2,}+ $ | \$\{["'] | <[a-z]++>[:{<]
   | \(? (?: \.[*+]\??\)?$ | \\[wSd][*+] | \[\^[^\]]{1,8}\] | \(\?[=!:P] | /\^[A-Za-z]{3} )   # a pattern
   | .* \[ [^\]]*? (?: a-z | A-Z | 0-9 )
 """
 # A variable that is put into a text.
-_INSERTED = r"\{([A-Za-z_][A-Za-z_.]{3,}+)(?:\}|![rs]\}|:[,.<>\d]{1,4}f?\})|[$#]\{([A-Za-z_][A-Za-z_.]{3,}+)"
+_INSERTED = r"""(?x)
+    \{ ([A-Za-z_][A-Za-z_.]{3,}+) (?: \} | \[[:\d"'] | ![rs]\} | :[,.<>\d]{1,4}f?\} )
+  | [$\#]\{ ([A-Za-z_][A-Za-z_.]{3,}+)
+"""
 # These need words in them too.
 _REFERENCE = r"""(?x)
     (?: \$(?:env:)?[A-Za-z_][\w.]*+ | %\w++% | @\w++@ | [$\#]?\{[\w.:!\[\]()'" -]++\} | \$\(\w++\)
@@ -97,11 +100,16 @@ def is_code(value: str, line: str) -> bool:
     # Chance seldom makes four small letters in a row, or a capital and four.
     begins_well = bool(re.match(r"(?:[a-z_]{4}|[A-Z][a-z]{4}|[a-z]{1,2}\d\d[a-z]{4}|[a-z]{2,3}\.[a-z_]{3})", names))
     if code["bracket"]:
-        is_short = re.fullmatch(r"[a-z_.]++\d{0,3}|[A-Z]", names) and re.match(r"""[(\[](?:["']|[a-z_]*+\d?[,)\]])""", value[code.end() - 1 :])
-        return (begins_well and _reads(value)) or (bool(begins_well or is_short or _reads(names)) and _brackets_fit(line))
+        if re.match(r"[a-z]{2,}+\.[a-z_]{4,}+\(|JSON\.", value):
+            return True
+        if begins_well and _reads(value) and not re.search(r"[;~@]", value):
+            return True
+        is_short = re.match(r"""[a-z_.]{3,}+\d{0,3}+[(\[]|[A-Za-z]{1,2}[(\[](?:["']|[a-z_]*+\d?[,)\]])""", value)
+        return bool(begins_well or is_short or _reads(names)) and _brackets_fit(line)
     if code["goes_on"]:
         return begins_well and _reads(value) and bool(re.search(r"[().]", value))
-    return len(value) < 6 or _reads(names) or (begins_well and "." in names) or bool(re.fullmatch(r"[a-z_.]++", names))
+    is_path = re.fullmatch(r"[a-z_.]++|[a-z]{2,}+\d++[a-z]*+\.(?:[A-Z][a-z]++\d*+){2,}+", names)
+    return len(value) < 6 or _reads(names) or (begins_well and "." in names) or bool(is_path)
 
 
 def _brackets_fit(line: str) -> bool:
@@ -117,20 +125,28 @@ def _brackets_fit(line: str) -> bool:
             return False
         elif not expected:
             return True
-    return line.rstrip().endswith(("(", "[", "{", ",")) or " " in line.strip() or len(line) > 160
+    return line.rstrip().endswith(("(", "[", "{", ",")) or len(line) > 160
 
 
 def _reads(value: str) -> bool:
     """Say whether most of the letters and digits make up what could be words."""
+    value = value[:80]
     runs = re.findall(r"[A-Za-z\d]++", value)
     pieces = re.findall(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])|\d++", value)
     length = sum(map(len, runs))
     if len(pieces) - len(runs) > 1 + length / 6:  # the case changes too often
         return False
     words = list(filter(_could_be_word, pieces))
+    if words and re.fullmatch(r"(?:[a-z]++\d?_){2,}+[a-z]++", value):
+        return True
     in_words = sum(map(len, words))
     return in_words >= 3 + 2 * (len(pieces) - len(words)) and 2 * in_words > length
 
 
 def _could_be_word(piece: str) -> bool:
-    return bool(re.fullmatch(r"(?=.{3,19}$)(?:[^aeiouy]{0,4}+[aeiouy]++)++[^aeiouy]{0,4}|pwd?|cfg|ctx|str|srv|db|fds?|rc|jwt|https?x?", piece.lower()))
+    return bool(
+        re.fullmatch(
+            r"(?=.{3,19}$)(?:[^aeiouy]{0,4}+[aeiouy]++)++[^aeiouy]{0,4}|pwd?|cfg|ctx|str|srv|db|fds?|rc|jwt|https?x?",
+            piece.lower(),
+        )
+    )
