@@ -28,9 +28,18 @@ _OPTIONS = {
 # Where the argument is a user, one of these, and the password.
 _USER_SEPARATORS = {"curl": ":", "http": ":", "https": ":", "xh": ":", "smbclient": "%", "rpcclient": "%", "lftp": ","}
 _GAP = r"""(?:[ \t]{1,16}+(?:\\\n[ \t]{0,16}+)?|\\{0,7}+["'],\s{0,40}+(?=\\*+["']))"""
-_OPTION = rf"""(?P<option>-(?<=[\s"']-)(?:-user|-proxy-user|-auth|[sfkl]{{1,4}}u(?=\ )|p|[awnkub](?![a-z]{(2,)}+\s)))(?P<gap>{_GAP}|=(?<=\w\w=))?(?=\S)"""
+_OPTION = rf"""(?x)
+    (?P<option> - (?<=[\s"']-) (?: -user | -proxy-user | -auth | [sfkl]{{1,4}}u(?=\ )
+                              | p | [awnkub](?![a-z]{{2,}}+\s) ) )
+    (?P<gap> {_GAP} | =(?<=\w\w=) )? (?=\S)
+"""
 _WORD = r"""(?:'[^'\n]{0,200}+'|"[^"\n]{0,200}+"|[^\s|;&"]{1,200}+)"""
 _FLAGS = r"(?:\ -[a-z]{1,8}+(?:\ \d{1,2}(?=\ ))?){0,4}+"
+_HTPASSWD = rf"""(?x)
+    htpasswd (?=[^\n]{{0,24}}\ -[a-z]{{0,6}}b)
+    (?: (?=[^\n]{{0,24}}\ -[a-z]{{0,6}}n) {_FLAGS} | {_FLAGS} \ {_WORD} )  # with -n there is no file
+    \ {_WORD} [ ]
+"""
 
 
 def _option(text: str, lead: re.Match[str], limit: int) -> Iterator[Span]:
@@ -103,11 +112,7 @@ def _piped(text: str, lead: re.Match[str], limit: int) -> Iterator[Span]:
 RULES = [
     Rule("-", _OPTION, _option),
     Rule("pass", r"""pass:(?<=[\s"'=]pass:)(?=[^\s\\]|\\\S\S)(?!["'](?:\s|[,)]))""", _next_word),  # openssl
-    Rule(
-        "pass",
-        rf"htpasswd(?=[^\n]{{0,24}}\ -[a-z]{{0,6}}b)(?:(?=[^\n]{{0,24}}\ -[a-z]{{0,6}}n){_FLAGS}|{_FLAGS}\ {_WORD})\ {_WORD}\ ",
-        _next_word,
-    ),
+    Rule("pass", _HTPASSWD, _next_word),
     Rule("pass", r"\|\ ?(?:sudo\ )?(?:chpasswd|[^|\n]{1,200}?--password-stdin)", _piped),
     Rule("|", r"\| ?sudo -s ", _piped),
     Rule("pass", r"mysqladmin\ [^\n]{0,120}?\ ?password\ ", _next_word),

@@ -40,6 +40,10 @@ def _read(text: str, lead: re.Match[str], limit: int) -> Iterator[Span]:
     if not test:
         return
     start = lead.end()
+    if before.endswith("${") and lead["sign"] == ":":  # a shell variable, of which only the default can be a secret
+        if not text.startswith("-", start):
+            return
+        start += 1
     if lead["element"]:
         yield from _element(text, name, before, start, limit, test)
         return
@@ -115,6 +119,8 @@ def _is_literal(text: str, lead: re.Match[str], name: str, before: str, value: V
     if is_code(word, line) and not (
         in_shell and re.fullmatch(r"(?!(?:self|os|process|settings|config|var)\.)[\w.!?]++", word)
     ):
+        return False
+    if sign == ": " and re.fullmatch(r"[A-Z]\w*[a-z](?:Key|Token|Secret)(?:Types?)?[,;)]*+", word):  # a type
         return False
     if name == "PASS" and word.startswith("Test"):  # Go's test runner
         return False

@@ -7,7 +7,11 @@ from continuity.analysis.secrets.quoting import Span, bare_end, line_after
 from continuity.analysis.secrets.rule import Rule
 from continuity.analysis.secrets.values import is_code, is_placeholder, is_random, is_token
 
-_SIGN = r"""(?:\\{0,7}+["'`])?\]?(?:[ \t]{0,16}+(?:=>|[:=]|,(?=\ ?\\*+["']))[ \t]{0,16}+\[?|\ )(?:[bf]?\\{0,7}+["'`](?![,:\]}]))?"""
+_SIGN = r"""(?x:
+    (?:\\{0,7}+["'`])? \]?
+    (?: [ \t]{0,16}+ (?: => | [:=] | ,(?=\ ?\\*+["']) ) [ \t]{0,16}+ \[? | \  )
+    (?: [bf]? \\{0,7}+ ["'`] (?![,:\]}]) )?
+)"""
 _SCHEME = r"(?:(?P<scheme>[a-z][a-z\d_-]{1,31}+)\ {1,4}+(?=[^\s-]|-\S{8}))?"
 _PARAMETER = r"""(?x)
     (?P<name>[\w.$%-]{1,64}+) =

@@ -48,7 +48,7 @@ def test_for(name: str) -> Test | None:
         suffix = words[index + 1 :]
         if not test:
             continue
-        if any(re.fullmatch(_ABOUT, word) for word in suffix):
+        if words[:2] == ["public", "key"] or any(re.fullmatch(_ABOUT, word) for word in suffix):
             return None
         if all(re.fullmatch(_WHICH, word) for word in suffix):
             return test

@@ -122,7 +122,7 @@ _APART = bytes.maketrans(b".+/=~:@\\", b" " * 8)
 
 
 def provider_keys(text: str, narrow: bytes) -> Iterator[Span]:
-    """`narrow` is the text in ASCII. There are too many prefixes to look for each, so its long words say which to try."""
+    """`narrow` is the text in ASCII. Its long words say which prefixes to try, as there are too many to try all."""
     if not (long_words := _long_words(narrow)):
         return
     keys, sample = _keys_by_start(), long_words.decode()

@@ -59,7 +59,9 @@ def _as_word(item: Any, before: Any) -> str:
     """A stand-in that neither falls apart nor opens a string. A place in it is the same place in the item."""
     if not isinstance(item, str) or not item:
         return "''"
-    follows_option = isinstance(before, str) and re.fullmatch(r"(?!-l?c$)--?[\w-]++", before)
+    follows_option = isinstance(before, str) and bool(re.fullmatch(r"(?!-l?c$)--?[\w-]++", before))
+    if re.match(r"\w++=", item):
+        follows_option = before in ("-e", "--env")
     is_text = not follows_option and not item.startswith("-") and re.search(r"\s", item[:1024])
     return "''" if is_text else re.sub(r"""[\s"'`]""", "^", item[:1024])
 

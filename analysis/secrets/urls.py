@@ -45,7 +45,7 @@ def _token(text: str, lead: re.Match[str], limit: int) -> Iterator[Span]:
 
 
 def _go_address(text: str, lead: re.Match[str], limit: int) -> Iterator[Span]:
-    found = re.search(r"""(?:^|[\s"'`=])[\w.-]{1,64}+:(?!//)(\S++)$""", line_before(text, lead.start()))
+    found = re.search(r"""(?:^|[\s"'`=])[\w.-]{1,64}+:(?!//)((?:(?!"[,:])\S)++)$""", line_before(text, lead.start()))
     if found and is_password(found[1]):
         yield lead.start() - len(found[1]), lead.start()
 

@@ -15,7 +15,8 @@ _PLACEHOLDER = r"""(?x)
     (?: \$\{ [A-Za-z_][\w.]*+ (?: :[-?+=][^}]*+ )? \} | \$\d | \$\{\d\} | \{\d?\} | %[sdrv] | %\(\w++\)s
       | \$(?:env:)? (?: [A-Z][A-Z_]*+\d? | [a-z][a-z_]*+\d? )
       | (?P<same>.)(?P=same)*+
-      | (?i: true|false|none|null|nil|undefined|str|string|bool|bytes|text|any|required|optional|password|secret )
+      | (?i: true|false|none|null|nil|undefined|str|string|bool|bytes|text|any|required|optional )
+      | (?i: (?:my)?password|passwd|pass|pwd|secret|token )
     ) [,;.:)\]}]{0,3}+ $
   | \$?\{\{\ | \{\{\.?[A-Za-z][\w.]*+\}\} | \$\([a-z]{2,}+(?:\ |$|\)$) | <%= | [|>][+-]?$ | !(?:vault|Ref|Sub|secret)\b
   | [a-z][a-z0-9+]{1,15}+:// | (?i:your)[\w -] | /(?:bin|etc|home|mnt|opt|run|srv|tmp|usr|var|Users)/
@@ -31,14 +32,16 @@ _INSERTED = r"""(?x)
 """
 # These need words in them too.
 _REFERENCE = r"""(?x)
-    (?: \$(?:env:)?[A-Za-z_][\w.]*+ | %\w++% | @\w++@ | [$\#]?\{[\w.:!\[\]()'" -]++\} | \$\(\w++\)
-      | <[\w |/.:-]++> | \[[\w -]++\] | \([\w -]++\)
+    (?: \$(?:env:)?[A-Za-z_][\w.]*+(?<![a-z]\d\d)(?<!\d{3}) | %\w++% | @\w++@ | [$\#]?\{[\w.:!\[\]()'" -]++\} | \$\(\w++\)
+      | <[\w |/.:-]++> | \[[A-Za-z_ -]++\] | \([A-Za-z_ -]++\)
       | (?: [~.]{0,2}/ | [A-Z]:\\\\? ) [\w.-]++ (?: [/\\]++[\w.-]*+ )*+
     ) [,;.:)\]}]{0,3}+ $
   | <[A-Za-z][a-z]++$
   | [\w ./:-]*+ (?: (?: \$?\{[A-Za-z_][\w.()\[\]]*+\} | \$[A-Z][A-Z_]{3,}+ ) [\w ./:-]*+ )++ $
 """
-_WORDS = r"""(?x) [(\[<|*_`'"$@:-]{0,3}+ [A-Za-z\d]++ (?: (?:__|::|[-_./:|'\ ]) [A-Za-z\d]++ )*+ [)\]>|*_`'",;.:!?]{0,4}+ $"""
+_WORDS = r"""(?x)
+    [(\[<|*_`'"$@:-]{0,3}+ [A-Za-z\d]++ (?: (?:__|::|[-_./:|'\ ]) [A-Za-z\d]++ )*+ [)\]>|*_`'",;.:!?]{0,4}+ $
+"""
 _NAME = r"[A-Za-z_$][\w$]*+"
 _CODE = rf"""(?x)
     (?: [&*!(\[{{@-] | \*\* | !! | !\( | \(\( | \[\( | \{{\*\* )?
@@ -95,14 +98,14 @@ def is_code(value: str, line: str) -> bool:
     if not code:
         return bool(re.match(r"""[(\[{]++(?:$|[bf]?["']|\d,)|\(\)|\\$""", value)) and _brackets_fit(line)
     names = code["names"]
-    if names == value and re.fullmatch(r"\w++", names):
+    if re.fullmatch(r"\w++[!?]?|\([A-Za-z]++\d{2,}+\)", value):
         return False
     # Chance seldom makes four small letters in a row, or a capital and four.
     begins_well = bool(re.match(r"(?:[a-z_]{4}|[A-Z][a-z]{4}|[a-z]{1,2}\d\d[a-z]{4}|[a-z]{2,3}\.[a-z_]{3})", names))
     if code["bracket"]:
         if re.match(r"[a-z]{2,}+\.[a-z_]{4,}+\(|JSON\.", value):
             return True
-        if begins_well and _reads(value) and not re.search(r"[;~@]", value):
+        if begins_well and _reads(value) and not re.search(r"[;~@]|[)\]]\w", value):
             return True
         is_short = re.match(r"""[a-z_.]{3,}+\d{0,3}+[(\[]|[A-Za-z]{1,2}[(\[](?:["']|[a-z_]*+\d?[,)\]])""", value)
         return bool(begins_well or is_short or _reads(names)) and _brackets_fit(line)

@@ -47,7 +47,7 @@ def test_a_password_among_the_arguments_goes_whole(form):
             "git",
             "commit",
             "-m",
-            "token=abc123 is parsed wrongly",
+            "token=none is parsed wrongly",
             "password",
             "username2",
             "token",

@@ -41,6 +41,7 @@ def test_a_generated_text_is_scrubbed_once_and_for_all_and_stays_json(shape):
         "passwordProd: §",
         "ENV DB_PASSWORD §",
         "requirepass §",
+        "DB_PASSWORD: ${DB_PASSWORD:-§}",
         "password: |\n  §\nport: 1",
         "password: str = '§'",
         "define('DB_PASSWORD', '§');",
@@ -104,6 +105,12 @@ def test_a_password_that_a_person_chose_goes_and_nothing_else(around):
 )
 def test_what_only_resembles_a_secret_stays(text):
     assert scrub(text) == text
+
+
+@pytest.mark.parametrize("secret", ["Summer2031!", "$ecret123", "(Winter2031)", "Hello[World]1", "P@ssw0rd"])
+@pytest.mark.parametrize("name", ["DB_PASSWORD=", "password: "])
+def test_a_password_goes_though_it_begins_like_code(name, secret):
+    assert scrub(name + secret) == name + "[redacted]"
 
 
 def test_a_number_in_json_gives_way_to_a_string():
