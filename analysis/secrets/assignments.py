@@ -23,6 +23,9 @@ _SIGN = rf"""(?x: [a-z0-9_.-]{{0,40}}+ (?P<name_end>) (?:
   | (?P<space> [ \t]{{1,32}}+ ) (?! [a-z]{{1,5}}+\s | [=!]=\  )
 ) )"""
 # Most mentions of a token or a key are in code or prose. A pattern dismisses these far faster than a function can.
+_MAY_BE_ASSIGNED = r"""(?x:(?! [a-z0-9_.-]{0,40}+ (?:
+    [);/\[{<] | \((?!["'`\\]) | ,(?!\ ?value) | \ (?!is|value)[a-z]{1,16}+\ [a-z] | [`'"]\ (?!is|value)[a-z]
+) ))"""
 _UNLIKELY = r"""(?!\S{8})|[a-z_.]{1,60}+[(\[,)][\s)]"""
 _LEAD = rf"(?:(?P<loose>(?<=pass)|(?<=pw))|){_SIGN}(?(loose)(?=\S)|(?!{_UNLIKELY}))"
 # Where a space alone may stand between a name and its value.
@@ -152,4 +155,4 @@ def _in_brackets(before: str) -> bool:
 
 
 _HINTS = "pass", "pw", "secret", "token", "key", "cred", "auth", "psk"
-RULES = [Rule(hint, _LEAD, _read, follows_hint=True) for hint in _HINTS]
+RULES = [Rule(hint, _LEAD, _read, opening=hint + _MAY_BE_ASSIGNED) for hint in _HINTS]

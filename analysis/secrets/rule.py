@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from continuity.analysis.secrets.quoting import Span
@@ -12,17 +13,21 @@ class Rule(NamedTuple):
     lead: str  # a pattern for what stands before the secret; like the hint, it reads lower-cased text
     # Given the text, a match of the lead, and the end of the string or line that it stands in.
     read: Callable[[str, re.Match[str], int], Iterable[Span]]
-    # The lead begins after the hint. So several rules share one long pattern, and a hook compiles it only once.
-    follows_hint: bool = False
+    # A short pattern after which the lead begins. So rules can share a long lead, and a hook compiles it only once.
+    opening: str = ""
 
     def leads(self, folded: str) -> Iterator[re.Match[str]]:
-        pattern = re.compile(self.lead)
-        if not self.follows_hint:
-            yield from pattern.finditer(folded)
-            return
+        if not self.opening:
+            return _compiled(self.lead).finditer(folded)
+        return self._leads_after_openings(folded)
+
+    def _leads_after_openings(self, folded: str) -> Iterator[re.Match[str]]:
         position = 0
-        while (position := folded.find(self.hint, position)) >= 0:
-            position += len(self.hint)
-            if lead := pattern.match(folded, position):
+        while opening := _compiled(self.opening).search(folded, position):
+            position = opening.end()
+            if lead := _compiled(self.lead).match(folded, position):
                 yield lead
                 position = lead.end()
+
+
+_compiled = cache(re.compile)

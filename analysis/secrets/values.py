@@ -32,7 +32,8 @@ _INSERTED = r"""(?x)
 """
 # These need words in them too.
 _REFERENCE = r"""(?x)
-    (?: \$(?:env:)?[A-Za-z_][\w.]*+(?<![a-z]\d\d)(?<!\d{3}) | %\w++% | @\w++@ | [$\#]?\{[\w.:!\[\]()'" -]++\} | \$\(\w++\)
+    (?: \$(?:env:)?[A-Za-z_][\w.]*+(?<![a-z]\d\d)(?<!\d{3}) | %\w++% | @\w++@
+      | [$\#]?\{[\w.:!\[\]()'" -]++\} | \$\(\w++\)
       | <[\w |/.:-]++> | \[[A-Za-z_ -]++\] | \([A-Za-z_ -]++\)
       | (?: [~.]{0,2}/ | [A-Z]:\\\\? ) [\w.-]++ (?: [/\\]++[\w.-]*+ )*+
     ) [,;.:)\]}]{0,3}+ $
@@ -98,7 +99,7 @@ def is_code(value: str, line: str) -> bool:
     if not code:
         return bool(re.match(r"""[(\[{]++(?:$|[bf]?["']|\d,)|\(\)|\\$""", value)) and _brackets_fit(line)
     names = code["names"]
-    if re.fullmatch(r"\w++[!?]?|\([A-Za-z]++\d{2,}+\)", value):
+    if re.fullmatch(r"\$?\w++[!?]?|\([A-Za-z]++\d{2,}+\)", value):
         return False
     # Chance seldom makes four small letters in a row, or a capital and four.
     begins_well = bool(re.match(r"(?:[a-z_]{4}|[A-Z][a-z]{4}|[a-z]{1,2}\d\d[a-z]{4}|[a-z]{2,3}\.[a-z_]{3})", names))
