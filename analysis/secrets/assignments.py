@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from continuity.analysis.secrets.names import Test, test_for
+from continuity.analysis.secrets.names import SWITCH, Test, test_for
 from continuity.analysis.secrets.quoting import Span, Value, line_after, line_before, value_at
 from continuity.analysis.secrets.rule import Rule
 from continuity.analysis.secrets.values import JUDGED, is_code, is_name, is_password, is_random, is_token, is_words
@@ -24,7 +24,7 @@ _SIGN = rf"""(?x: [a-z0-9_.-]{{0,40}}+ (?P<name_end>) (?:
 ) )"""
 # Most mentions of a token or a key are in code or prose. A pattern dismisses these far faster than a function can.
 _MAY_BE_ASSIGNED = r"""(?x:(?! [a-z0-9_.-]{0,40}+ (?:
-    [);/\[{<] | \((?!["'`\\]) | ,(?!\ ?value) | \ (?!is|value)[a-z]{1,16}+\ [a-z] | [`'"]\ (?!is|value)[a-z]
+    [);/\[{<] | \((?!["'`\\]) | ,(?!\ ?value) | \ (?!is|value)[a-z]{1,7}+\ [a-z] | [`'"]\ (?!is|value)[a-z]
 ) ))"""
 _UNLIKELY = r"""(?!\S{8})|[a-z_.]{1,60}+[(\[,)][\s)]"""
 _LEAD = rf"(?:(?P<loose>(?<=pass)|(?<=pw))|){_SIGN}(?(loose)(?=\S)|(?!{_UNLIKELY}))"
@@ -94,7 +94,7 @@ def _takes_secret(name: str, before: str, call: str) -> bool:
 
 def _spaced_test(name: str, before: str, line: str, test: Test) -> Test | None:
     if name.startswith("-") and not before[-1:].isalnum():
-        is_switch = re.match(r"--?(?:no|ask|prompt|with|use|show|reset|skip)-", name)
+        is_switch = re.match(SWITCH, name)
         return None if is_switch or re.match(r"--?[a-z][a-z-]*+(?:[ =]|$)|[A-Z_]++\]?(?: |$)", line) else test
     if re.search(_SPACED, before) and (test is not is_password or "machine" in before or name != "password"):
         return test

@@ -8,6 +8,9 @@ from continuity.analysis.secrets.values import JUDGED, is_password, is_random, i
 
 Test = Callable[[str], bool]
 
+# An option that takes no value, though it speaks of a secret.
+SWITCH = r"--?(?:no|ask|prompt|with|use|show|reset|skip)-"
+
 # Each reads one lower-cased word of a name.
 _PASSWORD = r".*(?:password|passwd|passphrase)|(?:db|pg|ssh|store|key|require|smtp|admin|root|user|bind)(?:pass|pwd?)"
 _TOKEN = r".*(?:secret|token)|(?:api|access|secret|private|priv|account|auth|master|app|license)key|psk|masterauth"

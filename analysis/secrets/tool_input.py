@@ -2,10 +2,10 @@
 
 import re
 from bisect import bisect_right
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
-from continuity.analysis.secrets.names import test_for
+from continuity.analysis.secrets.names import SWITCH, test_for
 from continuity.analysis.secrets.redaction import redact, scrub_and_cut, scrub_tool_text
 from continuity.analysis.secrets.search import find_secrets
 from continuity.analysis.secrets.values import REDACTED, is_password, is_token
@@ -55,6 +55,13 @@ def _first_text(fields: dict[Any, Any], *names: str) -> str:
     return next((fields[name][-200:] for name in names if isinstance(fields.get(name), str)), "")
 
 
+def _names_secret(option: Any, item: Any) -> bool:
+    """A list holds no prose, so here even a plain word after `--password` is one."""
+    if not isinstance(option, str) or not isinstance(item, str) or re.fullmatch(r"--?[a-z][a-z-]*+(?:=.*)?", item):
+        return False
+    return bool(re.fullmatch(r"--[\w-]++", option)) and not re.match(SWITCH, option) and is_secret_field(option, item)
+
+
 def _as_word(item: Any, before: Any) -> str:
     """A stand-in that neither falls apart nor opens a string. A place in it is the same place in the item."""
     if not isinstance(item, str) or not item:
@@ -68,6 +75,9 @@ def _as_word(item: Any, before: Any) -> str:
 
 def _without_passwords(items: list[Any], program: str) -> list[Any]:
     """Read a list as a command line, and take out each password from where it starts to the end of its word."""
+    for index, (option, item) in enumerate(pairwise(items), 1):
+        if _names_secret(option, item):
+            items[index] = redact(item, [(0, len(item))], 0, len(item))
     words = [_as_word(item, before) for before, item in zip([None, *items], items, strict=False)]
     starts = list(accumulate((len(word) + 1 for word in words), initial=len(program) + 1))
     for start, end in sorted(find_secrets(" ".join([program, *words])), reverse=True):

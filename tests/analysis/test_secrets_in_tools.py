@@ -33,6 +33,7 @@ def test_a_password_among_the_arguments_goes_whole(form):
     results = [scrub_tool_input(filled(form, password(chance))) for _ in range(1000)]
     assert len([result for result in results if result != expected]) < 5
     assert scrub_tool_input(filled(form, "it's two words")) == expected
+    assert scrub_tool_input(filled(form, "swordfish")) == expected
     assert scrub_tool_input(expected) == expected
 
 
