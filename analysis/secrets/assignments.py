@@ -100,8 +100,10 @@ def _spaced_test(name: str, before: str, line: str, test: Test) -> Test | None:
         return test
     if name.lower() == "password" and re.match(r"[NE]?'", line) and (name.isupper() or re.search(_IN_SQL, before)):
         return test
-    if re.fullmatch(r"[\s\d→+>-]*+(?:login\s++\S++\s++)?", before) and re.fullmatch(
-        r"\S++\s*+", line
+    if (
+        name.islower()
+        and re.fullmatch(r"[\s\d→+>-]*+(?:login\s++\S++\s++)?", before)
+        and re.fullmatch(r"\S++\s*+", line)
     ):  # .netrc, redis.conf
         return (is_password if name == "requirepass" else is_token) if test is is_password else is_random
     return test if line.startswith("=") else None
@@ -112,6 +114,8 @@ def _is_literal(text: str, lead: re.Match[str], name: str, before: str, value: V
     word, sign = text[value.start : value.end], lead["sign"] or ""
     if value.quoted:
         return not (text[value.end] == "`" and word.endswith(")") and is_code(word, word))
+    if sign in (":", "=") and _is_minified(name, before, word):
+        return False
     line = line_after(text, value.start, limit)
     rest = line[len(word) :]
     in_call = _in_brackets(before) or (rest or word[-1])[0] == "," == line.rstrip()[-1:]
@@ -147,6 +151,13 @@ def _is_literal(text: str, lead: re.Match[str], name: str, before: str, value: V
     if sign == ":" and text[value.end : value.end + 1] == '"':  # "passwd:shell"
         return False
     return in_shell or (not rest.strip() and (sign.rstrip() in (":", "=") or bool(lead["pair"])))
+
+
+def _is_minified(name: str, before: str, word: str) -> bool:
+    """Code without spaces is as dense as a password, so it is known by what leads up to it."""
+    is_member = "." in name or before.endswith(("{", ",", ";", "("))
+    is_dense = sum(map(before.count, "(){}")) >= 3
+    return is_member and is_dense and not name.isupper() and bool(re.match(r"(?:[\w$]{0,3}+|[a-z]++)[^\w@#%^]", word))
 
 
 def _in_brackets(before: str) -> bool:

@@ -49,6 +49,10 @@ _CODE = rf"""(?x)
     (?P<names> {_NAME} (?: (?: [?!]?\. | -> | :: ) \#? {_NAME} )*+ )
     (?: (?P<bracket> (?:\?\.|!|\.)? [(\[<{{] ) | [!?]? [,;:)\]}}]{{0,4}}+ $ | (?P<goes_on> [,;=+)|&] ) )
 """
+_SURELY_CODE = r"""(?x)
+    \$?[a-z]{2,}+ (?: \.[a-z_]{4,}+\( | (?:::|->)[a-z_]{3} ) | JSON\.
+  | \([a-z_]++\)(?:\.|->)[a-z_]{3} | \(?\d++[uUL]*+<<\d | 0x[\dA-Fa-f]{1,8}+[,;)]
+"""
 _BRACKETS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 
@@ -95,6 +99,8 @@ def is_name(value: str) -> bool:
 
 def is_code(value: str, line: str) -> bool:
     """Say whether a value without quotes is an expression. `line` runs from its start to the end of its line."""
+    if re.match(_SURELY_CODE, value):
+        return True
     code = re.match(_CODE, value)
     if not code:
         return bool(re.match(r"""[(\[{]++(?:$|[bf]?["']|\d,)|\(\)|\\$""", value)) and _brackets_fit(line)
@@ -104,8 +110,6 @@ def is_code(value: str, line: str) -> bool:
     # Chance seldom makes four small letters in a row, or a capital and four.
     begins_well = bool(re.match(r"(?:[a-z_]{4}|[A-Z][a-z]{4}|[a-z]{1,2}\d\d[a-z]{4}|[a-z]{2,3}\.[a-z_]{3})", names))
     if code["bracket"]:
-        if re.match(r"[a-z]{2,}+\.[a-z_]{4,}+\(|JSON\.", value):
-            return True
         if begins_well and _reads(value) and not re.search(r"[;~@]|[)\]]\w", value):
             return True
         is_short = re.match(r"""[a-z_.]{3,}+\d{0,3}+[(\[]|[A-Za-z]{1,2}[(\[](?:["']|[a-z_]*+\d?[,)\]])""", value)

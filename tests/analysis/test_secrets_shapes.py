@@ -83,6 +83,8 @@ def test_a_password_that_a_person_chose_goes_and_nothing_else(around):
         "conn = connect(password=pw1, user=u)",
         "connect(\n    password=pw1,\n)",
         "self.password = value",
+        "class A{run(){return f({password:e,strength:t}),t.lastToken=r,g(t)}}",
+        "FLAG_PRIVKEY = (1<<21),\n  PrivateKeyInfo *p8inf);\nmy $pwd = $ftp->pwd;",
         "PASSWORD_FILE=/run/secrets/db password_min_length=12 TOKEN_URL=https://example.test/token",
         "token_count=123456789 SECRET_NAME=prod-db-2031 password_hash: 5f4dcc3b5aa765d61d83",
         f"PUBLIC_KEY={noise(40)} cache_key: {noise(40)}",
