@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from continuity.analysis.masking import Mask
-from continuity.events.envelope import Body, Draft, Envelope, Record, decode, payload_type, random_key
+from continuity.events.envelope import Body, Draft, Envelope, Record, decode, facts_of, random_key
 from continuity.events.log import Log, Selection
 from continuity.events.types import ContentErased, ContextCompacted, HandoffSaved, TurnExtended, TurnRecorded
 
@@ -87,8 +87,7 @@ class Erasure:
 
     def _consider(self, record: Record) -> None:
         envelope, body = record
-        payload_type(envelope)  # text cannot be found in an event of an unknown type
-        facts = orjson.loads(envelope.facts)
+        facts = facts_of(envelope)
         covered, mask = self.target.covers(envelope, facts), self.target.mask
         if covered and mask:
             keys = (envelope.project, envelope.family, envelope.session, facts.get("turn_id"), facts.get("handoff_id"))

@@ -1,12 +1,12 @@
 """Commands about turns."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-import orjson
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from continuity.commands.command import Command, Context, Decision, Input
-from continuity.commands.fields import AnyCase, Key, Label, Text, Time, ToolInput, ToolOutput, Vector
+from continuity.commands.extensions import ExtendTurn, stored_revision
+from continuity.commands.fields import AnyCase, Key, Time, Vector
 from continuity.commands.identity import (
     Address,
     Session,
@@ -16,45 +16,33 @@ from continuity.commands.identity import (
     segment_at,
     session_in_family,
 )
-from continuity.commands.state import FamilyHead, ModelHead, State, SubagentHead, TurnHead
+from continuity.commands.state import FamilyHead, ModelHead, State, SubagentHead
+from continuity.commands.turn_content import TurnContent
 from continuity.events.envelope import Draft, Envelope, event_id, random_key
 from continuity.events.errors import ContinuityError
-from continuity.events.types import Role, ToolCall, TurnBody, TurnExtended, TurnKind, TurnRecorded, TurnsAbandoned
+from continuity.events.types import Role, TurnKind, TurnRecorded, TurnsAbandoned
 
 SUPPLIED_MODEL = "supplied"
 
 
-class Tool(Input):
-    name: Label
-    input: ToolInput = None
-    output: ToolOutput | None = None
-    error: bool = False
-    rejected: bool = False
+class Growth(Input):
+    """The revision at which each part of a reply last changed, so that an extension holds only what is new."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _error_as_text(cls, fields: Any) -> Any:
-        """Runtimes give `error` as a flag, as null or as the message itself."""
-        if not isinstance(fields, dict) or isinstance(error := fields.get("error", False), bool):
-            return fields
-        output = "\n".join(str(part) for part in (fields.get("output"), error) if part)
-        return fields | {"error": bool(error), "output": output or None}
+    blocks: int
+    tools: tuple[int, ...]
 
 
-class RecordTurn(Command):
+class RecordTurn(Command, TurnContent):
     session: Session
     role: Annotated[Role, AnyCase]
-    content: Text
     turn_id: Key = Field(default_factory=random_key)  # unique in the family
     source_key: Key | None = None  # a host's own id for the turn, unique in the store
     parent: Key | None = None  # the source key of the turn before, which tells a resume from a fork
     revision: int = 0  # grows with each late block or result; a higher one extends the stored turn
+    growth: Growth | None = None  # without it, every part counts as changed
     timestamp: Time | None = None
     kind: TurnKind = "message"
     agent: Key | None = None
-    speaker: Label | None = None
-    about: Text | None = None
-    tools: tuple[Tool, ...] = ()
     embedding: Vector | None = None
     embedding_model: Key | None = None
 
@@ -63,7 +51,7 @@ class RecordTurn(Command):
         stated = context.now if self.timestamp is None else min(self.timestamp, context.now)
         address = yield from find_family(state, self.session, stated, event_id(self.parent) if self.parent else None)
         if known := self._known(state, address):
-            yield self._extension(state, known) or known
+            yield self._extension(context, known) or known
             return
 
         source_key = self._key_in(address.family)
@@ -78,7 +66,7 @@ class RecordTurn(Command):
             at = context.lifecycle.effective_time(self.timestamp, previous, context.now, family_at)
             address = yield from find_segment(context, address, at, source_key)
             yield from announce_session(state, self.session, address, at, source_key)
-        yield address.draft(self._recorded(state, at), source_key, at, self.embedding)
+        yield address.draft(self._recorded(context, at), source_key, at, self.embedding)
 
     def _key_in(self, family: str) -> str:
         return self.source_key or f"turn:{family}\n{self.turn_id}"
@@ -90,27 +78,31 @@ class RecordTurn(Command):
                 return known
         return None
 
-    def _extension(self, state: State, known: Envelope) -> Draft | None:
-        if not self.revision:
+    def _extension(self, context: Context, known: Envelope) -> Draft | None:
+        stored = stored_revision(context.state, known) if self.revision else None
+        if stored is None or self.revision <= stored:
             return None
-        head = state.get(TurnHead, known.id) or TurnHead(orjson.loads(known.facts).get("revision", 0))
-        if head.erased or self.revision <= head.revision:
-            return None
-        return Draft(
-            TurnExtended(turn=known.id, revision=self.revision, body=self._body()),
-            f"extension:{known.id}:{self.revision}",
-            known.occurred_at,
-            known.project,
-            known.family,
-            known.segment,
-            known.session,
+        growth = self.growth or Growth(blocks=self.revision, tools=(self.revision,) * len(self.tools))
+        places = tuple(place for place, revision in enumerate(growth.tools) if revision > stored)
+        results_only = growth.blocks <= stored
+        extension = ExtendTurn.model_construct(  # these fields are scrubbed already
+            turn=known.id,
+            revision=self.revision,
+            places=places,
+            results_only=results_only,
+            content="" if results_only else self.content,
+            speaker=self.speaker,
+            about=self.about,
+            tools=tuple(self.tools[place] for place in places),
+            results_at=tuple(self.results_at[place] for place in places if place < len(self.results_at)),
         )
+        return extension.draft(known, context.now)
 
-    def _recorded(self, state: State, at: int) -> TurnRecorded:
+    def _recorded(self, context: Context, at: int) -> TurnRecorded:
         model = width = None
         if self.embedding:
             model, width = self.embedding_model or SUPPLIED_MODEL, len(self.embedding) // 4
-            require_width(state, model, width)
+            require_width(context.state, model, width)
         return TurnRecorded(
             turn_id=self.turn_id,
             role=self.role,
@@ -120,12 +112,9 @@ class RecordTurn(Command):
             stated_at=None if self.timestamp == at else self.timestamp,
             embedding_model=model,
             width=width,
-            body=self._body(),
+            results_at=self.result_times(at, context.now),
+            body=self.body(),
         )
-
-    def _body(self) -> TurnBody:
-        tools = tuple(ToolCall(**vars(tool)) for tool in self.tools)
-        return TurnBody(content=self.content, speaker=self.speaker, about=self.about, tools=tools)
 
 
 class AbandonTurns(Command):

@@ -3,7 +3,7 @@
 import os
 from functools import lru_cache
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -113,17 +113,30 @@ def seal(draft: Draft, position: int, previous_hash: str, recorded_at: int) -> R
 
 
 def decode(record: Record) -> Event:
+    """In today's shape, whichever version was stored."""
     envelope, body = record
     payload = payload_type(envelope)
     try:
         fields = orjson.loads(envelope.facts)
         if body:
             fields["body"] = orjson.loads(body.content)
-        return Event(envelope, payload.model_validate(fields), body.vectors if body else None)
-    except (ValueError, TypeError):
+        data = payload.model_validate(_upgraded(payload, envelope.version, fields))
+    except (ValueError, TypeError, AttributeError):
         raise StoreError(
             f"the log is damaged at position {envelope.position}; run `continuity verify` and restore a backup"
         ) from None
+    return Event(envelope, data, body.vectors if body else None)
+
+
+def facts_of(envelope: Envelope) -> dict[str, Any]:
+    """In today's shape too, for a look that needs no body. A fact that has its default value is absent."""
+    return _upgraded(payload_type(envelope), envelope.version, orjson.loads(envelope.facts))
+
+
+def _upgraded(payload: type[Payload], version: int, fields: dict[str, Any]) -> dict[str, Any]:
+    while version < payload.version:
+        fields, version = payload.upgrade(version, fields), version + 1
+    return fields
 
 
 def payload_type(envelope: Envelope) -> type[Payload]:

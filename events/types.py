@@ -36,6 +36,11 @@ class Payload(Model):
     type: ClassVar[str]
     version: ClassVar[int] = 1
 
+    @classmethod
+    def upgrade(cls, version: int, fields: dict[str, Any]) -> dict[str, Any]:
+        """The stored fields of an older version, in the shape of the next. `body` may be absent."""
+        raise ValueError(f"{cls.type} has no version {version}")
+
 
 class SegmentOpened(Payload):
     type = "segment_opened"
@@ -95,16 +100,27 @@ class TurnRecorded(Payload):
     stated_at: int | None = None  # the turn's own time, where its effective time differs
     embedding_model: str | None = None  # set where the body holds a vector that the caller supplied
     width: int | None = None
+    results_at: tuple[int | None, ...] = ()  # for each tool, when its result arrived, where that is after the turn
     body: TurnBody | None = None
 
 
 class TurnExtended(Payload):
-    """Later blocks or results arrived. The body is the whole turn as it now stands."""
+    """Later blocks or results arrived. The body holds the turn's text, and the tool calls that are new or complete."""
 
     type = "turn_extended"
+    version = 2
     turn: str
     revision: int
+    places: tuple[int, ...] = ()  # for each tool, its index among all those of the turn
+    results_at: tuple[int | None, ...] = ()
+    results_only: bool = False  # the text stands as it was, and is left out
     body: TurnBody | None = None
+
+    @classmethod
+    def upgrade(cls, version: int, fields: dict[str, Any]) -> dict[str, Any]:
+        """Version 1 repeats every tool of the turn."""
+        tools = (fields.get("body") or {}).get("tools", ())
+        return fields | {"places": list(range(len(tools)))}
 
 
 class TurnsAbandoned(Payload):

@@ -18,7 +18,7 @@ from continuity.projections.projector import FileProjector
 from continuity.projections.view import View
 
 _IN_PROJECT = "project IN (SELECT value FROM json_each(:keys))"
-_TOUCHING = ("turns", "handoffs", "marks", "entities", "touches", "aliases", "sessions")
+_TOUCHING = ("turns", "late_results", "handoffs", "marks", "entities", "touches", "aliases", "sessions")
 _HEAT_SHOWN = 20
 
 
@@ -73,6 +73,7 @@ def _wanted_entries(view: View, keys: tuple[str, ...], bound: str) -> dict[str, 
     for time, segment, *latest in view.rows(
         f"""SELECT time, segment,
                 (SELECT max(position) FROM turns WHERE segment IN (s.segment, s.parent)),
+                (SELECT max(position) FROM late_results WHERE segment IN (s.segment, s.parent)),
                 (SELECT max(position) FROM marks WHERE segment IN (s.segment, s.parent)),
                 (SELECT max(coalesce(replaced_at, position)) FROM handoffs WHERE segment = s.segment),
                 (SELECT max(position) FROM sessions

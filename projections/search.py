@@ -22,6 +22,7 @@ from continuity.projections.search_lists import (
     id_key,
 )
 from continuity.projections.search_sketches import append_sketches
+from continuity.projections.turns import timed_calls
 
 # A document's record: each field with its `struct` code.
 RECORD_FIELDS = {
@@ -40,6 +41,7 @@ EXTENDS = 1  # a later version of a turn, which takes its thread, voice and kind
 SILENT = 2  # tool calls and no words
 ASKS = 4
 AMBIENT = 8  # from a timer or the host, and from no party to the conversation
+RESULT = 16  # a tool's result: no version of its turn, but terms that the turn has from the time when it arrived
 
 # Begins a term that stands beside the text: in a turn's tool calls, or in the title of a section's handoff.
 ASIDE = " "
@@ -48,12 +50,12 @@ _RECORD = struct.Struct("=" + "".join(RECORD_FIELDS.values()))
 
 
 def tool_text(tool: ToolCall) -> str:
-    return "\n".join(filter(None, (" ".join((tool.name, *_values(tool.input))), tool.output)))
+    return "\n".join(filter(None, (_call_text(tool), tool.output)))
 
 
 class SearchProjector(TableProjector):
     name = "search"
-    version = 3
+    version = 4
     schema = {
         "search_lists": (LISTS_SCHEMA,),
         "search_postings": (POSTINGS_SCHEMA,),
@@ -74,7 +76,7 @@ class SearchProjector(TableProjector):
             if type(data) is TurnRecorded and data.body:
                 batch.add_turn(envelope, data, data.body)
             elif type(data) is TurnExtended and data.body:
-                batch.add_version(envelope, data.turn, data.body, 0, 0, EXTENDS)
+                batch.add_extension(envelope, data, data.body)
             elif type(data) is HandoffSaved and data.body:
                 batch.add_handoff(envelope, data, data.body)
         batch.write()
@@ -93,24 +95,43 @@ class _Batch:
         name = f"{envelope.segment} {envelope.session} {turn.agent} {ambient}"
         thread = self._thread(envelope.project, envelope.family, name)
         role = "assistant" if turn.agent else turn.role  # whoever prompts a subagent is not the person
-        self.add_version(envelope, envelope.id, body, thread, self._voice(role, body.speaker), AMBIENT * ambient)
+        calls, results = _calls_and_results(turn) if body.tools else ("", [])
+        voice = self._voice(role, body.speaker)
+        self._add_version(envelope, envelope.id, body, calls, (thread, voice), AMBIENT * ambient)
+        self._add_results(envelope, envelope.id, results)
 
-    def add_version(self, envelope: Envelope, turn: str, body: TurnBody, thread: int, voice: int, flags: int) -> None:
+    def add_extension(self, envelope: Envelope, extension: TurnExtended, body: TurnBody) -> None:
+        if extension.results_only:
+            results = [(at or envelope.occurred_at, tool.output or "") for tool, at in timed_calls(extension)]
+        else:
+            calls, results = _calls_and_results(extension)
+            self._add_version(envelope, extension.turn, body, calls, (0, 0), EXTENDS)
+        self._add_results(envelope, extension.turn, results)
+
+    def _add_version(
+        self, envelope: Envelope, turn: str, body: TurnBody, calls: str, whose: tuple[int, int], flags: int
+    ) -> None:
+        """`whose` is its thread and its voice."""
         text = f"{body.about}\n{body.content}" if body.about else body.content
         found = terms(text)
         length = len(found)
         if "?" in body.content or "？" in body.content:
             flags |= ASKS
         if body.tools:
-            calls = "\n".join(map(tool_text, body.tools))
             found += _aside(calls)
             if not text.strip():
                 text, flags = calls, flags | SILENT
         time = envelope.occurred_at
         record = _RECORD.pack(
-            envelope.position, time, time, id_key(turn), crc32(text.encode()), thread, voice, length, 0, flags
+            envelope.position, time, time, id_key(turn), crc32(text.encode()), *whose, length, 0, flags
         )
         self._documents[TURNS].append((record, found))
+
+    def _add_results(self, envelope: Envelope, turn: str, results: Sequence[tuple[int, str]]) -> None:
+        for at, output in results:
+            if output:
+                fields = (envelope.position, at, at, id_key(turn), crc32(output.encode()), 0, 0, 0, 0, EXTENDS | RESULT)
+                self._documents[TURNS].append((_RECORD.pack(*fields), _aside(output)))
 
     def add_handoff(self, envelope: Envelope, saved: HandoffSaved, body: HandoffBody) -> None:
         parsed, sections = split_handoff(envelope.position, body)
@@ -126,6 +147,17 @@ class _Batch:
         for corpus, documents in self._documents.items():
             first = append_records(self._db, corpus, [record for record, _ in documents])
             append_postings(self._db, corpus, first, [found for _, found in documents])
+
+
+def _calls_and_results(turn: TurnRecorded | TurnExtended) -> tuple[str, list[tuple[int, str]]]:
+    """All that was known at the turn's time, and each result that came later, with its time."""
+    calls = list(timed_calls(turn))
+    known = "\n".join(_call_text(tool) if at else tool_text(tool) for tool, at in calls)
+    return known, [(at, tool.output or "") for tool, at in calls if at]
+
+
+def _call_text(tool: ToolCall) -> str:
+    return " ".join((tool.name, *_values(tool.input)))
 
 
 def _row_id(db: sqlite3.Connection, table: str, columns: Sequence[str], *values: str | None) -> int:

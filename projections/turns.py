@@ -1,7 +1,8 @@
 """The turns, each in every version that it has had, and how to read them back."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import orjson
@@ -47,8 +48,16 @@ class Turn(NamedTuple):
         return [ToolCall(**tool) for tool in orjson.loads(self.tools_json)] if self.tools_json else []
 
 
+# A call stands as the latest event told it, and without its result until that has arrived.
+_TOOLS_JSON = """(SELECT '[' || group_concat(call) || ']' FROM (
+    SELECT iif(result_at > :time, json_remove(call, '$.output', '$.error', '$.rejected'), call) AS call FROM tool_calls
+    WHERE turn = turns.origin AND position <= :position AND (replaced_at IS NULL OR replaced_at > :position)
+    ORDER BY place))"""
+_COLUMNS = ", ".join(Turn._fields[:-1])
+
+
 def turns_where(view: View, condition: str, order: str = IN_ORDER, limit: int = -1, **values: object) -> list[Turn]:
-    sql = f"SELECT {', '.join(Turn._fields)} FROM turns WHERE {condition} AND {CURRENT} {order} LIMIT {limit:d}"
+    sql = f"SELECT {_COLUMNS}, {_TOOLS_JSON} FROM turns WHERE {condition} AND {CURRENT} {order} LIMIT {limit:d}"
     return [Turn(*row) for row in view.rows(sql, **values)]
 
 
@@ -59,40 +68,69 @@ def turns_at(view: View, positions: Sequence[int]) -> dict[int, Turn]:
 
 
 # sqlite3 binds None far more slowly than an empty string.
-_VALUES = ("nullif(?, '')" if name in ("agent", "speaker", "about", "tools_json") else "?" for name in Turn._fields)
-_INSERT = f"INSERT INTO turns ({', '.join(Turn._fields)}) VALUES ({', '.join(_VALUES)})"
+_VALUES = ("nullif(?, '')" if name in ("agent", "speaker", "about") else "?" for name in Turn._fields[:-1])
+_INSERT = f"INSERT INTO turns ({_COLUMNS}) VALUES ({', '.join(_VALUES)})"
+_INSERT_CALL = "INSERT INTO tool_calls (turn, place, position, result_at, call) VALUES (?, ?, ?, ?, ?)"
 
 
 class TurnsProjector(TableProjector):
     name = "turns"
-    version = 1
+    version = 2
     schema = {
         "turns": (
             """CREATE TABLE turns (position INTEGER PRIMARY KEY, time INTEGER, replaced_at INTEGER, origin INTEGER,
                 id TEXT, turn_id TEXT, project TEXT, family TEXT, segment TEXT, session TEXT, agent TEXT, role TEXT,
-                kind TEXT, speaker TEXT, about TEXT, content TEXT, tools_json TEXT)""",
+                kind TEXT, speaker TEXT, about TEXT, content TEXT)""",
             "CREATE INDEX turns_by_id ON turns (id)",
             "CREATE INDEX turns_by_segment ON turns (segment, time, origin, replaced_at)",
             "CREATE INDEX turns_by_project ON turns (project, time, origin)",
-        )
+        ),
+        # Apart from their turn, so that a late result copies nothing else. `turn` is its origin.
+        "tool_calls": (
+            """CREATE TABLE tool_calls (turn INTEGER, place INTEGER, position INTEGER, replaced_at INTEGER,
+                result_at INTEGER, call TEXT)""",
+            "CREATE INDEX calls_by_turn ON tool_calls (turn, place)",
+        ),
+        # Results alone make no new version of a turn, so files learn of them here.
+        "late_results": (
+            "CREATE TABLE late_results (position INTEGER PRIMARY KEY, project TEXT, segment TEXT)",
+            "CREATE INDEX late_results_by_segment ON late_results (segment)",
+        ),
     }
 
     def apply(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
-        db.executemany(
-            _INSERT,
-            [
-                _row(envelope, data, data.body)
-                for envelope, data, _ in events
-                if type(data) is TurnRecorded and data.body
-            ],
-        )
+        rows, calls = [], []
+        for envelope, data, _ in events:
+            if type(data) is TurnRecorded and data.body:
+                rows.append(_row(envelope, data, data.body))
+                if tools := data.body.tools:
+                    calls += _calls(envelope.position, range(len(tools)), envelope, data)
+        db.executemany(_INSERT, rows)
+        db.executemany(_INSERT_CALL, calls)
         for envelope, data, _ in events:
             if type(data) is TurnExtended and data.body:
-                for turn in turns_where(View(db, envelope.position), "id = :id", id=data.turn):
-                    db.execute(
-                        "UPDATE turns SET replaced_at = ? WHERE position = ?", (envelope.position, turn.position)
-                    )
-                    db.execute(_INSERT, (envelope.position, *turn[1:-4], *_text(data.body)))
+                _extend(db, envelope, data, data.body)
+
+
+def timed_calls(turn: TurnRecorded | TurnExtended) -> Iterator[tuple[ToolCall, int | None]]:
+    """Each of the event's calls, with the time of its result where that is after the turn's."""
+    return zip(turn.body.tools if turn.body else (), chain(turn.results_at, repeat(None)), strict=False)
+
+
+def _extend(db: sqlite3.Connection, envelope: Envelope, extension: TurnExtended, body: TurnBody) -> None:
+    position = envelope.position
+    found = db.execute(f"SELECT {_COLUMNS} FROM turns WHERE id = ? AND replaced_at IS NULL", (extension.turn,))
+    for turn in [Turn._make((*row, None)) for row in found]:
+        db.executemany(
+            "UPDATE tool_calls SET replaced_at = ? WHERE turn = ? AND place = ? AND replaced_at IS NULL",
+            [(position, turn.origin, place) for place in extension.places],
+        )
+        db.executemany(_INSERT_CALL, _calls(turn.origin, extension.places, envelope, extension))
+        if extension.results_only:
+            db.execute("INSERT INTO late_results VALUES (?, ?, ?)", (position, turn.project, turn.segment))
+        else:
+            db.execute("UPDATE turns SET replaced_at = ? WHERE position = ?", (position, turn.position))
+            db.execute(_INSERT, (position, *turn[1:-4], *_text(body)))
 
 
 def _row(envelope: Envelope, turn: TurnRecorded, body: TurnBody) -> tuple[object, ...]:
@@ -114,5 +152,13 @@ def _row(envelope: Envelope, turn: TurnRecorded, body: TurnBody) -> tuple[object
 
 
 def _text(body: TurnBody) -> tuple[str, ...]:
-    tools = orjson.dumps([vars(tool) for tool in body.tools]).decode() if body.tools else ""
-    return body.speaker or "", body.about or "", body.content, tools
+    return body.speaker or "", body.about or "", body.content
+
+
+def _calls(
+    origin: int, places: Sequence[int], envelope: Envelope, turn: TurnRecorded | TurnExtended
+) -> list[tuple[object, ...]]:
+    return [
+        (origin, place, envelope.position, result_at or 0, orjson.dumps(vars(tool)).decode())
+        for place, (tool, result_at) in zip(places, timed_calls(turn), strict=False)
+    ]

@@ -6,7 +6,7 @@ from typing import Any
 
 from continuity.commands.identity import Session
 from continuity.commands.sessions import Split
-from continuity.commands.turns import Tool
+from continuity.commands.turn_content import Tool
 from continuity.sources.ancestry import forget_oldest
 from continuity.sources.blocks import CALLS, block_text, blocks_of, content_text, message_blocks
 from continuity.sources.claude_sessions import first_message, session_cleared_at
@@ -152,7 +152,9 @@ class _Transcript(Conversation):
         output = content_text(block.get("content"))
         failed = bool(block.get("is_error"))
         refused = block.get("is_error") is not False and is_refusal(output)
-        tool = self.result(str(block.get("tool_use_id")), output, error=failed and not refused, rejected=refused)
+        tool = self.result(
+            str(block.get("tool_use_id")), output, origin.at, error=failed and not refused, rejected=refused
+        )
         if refused and (reason := refusal_reason(output)):
             self.say(origin, "user", reason, "rejection", about=tool and _described(tool))
         elif not failed and (tool.name == "AskUserQuestion" if tool else output.startswith("User has answered")):

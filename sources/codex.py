@@ -109,7 +109,7 @@ class _Rollout(Conversation):
                 self._call(item, at)
             case "function_call_output" | "custom_tool_call_output":
                 output, error, rejected = outcome_of(item.get("output"))
-                self.result(str(item.get("call_id")), output, error=error, rejected=rejected)
+                self.result(str(item.get("call_id")), output, at, error=error, rejected=rejected)
             case _ if kind not in _BOOKKEEPING:
                 raise ValueError(f"unknown record type {kind!r:.40}")
 

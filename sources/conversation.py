@@ -9,7 +9,8 @@ from continuity.commands.command import Command
 from continuity.commands.fields import MAX_TEXT
 from continuity.commands.identity import Session
 from continuity.commands.sessions import RecordCompaction
-from continuity.commands.turns import AbandonTurns, RecordTurn, Tool
+from continuity.commands.turn_content import Tool
+from continuity.commands.turns import AbandonTurns, Growth, RecordTurn
 from continuity.events.types import Role, TurnKind
 from continuity.sources.ancestry import Ancestry, forget_oldest
 from continuity.sources.own_output import LEFT_OUT, is_own_tool, runs_continuity, without_records
@@ -40,6 +41,8 @@ class _Call:
     reply: "_Reply"
     tool: Tool
     shows_own_output: bool
+    revision: int  # of the reply, when the call was made or completed
+    result_at: int | None = None
 
 
 @dataclass(slots=True)
@@ -49,6 +52,7 @@ class _Reply:
     texts: list[str] = field(default_factory=list)
     tools: list[_Call] = field(default_factory=list)
     revision: int = 0
+    blocks_revision: int = 0  # when it last got a text or a call
     delivered: int = 0
     has_results: bool = False
 
@@ -144,17 +148,21 @@ class Conversation:
 
     def write(self, text: str) -> None:
         if self._open and (text := without_records(text).strip()):
-            self._grow(self._open).texts.append(text)
+            self._add_block(self._open).texts.append(text)
 
     def call(self, call_id: str, name: str, arguments: object) -> None:
         # Ids are not unique, so a result goes to the latest call of its id.
         self._calls[call_id] = None
         if self._open and not is_own_tool(name):
-            call = _Call(self._open, Tool.of(name=name, input=arguments), runs_continuity(arguments))
-            self._grow(self._open).tools.append(call)
+            tool = Tool.of(name=name, input=arguments)
+            reply = self._add_block(self._open)
+            call = _Call(reply, tool, runs_continuity(arguments), reply.revision)
+            reply.tools.append(call)
             self._calls[call_id] = call
 
-    def result(self, call_id: str, output: str, *, error: bool = False, rejected: bool = False) -> Tool | None:
+    def result(
+        self, call_id: str, output: str, at: int | None = None, *, error: bool = False, rejected: bool = False
+    ) -> Tool | None:
         """Complete a call, and return it."""
         if call_id not in self._calls and self.resumed:
             raise NeedsHistoryError
@@ -167,6 +175,7 @@ class Conversation:
         call.tool = outcome.model_copy(update={"input": call.tool.input})
         self._reopen(call.reply)
         self._grow(call.reply).has_results = True
+        call.revision, call.result_at = call.reply.revision, at
         return call.tool
 
     def compacted(self, origin: Origin, summary: str | None) -> None:
@@ -186,9 +195,15 @@ class Conversation:
         reply, self._open = self._open, None
         if reply and reply.revision > reply.delivered:
             reply.delivered = reply.revision
-            content = storable("\n\n".join(reply.texts))
-            tools = [call.tool for call in reply.tools]
-            self.commands.append(RecordTurn.of(content=content, tools=tools, revision=reply.revision, **reply.fields))
+            command = RecordTurn.of(
+                content=storable("\n\n".join(reply.texts)),
+                tools=[call.tool for call in reply.tools],
+                results_at=[call.result_at for call in reply.tools],
+                revision=reply.revision,
+                growth=Growth(blocks=reply.blocks_revision, tools=tuple(call.revision for call in reply.tools)),
+                **reply.fields,
+            )
+            self.commands.append(command)
 
     def _begin_turn(self) -> None:
         self.finish()
@@ -202,6 +217,10 @@ class Conversation:
         if reply is not self._open:
             self.finish()
             self._open = reply
+
+    def _add_block(self, reply: _Reply) -> _Reply:
+        reply.blocks_revision = self._grow(reply).revision
+        return reply
 
     def _grow(self, reply: _Reply) -> _Reply:
         # A reply of nothing but thinking is never stored, so it must not become anyone's parent.

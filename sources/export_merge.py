@@ -8,11 +8,10 @@ from collections.abc import Callable
 from functools import singledispatchmethod
 from typing import Any
 
-import orjson
-
 from continuity.analysis.masking import FORGOTTEN
 from continuity.commands.carrying import Carry, CarryAdoption, CarryAlias
 from continuity.commands.command import Command
+from continuity.commands.extensions import ExtendTurn
 from continuity.commands.handoffs import SaveHandoff
 from continuity.commands.identity import KEYLESS
 from continuity.commands.projects import DEFAULT_PROJECT, Project
@@ -22,7 +21,7 @@ from continuity.commands.state import ModelHead, State
 from continuity.commands.supersession import Supersede
 from continuity.commands.turns import AbandonTurns, RecordTurn
 from continuity.events import types
-from continuity.events.envelope import Envelope, Event
+from continuity.events.envelope import Envelope, Event, facts_of
 from continuity.events.log import Log
 from continuity.sources.export_erasures import erasure_times
 from continuity.sources.export_file import ExportFile
@@ -67,8 +66,6 @@ class Merge:
                 case types.ProjectAliased() if envelope.project:
                     joined = [data.former, *(key for key, now in self._aliases.items() if now == data.former)]
                     self._aliases |= dict.fromkeys(joined, envelope.project)
-                case types.TurnExtended():
-                    self._referred[data.turn] = None
                 case types.TurnsAbandoned():
                     self._referred |= dict.fromkeys(data.turns)
                 case types.SegmentOpened() if data.forked_from:
@@ -99,14 +96,22 @@ class Merge:
 
     @_translate.register
     def _turn(self, turn: types.TurnRecorded, event: Event) -> Command | None:
-        return self._record_turn(event.envelope, turn, turn.body, turn.revision, **self._vector(turn, event.vectors))
+        envelope = event.envelope
+        command = RecordTurn.of(
+            session=self._session(envelope),
+            parent=self._sessions.get(envelope.session, {}).get("parent"),
+            timestamp=envelope.occurred_at,
+            **turn.model_dump(include={"turn_id", "role", "kind", "agent", "revision", "results_at"}),
+            **(turn.body.model_dump() if turn.body else {"content": FORGOTTEN}),
+            **self._vector(turn, event.vectors),
+        )
+        # A stored key joins several of a caller's keys, and may be longer than one of them may be.
+        return command.model_copy(update={"source_key": envelope.source_key})
 
     @_translate.register
     def _extension(self, extension: types.TurnExtended, event: Event) -> Command | None:
-        first = self._referred[extension.turn]
-        if not (first and isinstance(first.data, types.TurnRecorded) and extension.body):
-            return None
-        return self._record_turn(first.envelope, first.data, extension.body, extension.revision)
+        body = extension.body
+        return ExtendTurn.of(**extension.model_dump(exclude={"body"}), **body.model_dump()) if body else None
 
     @_translate.register
     def _abandonment(self, abandoned: types.TurnsAbandoned, event: Event) -> Command | None:
@@ -188,21 +193,6 @@ class Merge:
         counts = touched.body.counts if touched.body else {}
         return _carry(event, TouchConcepts.of, project=self._project(event.envelope.project), counts=counts)
 
-    def _record_turn(
-        self, first: Envelope, turn: types.TurnRecorded, body: types.TurnBody | None, revision: int, **vector: Any
-    ) -> Command:
-        command = RecordTurn.of(
-            session=self._session(first),
-            parent=self._sessions.get(first.session, {}).get("parent"),
-            timestamp=first.occurred_at,
-            revision=revision,
-            **turn.model_dump(include={"turn_id", "role", "kind", "agent"}),
-            **(body.model_dump() if body else {"content": FORGOTTEN}),
-            **vector,
-        )
-        # A stored key joins several of a caller's keys, and may be longer than one of them may be.
-        return command.model_copy(update={"source_key": first.source_key})
-
     def _vector(self, turn: types.TurnRecorded, vectors: bytes | None) -> dict[str, Any]:
         """A supplied vector, unless its model's name stands for another width here."""
         model = self._state.get(ModelHead, turn.embedding_model)
@@ -240,7 +230,7 @@ def _has_grown(data: types.Payload, known: Envelope) -> bool:
     """A turn that was first read in mid-reply here may have been whole when it was first read there."""
     if not isinstance(data, types.TurnRecorded) or not data.body:
         return False
-    return data.revision > int(orjson.loads(known.facts).get("revision", 0))
+    return data.revision > int(facts_of(known).get("revision", 0))
 
 
 def _carry(event: Event, build: Callable[..., Command], facts: dict[str, Any] | None = None, **fields: Any) -> Command:

@@ -65,7 +65,9 @@ class Entries(Conversation):
             case "toolResult" | "tool":
                 exit_code = fields_of(message.get("details")).get("exitCode")
                 failed = bool(message.get("isError") or exit_code)
-                self.result(str(message.get("toolCallId")), content_text(message.get("content")), error=failed)
+                self.result(
+                    str(message.get("toolCallId")), content_text(message.get("content")), origin.at, error=failed
+                )
             case "bashExecution":
                 self.say(origin, "user", f"! {message['command']}", "command")
             case "system":

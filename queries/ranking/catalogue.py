@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from continuity.projections.search import AMBIENT, EXTENDS, RECORD_FIELDS, SILENT
+from continuity.projections.search import AMBIENT, EXTENDS, RECORD_FIELDS, RESULT, SILENT
 from continuity.projections.search_lists import read_records
 from continuity.projections.view import END_OF_TIME, View
 
@@ -82,12 +82,14 @@ class Catalogue(Columns):
         self.order = nearly_sorted[np.argsort((self.lane << 32 | self.origin)[nearly_sorted], kind="stable")]
 
     def _link(self, versions: Array) -> None:
-        """Tie later versions of turns to their first, and note when each version gave way to the next."""
+        """Tie later versions and results of turns to their first, and note when each version gave way to the next."""
         origins = self.origin[versions] = self.first_with(self["key"][versions])
         for field in ("thread", "voice"):
             self[field][versions] = self[field][origins]
         self["flags"][versions] |= self["flags"][origins] & AMBIENT
-        chain = np.flatnonzero(np.isin(self.origin, origins))
+        is_result = self["flags"] & RESULT > 0
+        self.replaced_at[is_result] = 0  # a result never stands by itself
+        chain = np.flatnonzero(np.isin(self.origin, origins) & ~is_result)
         chain = chain[np.argsort(self.origin[chain], kind="stable")]
         followed = self.origin[chain[:-1]] == self.origin[chain[1:]]
         self.replaced_at[chain[:-1][followed]] = self["position"][chain[1:][followed]]

@@ -25,6 +25,10 @@ class Corpus:
         self.documents = catalogue.order[_standing(scope, name, catalogue)[catalogue.order]]
         self.slot_of = np.full(len(catalogue), -1, np.int32)
         self.slot_of[self.documents] = np.arange(len(self), dtype=np.int32)
+        # The terms of a turn's calls and results come from all its documents that had arrived by this moment.
+        slot_of_origin = np.full(len(catalogue), -1, np.int32)
+        slot_of_origin[catalogue.origin[self.documents]] = self.slot_of[self.documents]
+        self._aside_slot_of = np.where(catalogue.visible(scope.view), slot_of_origin[catalogue.origin], -1)
         opens_thread = np.diff(catalogue.lane[self.documents], prepend=-1) != 0
         self.thread_starts = np.flatnonzero(opens_thread)
         self.thread = np.cumsum(opens_thread, dtype=np.int32) - 1
@@ -59,6 +63,15 @@ class Corpus:
         return self.field("flags", slots) & flag > 0
 
     @cached_property
+    def digests(self) -> Array:
+        """By slot, equal for equal texts. A bare tool call is told by its results too."""
+        digests = self.column("digest").copy()
+        parts = np.flatnonzero(self._aside_slot_of > self.slot_of)
+        parts = parts[self.flagged(SILENT, self._aside_slot_of[parts])]
+        np.add.at(digests, self._aside_slot_of[parts], self.catalogue["digest"][parts])
+        return digests
+
+    @cached_property
     def spoken(self) -> int:
         """How many documents have words of their own."""
         return len(self) - int(np.count_nonzero(self.column("flags") & SILENT))
@@ -90,13 +103,13 @@ class Corpus:
         blocks = list(range(len(self.catalogue) // BLOCK_DOCUMENTS + 1))
         return self._view.rows(_POSTINGS.format(condition), corpus=self.name, blocks=str(blocks), **values)
 
-    def occurrences(self, postings: list[tuple[str, int, bytes]]) -> tuple[Array, Array]:
+    def occurrences(self, postings: list[tuple[str, int, bytes]], *, aside: bool = False) -> tuple[Array, Array]:
         """The slots that those postings name, and how often each is named."""
         if not postings:
             return _NOWHERE
         _, blocks, offsets = zip(*postings, strict=True)
         starts = np.repeat(np.array(blocks) * BLOCK_DOCUMENTS, [len(each) // 2 for each in offsets])
-        slots = self.slot_of[starts + np.frombuffer(b"".join(offsets), np.uint16)]
+        slots = (self._aside_slot_of if aside else self.slot_of)[starts + np.frombuffer(b"".join(offsets), np.uint16)]
         slots = np.sort(slots[slots >= 0])
         firsts = np.flatnonzero(np.concatenate([[True], slots[1:] != slots[:-1], [True]]))
         return (slots[firsts[:-1]].astype(np.intp), firsts[1:] - firsts[:-1]) if len(slots) else _NOWHERE

@@ -65,7 +65,7 @@ class Search:
         slots = np.flatnonzero(eligible)
         slots = slots[self.corpus.best_first(slots, scores[slots])]
         distinct = np.zeros(len(slots), np.bool_)
-        distinct[np.unique(self.corpus.field("digest", slots), return_index=True)[1]] = True
+        distinct[np.unique(self.corpus.digests[slots], return_index=True)[1]] = True
         return np.concatenate([slots[distinct][:size], slots[~distinct][:copies]])
 
 

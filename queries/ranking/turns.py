@@ -145,7 +145,7 @@ def _admitted(search: Search, shortlist: Shortlist, signals: Signals, replies: A
 
 def _folded(corpus: Corpus, shortlist: Shortlist, order: Sequence[int], limit: int) -> list[tuple[int, int | None]]:
     """The best distinct documents, and then, while there is room, repeats, each with the one that it repeats."""
-    readings, digests = shortlist.readings, corpus.field("digest", shortlist.slots).tolist()
+    readings, digests = shortlist.readings, corpus.digests[shortlist.slots].tolist()
     distinct: list[int] = []
     repeats = []
     for index in order:

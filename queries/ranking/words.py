@@ -114,7 +114,7 @@ def _look_up(corpus: Corpus, weights: dict[str, float]) -> list[_Term]:
     found = []
     for term, weight in weights.items():
         slots, counts = corpus.occurrences(postings[term])
-        aside, _ = corpus.occurrences(postings[ASIDE + term])
+        aside, _ = corpus.occurrences(postings[ASIDE + term], aside=True)
         roots, _ = corpus.occurrences([row for root in _roots(term) for row in postings[root]])
         rarity = _rarity(min(len(slots) + _ASIDE_COUNT * len(aside), documents), documents)
         found.append(_Term(term, weight, weight * rarity, slots, counts, aside, roots))

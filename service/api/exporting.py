@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-import orjson
-
 from continuity.api.store import Methods
 from continuity.commands.chain import Chain
-from continuity.events.envelope import Record
+from continuity.events.envelope import Record, facts_of
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.log import Selection
 from continuity.events.types import ContentErased, Model
@@ -94,5 +92,5 @@ def _of_project(records: Iterator[Record], keys: tuple[str, ...]) -> Iterator[Re
         if envelope.project in keys:
             ids.add(envelope.id)
             yield record
-        elif envelope.type == ContentErased.type and not ids.isdisjoint(orjson.loads(envelope.facts)["bodies"]):
+        elif envelope.type == ContentErased.type and not ids.isdisjoint(facts_of(envelope)["bodies"]):
             yield record

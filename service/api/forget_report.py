@@ -2,12 +2,10 @@
 
 from datetime import datetime
 
-import orjson
-
 from continuity.analysis.cleaning import one_line
 from continuity.analysis.masking import FORGOTTEN, texts_in
 from continuity.commands.erasure import Change, Erasure, sources_of, subject_of
-from continuity.events.envelope import Record, decode
+from continuity.events.envelope import Record, decode, facts_of
 from continuity.events.log import Log
 from continuity.events.times import to_datetime
 from continuity.events.types import HandoffSaved, Model, TurnExtended, TurnRecorded
@@ -46,7 +44,7 @@ def report_on(erasure: Erasure, log: Log | None, *, pending: bool) -> Forgetting
     derived = 0
     changes = erasure.changes()
     for change in changes:
-        envelope, facts = change.envelope, orjson.loads(change.envelope.facts)
+        envelope, facts = change.envelope, facts_of(change.envelope)
         if envelope.type in (TurnRecorded.type, TurnExtended.type):
             turns.setdefault(subject_of(envelope, facts), change)
         elif envelope.type == HandoffSaved.type:

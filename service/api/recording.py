@@ -4,8 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-import orjson
-
 from continuity.api.store import Methods
 from continuity.commands.command import Command
 from continuity.commands.handoffs import SaveHandoff
@@ -13,6 +11,7 @@ from continuity.commands.sessions import ChangeSession, RecordCompaction, Split
 from continuity.commands.signals import ActivateEntity
 from continuity.commands.turn_fields import turn_command
 from continuity.commands.writer import Outcome
+from continuity.events.envelope import facts_of
 from continuity.events.errors import ContinuityError
 from continuity.events.times import Timestamp, to_milliseconds
 from continuity.events.types import Model, Role, SplitReason
@@ -150,7 +149,7 @@ class Recording(Methods):
     def _save(self, command: SaveHandoff) -> HandoffReceipt:
         [outcome] = self._store.handle([command])
         assert outcome.envelope and outcome.envelope.project
-        facts = orjson.loads(outcome.envelope.facts)
+        facts = facts_of(outcome.envelope)
         return HandoffReceipt(
             project=outcome.envelope.project,
             handoff_id=facts["handoff_id"],
