@@ -1,33 +1,33 @@
-"""Finds a text that is to be forgotten, however it is cased, composed or wrapped, and puts a marker in its place."""
+"""Finds what is to be forgotten in a text or in a structure of texts, and puts a marker in its place."""
 
-import re
-import unicodedata
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import BaseModel
+
+from continuity.analysis.spellings import any_spelling, any_spelling_within_json
 
 FORGOTTEN = "[forgotten]"
 
 
-class Mask:
-    def __init__(self, text: str) -> None:
-        forms = dict.fromkeys((text, unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)))
-        self._pattern = _any_of([r"\s+".join(map(re.escape, form.split())) for form in forms])
-        # JSON spells quotes, backslashes and controls in its own way, so its text is probed for a run without them.
-        self._probe = _any_of([re.escape(max(re.split(r'[\s"\\\x00-\x1f]', form), key=len)) for form in forms])
+class Mask(ABC):
+    marker: ClassVar[str]
 
+    @abstractmethod
     def may_be_in(self, json: str) -> bool:
         """A quick test that never says no wrongly."""
-        return bool(self._probe.search(json))
+
+    @abstractmethod
+    def over_text(self, text: str) -> str: ...
 
     def is_in(self, text: str) -> bool:
-        return bool(self._pattern.search(text))
+        return self.over_text(text) != text
 
     def over(self, value: Any) -> Any:
         """A copy of a text, or of a structure of texts, with every match masked. A model's field names are no text."""
         if isinstance(value, str):
-            return FORGOTTEN.join(self._pattern.sub(FORGOTTEN, part) for part in value.split(FORGOTTEN))
+            return self.over_text(value)
         if isinstance(value, BaseModel):
             return value.model_copy(update={name: self.over(field) for name, field in value})
         if isinstance(value, dict):
@@ -37,6 +37,20 @@ class Mask:
         if type(value) in (int, float) and self.is_in(str(value)):  # a PIN among a tool's arguments
             return self.over(str(value))
         return value
+
+
+class TextMask(Mask):
+    marker = FORGOTTEN
+
+    def __init__(self, text: str) -> None:
+        self._pattern = any_spelling(text)
+        self._probe = any_spelling_within_json(text)
+
+    def may_be_in(self, json: str) -> bool:
+        return bool(self._probe.search(json))
+
+    def over_text(self, text: str) -> str:
+        return FORGOTTEN.join(self._pattern.sub(FORGOTTEN, part) for part in text.split(FORGOTTEN))
 
 
 def texts_in(value: Any) -> Iterator[str]:
@@ -49,7 +63,3 @@ def texts_in(value: Any) -> Iterator[str]:
     elif isinstance(value, list | tuple):
         for item in value:
             yield from texts_in(item)
-
-
-def _any_of(patterns: list[str]) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.IGNORECASE)

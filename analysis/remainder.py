@@ -4,6 +4,7 @@ import re
 from difflib import SequenceMatcher
 from typing import Any
 
+from continuity.analysis.alignment import common_text
 from continuity.analysis.masking import FORGOTTEN
 
 _TOKEN = re.compile(rf"{re.escape(FORGOTTEN)}|\w+|\W")
@@ -40,6 +41,9 @@ def _text_remainder(mine: str, theirs: str) -> str:
         return mine
     if _is_cut_from(theirs, mine):
         return theirs
+    if (aligned := common_text(mine, theirs)) is not None:
+        return aligned
+    # They differ by more than their markers, so only a comparison word by word is left.
     tokens, others = _TOKEN.findall(mine), _TOKEN.findall(_with_gaps(theirs))
     parts: list[str] = []
     for change, start, end, _, _ in SequenceMatcher(None, tokens, others).get_opcodes():

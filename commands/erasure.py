@@ -62,6 +62,11 @@ class Erasure:
             self._consider(record)
             self._seen = record.envelope.position
 
+    @property
+    def met_altered_body(self) -> bool:
+        """Whether a body was changed or deleted by hand, and so may differ from what was projected of it."""
+        return bool(self._altered)
+
     def changes(self) -> list[Change]:
         summaries = [Change(envelope, None) for envelope in self._summaries if self._may_retell(envelope)]
         return sorted([*self._changes, *summaries], key=lambda change: change.envelope.position)
@@ -82,12 +87,17 @@ class Erasure:
         self._seen = 0
         self._changes: list[Change] = []
         self._touched: set[str] = set()
+        self._altered: set[str] = set()
         self._summaries: list[Envelope] = []
         self._first_erased: dict[str, int] = {}  # the time of a turn, by its session and by its segment
 
     def _consider(self, record: Record) -> None:
         envelope, body = record
         facts = facts_of(envelope)
+        if envelope.body_digest != (body.digest() if body else None):
+            self._altered.add(envelope.id)
+        elif envelope.type == ContentErased.type:
+            self._altered.difference_update(facts["bodies"])
         covered, mask = self.target.covers(envelope, facts), self.target.mask
         if covered and mask:
             keys = (envelope.project, envelope.family, envelope.session, facts.get("turn_id"), facts.get("handoff_id"))

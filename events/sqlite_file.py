@@ -5,7 +5,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -33,24 +33,51 @@ class DamagedFileError(StoreError):
         self.path = path
 
 
+class ForeignFileError(StoreError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} was not written by Continuity; move it away, or choose another home with --home")
+
+
 class SqliteFile:
-    def __init__(self, path: Path, synchronous: str, page_size: int = 4096, patience: float = PATIENCE_SECONDS) -> None:
+    """A database that has tables, but none of `own_tables`, is another program's, and is left as it is."""
+
+    def __init__(
+        self,
+        path: Path,
+        own_tables: Collection[str],
+        synchronous: str,
+        page_size: int = 4096,
+        patience: float = PATIENCE_SECONDS,
+    ) -> None:
         self.path = path
         self.lock = threading.RLock()
         try:
             _create_for_owner(path)
+            self._inode = path.stat().st_ino
         except OSError as error:
             remedy = _REMEDIES[sqlite3.SQLITE_FULL if error.errno == errno.ENOSPC else sqlite3.SQLITE_CANTOPEN]
             raise StoreError(f"cannot create {path} ({error.strerror}); {remedy}") from None
         try:
             self.connection = sqlite3.connect(path, timeout=patience, isolation_level=None, check_same_thread=False)
             self.connection.execute(f"PRAGMA page_size = {page_size}")  # it takes effect on a new file only
+            if (tables := tables_in(self.connection)) and tables.isdisjoint(own_tables):
+                self.connection.close()
+                raise ForeignFileError(path)
+            for each in (path, *side_files(path)):
+                _close_to_others(each)  # a copy from a backup has the mode that `cp` gave it
             self._enter_wal_mode(patience)
             self.connection.execute(f"PRAGMA synchronous = {synchronous}")
             self.connection.execute("PRAGMA secure_delete = ON")
             self.connection.execute("PRAGMA fullfsync = ON")  # a plain fsync on macOS stops at the drive's cache
         except sqlite3.Error as error:
             raise self.explain(error) from None
+
+    def is_gone(self) -> bool:
+        """Whether it was deleted or replaced, so that this connection is to a file that nobody else sees."""
+        try:
+            return self.path.stat().st_ino != self._inode
+        except OSError as error:
+            return isinstance(error, FileNotFoundError)
 
     @contextmanager
     def transaction(self, mode: str = "IMMEDIATE") -> Iterator[sqlite3.Connection]:
@@ -84,7 +111,9 @@ class SqliteFile:
 
     def explain(self, error: sqlite3.Error) -> StoreError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        # A read falls short where the write-ahead log was deleted under another process.
+        is_short = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_IOERR_SHORT_READ
+        if is_short or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             return DamagedFileError(self.path, error)
         remedy = _REMEDIES.get(code, "run `continuity doctor`")
         kind = BusyError if code == sqlite3.SQLITE_BUSY else StoreError
@@ -103,21 +132,48 @@ class SqliteFile:
                 time.sleep(0.01)
 
 
+def tables_in(db: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")}
+
+
+def side_files(path: Path) -> list[Path]:
+    return [Path(f"{path}-{suffix}") for suffix in ("wal", "shm")]
+
+
+def delete_database(path: Path) -> None:
+    for each in (*side_files(path), path):
+        each.unlink(missing_ok=True)
+
+
 def _create_for_owner(path: Path) -> None:
     """SQLite gives its side files the mode of the main one."""
     folder = path.parent
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not path.exists():
-        # A folder that was made for the store is closed to others. One with other things in it is not ours to change.
-        if all(entry.name in (".gitignore", "config.toml") for entry in folder.iterdir()):
-            _close_to_others(folder)
-        # Closing a descriptor of a file that is open elsewhere in the process would drop SQLite's locks on it,
-        # so only a new file is opened here.
-        os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
-    _close_to_others(path)  # a copy from a backup has the mode that `cp` gave it
+    if path.exists():
+        return
+    # A folder that was made for the store is closed to others. One with other things in it is not ours to change.
+    if all(entry.name in (".gitignore", "config.toml") for entry in folder.iterdir()):
+        _close_to_others(folder)
+    if any(map(Path.exists, side_files(path))):
+        _drop_orphaned_side_files(path)
+    if path.exists():
+        return
+    # Closing a descriptor of a file that is open elsewhere in the process would drop SQLite's locks on it,
+    # so only a new file is opened here.
+    os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
+
+
+def _drop_orphaned_side_files(path: Path) -> None:
+    """A process that has the deleted file open still holds them, and a new file must not share them."""
+    from filelock import FileLock
+
+    with FileLock(path.with_name(".continuity-create.lock"), mode=0o600):
+        if not path.exists():  # else they are those of a file that another process has just made
+            for each in side_files(path):
+                each.unlink(missing_ok=True)
 
 
 def _close_to_others(path: Path) -> None:
-    if (mode := path.stat().st_mode) & 0o077:
-        with suppress(OSError):  # some file systems have no modes
+    with suppress(OSError):  # some file systems have no modes
+        if (mode := path.stat().st_mode) & 0o077:
             path.chmod(mode & 0o700)

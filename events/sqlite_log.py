@@ -8,7 +8,7 @@ from typing import Any
 
 from continuity.events.envelope import random_key
 from continuity.events.errors import StoreError
-from continuity.events.log import FORMAT, Log
+from continuity.events.log import FORMAT, Log, Tip
 from continuity.events.sqlite_file import PATIENCE_SECONDS, SqliteFile
 
 _SCHEMA = (
@@ -34,7 +34,7 @@ _SCHEMA = (
 
 class SqliteLog(Log):
     def __init__(self, path: Path, patience: float = PATIENCE_SECONDS) -> None:
-        self.file = SqliteFile(path, synchronous="FULL", patience=patience)
+        self.file = SqliteFile(path, {"bodies", "heads"}, synchronous="FULL", patience=patience)
         if self._format() == 0:
             self._create()
         if (found := self._format()) > FORMAT:
@@ -43,6 +43,12 @@ class SqliteLog(Log):
 
     def transaction(self) -> AbstractContextManager[object]:
         return self.file.transaction()
+
+    def tip(self) -> Tip:
+        """Every read and write starts here. One to a file that is gone would be lost, or project what the log lacks."""
+        if self.file.is_gone():
+            raise StoreError(f"{self.file.path} was moved or replaced while in use; start this program again")
+        return super().tip()
 
     def purge(self) -> bool:
         # `secure_delete` zeroes a deleted row, but not the copies left behind when it was moved between pages.

@@ -2,13 +2,10 @@
 
 import os
 import re
-import shutil
 from hashlib import sha256
 from pathlib import Path
 
 from continuity.events.errors import StoreError
-
-SCRATCH_PREFIX = "check-"  # of a temporary folder in the home
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -26,16 +23,27 @@ def write_atomically(path: Path, content: bytes) -> None:
         ) from None
 
 
-def remove(path: Path) -> None:
-    """Delete a file or a folder. It may hold erased text, so a failure is never passed over."""
+def remove_file(path: Path) -> None:
+    """It may hold erased text, so a failure is never passed over. A folder in its place is somebody else's."""
     try:
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
+        path.unlink()
     except OSError as error:
-        if path.exists():
+        if path.is_file():
             raise StoreError(f"cannot delete {path} ({error.strerror}); close what uses it, or delete it") from None
+
+
+def unfinished_name(name: str) -> str | None:
+    """The file that this one was to become, if it is what a killed `write_atomically` leaves."""
+    match = re.fullmatch(r"\.(.+)\.[0-9a-f]{8}\.partial", name)
+    return match[1] if match else None
+
+
+def starts_with(path: Path, pattern: bytes) -> bool:
+    try:
+        with path.open("rb") as file:
+            return bool(re.match(pattern, file.read(8192)))
+    except OSError:
+        return False
 
 
 def safe_name(key: str) -> str:

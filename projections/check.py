@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from continuity.events.log import Log, Tip
-from continuity.projections.atomic import SCRATCH_PREFIX
 from continuity.projections.files import Files
+from continuity.projections.leftovers import SCRATCH_PREFIX
 from continuity.projections.projector import FileProjector, TableProjector
 from continuity.projections.view import View
 from continuity.projections.views import Progress, Views, checkpoints
@@ -36,7 +36,7 @@ def differences(log: Log, views: Views, files: Files, progress: Progress | None 
     found = views.read(lambda view: _survey(view, views, projectors))
     # The rebuild holds the same text as the home, so it stays under the home's protection.
     with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=views.home) as scratch:
-        fresh = Views(Path(scratch), log, views.projectors, ())
+        fresh = Views(Path(scratch), log, views.projectors, {each.folder for each in projectors})
         try:
             fresh.read(lambda view: None, progress, found.tip)
             Files(fresh, projectors).flush(to=found.tip)
@@ -50,15 +50,20 @@ def differences(log: Log, views: Views, files: Files, progress: Progress | None 
     units = views.read(_units) | found.units | expected.units
     in_flux = changed | found.unflushed
     return [
-        Difference(*key, _problem(key, found.digests, expected.digests))
+        Difference(*key, _problem(key, found.digests, expected.digests, views.home))
         for key in sorted(found.digests.keys() | expected.digests.keys())
         if found.digests.get(key) != expected.digests.get(key) and (key[0], units.get(key)) not in in_flux
     ]
 
 
-def _problem(key: tuple[str, str], found: Collection[tuple[str, str]], expected: Collection[tuple[str, str]]) -> str:
+def _problem(
+    key: tuple[str, str], found: Collection[tuple[str, str]], expected: Collection[tuple[str, str]], home: Path
+) -> str:
     if key not in found:
-        return "is missing"
+        is_taken = "/" in key[1] and (home / key[1]).exists()
+        return (
+            "is missing until the file in its place, which is not Continuity's, is moved" if is_taken else "is missing"
+        )
     return "differs from a rebuild" if key in expected else "is not made by a rebuild"
 
 
@@ -68,14 +73,13 @@ def _survey(view: View, views: Views, file_projectors: Sequence[FileProjector]) 
         for projector in views.projectors
         for table in projector.schema
     }
-    for file_projector in file_projectors:
-        for path in (views.home / file_projector.folder).rglob("[!.]*"):
-            try:
-                with path.open("rb") as file:
-                    key = (file_projector.name, path.relative_to(views.home).as_posix())
-                    digests[key] = file_digest(file, "sha256").hexdigest()
-            except OSError:  # a folder, or a file that has just been replaced
-                continue
+    of_folder = {each.folder: each.name for each in file_projectors}
+    for path in views.own_files.listed().union(path for _, path in _units(view)):
+        try:
+            with (views.home / path).open("rb") as file:
+                digests[of_folder[path.partition("/")[0]], path] = file_digest(file, "sha256").hexdigest()
+        except OSError:  # it is missing, or has just been replaced
+            continue
     points = checkpoints(view.db)
     return _Survey(
         tip=Tip(view.position, points[views.projectors[0].name].hash),

@@ -1,11 +1,11 @@
 """Keeps the projected files in step with the tables, rewriting only the units that changed."""
 
-import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from continuity.events.envelope import GENESIS
 from continuity.events.log import Tip
-from continuity.projections.atomic import remove, write_atomically
+from continuity.projections.atomic import write_atomically
 from continuity.projections.projector import FileProjector
 from continuity.projections.view import View
 from continuity.projections.views import Checkpoint, Progress, Views, checkpoints, save_checkpoint
@@ -16,7 +16,11 @@ _BYTES_AT_A_TIME = 8_000_000
 
 
 class Files:
-    def __init__(self, views: Views, projectors: Sequence[FileProjector]) -> None:
+    def __init__(
+        self, views: Views, projectors: Sequence[FileProjector], on_taken: Callable[[Path], None] = lambda path: None
+    ) -> None:
+        """`on_taken` hears of a file that is not written, since somebody else's is in its place."""
+        self._on_taken = on_taken
         self.projectors = {projector.name: projector for projector in projectors}
         self._views = views
 
@@ -66,31 +70,32 @@ class Files:
         return [row for row in view.rows("SELECT DISTINCT projector FROM stale_units") if row[0] not in self.projectors]
 
     def _clear(self, view: View, projector: FileProjector) -> int:
-        remove(self._views.home / projector.folder)
+        self._views.remove_files(view.db, f"{projector.folder}/")
         view.db.execute("DELETE FROM files WHERE projector = ?", (projector.name,))
         view.db.execute("DELETE FROM file_parts WHERE projector = ?", (projector.name,))
         return 0
 
     def _write_some(self, view: View) -> int:
-        units = size = 0
+        units: dict[tuple[str, str], dict[str, bytes]] = {}
+        size = 0
         for name, unit in view.rows("SELECT projector, unit FROM stale_units LIMIT :limit", limit=_UNITS_AT_A_TIME):
-            size += self._write_unit(view, self.projectors[name], unit)
-            units += 1
-            if size > _BYTES_AT_A_TIME:
+            projector = self.projectors[name]
+            files = {f"{projector.folder}/{path}": content for path, content in projector.render(view, unit).items()}
+            units[name, unit] = files
+            if (size := size + sum(map(len, files.values()))) > _BYTES_AT_A_TIME:
                 break
-        return units
-
-    def _write_unit(self, view: View, projector: FileProjector, unit: str) -> int:
-        files = {f"{projector.folder}/{path}": content for path, content in projector.render(view, unit).items()}
-        for path, content in files.items():
-            write_atomically(self._views.home / path, content)
-        key = (projector.name, unit)
-        for (path,) in view.db.execute("SELECT path FROM files WHERE projector = ? AND unit = ?", key).fetchall():
-            if path not in files:
-                with contextlib.suppress(OSError):
-                    (self._views.home / path).unlink()
-                    (self._views.home / path).parent.rmdir()
-        view.db.execute("DELETE FROM files WHERE projector = ? AND unit = ?", key)
-        view.db.executemany("INSERT INTO files VALUES (?, ?, ?)", [(*key, path) for path in files])
-        view.db.execute("DELETE FROM stale_units WHERE projector = ? AND unit = ?", key)
-        return sum(map(len, files.values()))
+        of_unit = "FROM files WHERE projector = ? AND unit = ?"
+        earlier = {path for key in units for (path,) in view.db.execute(f"SELECT path {of_unit}", key)}
+        wanted = [path for files in units.values() for path in files]
+        own = self._views.own_files.claim(wanted, earlier)
+        for key, files in units.items():
+            view.db.execute(f"DELETE {of_unit}", key)
+            view.db.execute("DELETE FROM stale_units WHERE projector = ? AND unit = ?", key)
+            for path, content in files.items():
+                if path in own:
+                    write_atomically(self._views.home / path, content)
+                    view.db.execute("INSERT INTO files VALUES (?, ?, ?)", (*key, path))
+                else:
+                    self._on_taken(self._views.home / path)
+        self._views.own_files.remove(earlier.difference(wanted))
+        return len(units)

@@ -35,6 +35,10 @@ class HandoffFiles(FileProjector):
             number=number,
         )
         return {
-            f"{safe_name(project)}/HANDOFF_S{number}{f'-{index}' if index > 1 else ''}.md": markdown.encode()
-            for index, (markdown,) in enumerate(claimants, 1)
+            handoff_path(project, number, index): markdown.encode() for index, (markdown,) in enumerate(claimants, 1)
         }
+
+
+def handoff_path(project: str, number: int, index: int) -> str:
+    """`index` counts, from 1, the handoffs that claim the number."""
+    return f"{safe_name(project)}/HANDOFF_S{number}{f'-{index}' if index > 1 else ''}.md"

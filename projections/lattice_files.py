@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 import orjson
 
 from continuity.analysis.overlays import OVERLAYS, Overlay
 from continuity.events.times import to_datetime
-from continuity.projections.atomic import safe_name
+from continuity.projections.atomic import safe_name, starts_with
 from continuity.projections.lattice_graph import Fields, Graph, Node
 from continuity.projections.projector import FileProjector
 from continuity.projections.recap import recap_file
@@ -16,6 +17,12 @@ from continuity.projections.view import View
 _PLAIN_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,100}")  # safe on Windows too
 # JSON is YAML, but for these characters and for exponents.
 _NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+# How each kind of file starts. Sigma writes the same data in another layout, but for a recap's heading.
+_LAYOUTS = {
+    ".json": rb'\{\n(?:"format_version": 2,\n)?"nodes": \[\n\{"id":"',
+    ".yaml": rb'session_id: ".*"\n(?:format_version: 2\n)?turns:\n  - turn_id: ".*"\n    role: "',
+    ".txt": rb"COMPRESSED CONVERSATION RECAP \(\d+ key turns\)\n={80}\n",
+}
 
 
 class _SegmentFiles(FileProjector):
@@ -61,6 +68,10 @@ class OverlayFiles(_SegmentFiles):
 
 def file_stem(key: str) -> str:
     return key if _PLAIN_NAME.fullmatch(key) else safe_name(key)
+
+
+def has_own_layout(path: Path) -> bool:
+    return path.suffix in _LAYOUTS and starts_with(path, _LAYOUTS[path.suffix])
 
 
 def render_lattice(graph: Graph, stem: str, session_id: str, embeddings: bool) -> dict[str, bytes]:

@@ -30,7 +30,7 @@ class FileProjector(ABC):
 
     name: ClassVar[str]
     version: ClassVar[int]
-    folder: ClassVar[str]  # the folder of the home that its files go in; everything there is disposable
+    folder: ClassVar[str]  # the folder of the home that its files go in, perhaps beside a person's own
 
     @property
     def edition(self) -> str:

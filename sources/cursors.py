@@ -11,7 +11,7 @@ import orjson
 
 from continuity.events.errors import StoreError
 from continuity.events.log import Log
-from continuity.events.sqlite_file import DamagedFileError, SqliteFile
+from continuity.events.sqlite_file import DamagedFileError, SqliteFile, delete_database
 from continuity.sources.reader import Resumption
 
 SESSION_INDEX = "sessions.json"
@@ -59,8 +59,7 @@ class Cursors:
         try:
             self._file = _open(path)
         except DamagedFileError:
-            for suffix in ("", "-wal", "-shm"):
-                Path(f"{path}{suffix}").unlink(missing_ok=True)
+            delete_database(path)
             self._file = _open(path)
 
     def get(self, path: Path, options: str = "") -> Cursor | None:
@@ -118,7 +117,7 @@ class Cursors:
 
 
 def _open(path: Path) -> SqliteFile:
-    file = SqliteFile(path, synchronous="OFF")
+    file = SqliteFile(path, {"cursors"}, synchronous="OFF")
     try:
         file.connection.execute("CREATE TABLE IF NOT EXISTS cursors (path BLOB PRIMARY KEY, state BLOB NOT NULL)")
     except sqlite3.Error as error:

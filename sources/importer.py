@@ -32,6 +32,7 @@ class Destination(NamedTuple):
     lifecycle: Lifecycle
     handle: Handle
     erase: Erase
+    is_projected: Callable[[Path], bool]
 
 
 class _Job(NamedTuple):
@@ -82,7 +83,7 @@ class Importer:
         try:
             if given.is_dir():
                 found = files_under(given, self._to.home, lambda error: self._failed(error.filename, error))
-                yield from ((path, given) for path in found)
+                yield from ((path, given) for path in found if not self._to.is_projected(path))
             elif given.is_file():
                 yield given, given.parent if discovered else given
             else:

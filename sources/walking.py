@@ -25,12 +25,16 @@ def host_locations() -> list[Location]:
     lossless_claw = _moved("LCM_DATABASE_PATH", openclaw / "lcm.db")
     locations = (
         Location("claude-code", _moved("CLAUDE_CONFIG_DIR", user / ".claude") / "projects", ("**/*.jsonl",)),
-        Location("codex", _moved("CODEX_HOME", user / ".codex"), ("*sessions/**/rollout-*.jsonl*",)),
+        Location("codex", codex_folder(), ("*sessions/**/rollout-*.jsonl*",)),
         Location("pi", _moved("PI_CODING_AGENT_DIR", user / ".pi" / "agent") / "sessions", ("**/*.jsonl",)),
         Location("openclaw", openclaw / "agents", ("*/sessions/*.jsonl*", "*/agent/openclaw-agent.sqlite")),
         Location("lossless-claw", lossless_claw.parent, (lossless_claw.name,)),
     )
     return [location for location in locations if location.root.is_dir()]
+
+
+def codex_folder() -> Path:
+    return _moved("CODEX_HOME", Path.home() / ".codex").absolute()
 
 
 def files_under(folder: Path, home: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:

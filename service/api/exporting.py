@@ -13,6 +13,7 @@ from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.log import Selection
 from continuity.events.types import ContentErased, Model
 from continuity.projections.views import Progress
+from continuity.queries.scope import AsOf
 
 
 class Export(Model):
@@ -54,6 +55,11 @@ class Exporting(Methods):
             stream.write(line)
             lines += 1
         return lines - 2  # the first and the last are no events
+
+    def _export_sigma(self, folder: Path, *, project: str | None = None, as_of: AsOf = None) -> int:
+        from continuity.api.sigma_folder import write_sigma_folder
+
+        return self._store.ask(lambda scope: write_sigma_folder(scope, folder), as_of, project)
 
     def _keys_of(self, project: str) -> tuple[str, ...]:
         keys = self._store.ask(lambda scope: scope.project in scope.names.projects and scope.projects, project=project)

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from continuity.analysis.cleaning import one_line
-from continuity.analysis.masking import FORGOTTEN, texts_in
+from continuity.analysis.masking import texts_in
 from continuity.commands.erasure import Change, Erasure, sources_of, subject_of
 from continuity.events.envelope import Record, decode, facts_of
 from continuity.events.log import Log
@@ -62,18 +62,18 @@ def report_on(erasure: Erasure, log: Log | None, *, pending: bool) -> Forgetting
         handoffs=len(handoffs),
         others=len(notes) + derived,
         projects=mask.over(projects) if mask else projects,
-        excerpts=[_excerpt(change, log, masked=mask is not None) for change in quoted] if log else [],
+        excerpts=[_excerpt(change, log, mask.marker if mask else None) for change in quoted] if log else [],
         kept_keys=mask.over(sorted(erasure.keys)) if mask else [],
         pending=pending,
     )
 
 
-def _excerpt(change: Change, log: Log, *, masked: bool) -> Excerpt:
+def _excerpt(change: Change, log: Log, marker: str | None) -> Excerpt:
     envelope = change.envelope
-    record = Record(envelope, change.remains) if masked else log.at(envelope.position)
+    record = Record(envelope, change.remains) if marker else log.at(envelope.position)
     texts = list(texts_in(getattr(decode(record).data, "body", None))) if record else []
-    text = next((text for text in texts if text and (FORGOTTEN in text or not masked)), "")
-    start = max(0, text.find(FORGOTTEN) - _EXCERPT_LENGTH // 3) if masked else 0
+    text = next((text for text in texts if text and (marker or "") in text), "")
+    start = max(0, text.find(marker) - _EXCERPT_LENGTH // 3) if marker else 0
     end = start + _EXCERPT_LENGTH
     return Excerpt(
         mark=f"{_MARK_LETTERS.get(envelope.type, 'e')}{envelope.position}",

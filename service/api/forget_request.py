@@ -5,10 +5,11 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from continuity.analysis.masking import Mask
+from continuity.analysis.masking import TextMask
 from continuity.commands.command import Input
 from continuity.commands.erasure import Target
 from continuity.commands.fields import Key, Phrase
+from continuity.commands.stored_secrets import SecretsMask
 from continuity.events.errors import ContinuityError
 from continuity.events.log import Selection
 from continuity.events.times import to_milliseconds
@@ -24,11 +25,16 @@ class ForgetRequest(Input):
     project: Key | None = None
     since: Any = None
     until: Any = None
+    secrets: bool = False
 
     @model_validator(mode="after")
     def _names_something(self) -> Self:
-        if all(value is None for _, value in self):
-            raise ValueError("say what to forget: a text, turn, handoff, session, family, project or time range")
+        if self.secrets and self.text is not None:
+            raise ValueError("forget either a text or the secrets, one after the other")
+        if not self.secrets and all(value is None for name, value in self if name != "secrets"):
+            raise ValueError(
+                "say what to forget: a text, the secrets, a turn, handoff, session, family, project or time range"
+            )
         return self
 
     def target(self, everything: Scope) -> Target:
@@ -43,7 +49,7 @@ class ForgetRequest(Input):
             Selection(projects=projects, families=scope.families, session=self.session_id, since=since, until=until),
             turn=self._turn(scope) if self.turn else None,
             handoff_id=handoff_id,
-            mask=None if self.text is None else Mask(self.text),
+            mask=SecretsMask() if self.secrets else None if self.text is None else TextMask(self.text),
         )
 
     def _turn(self, scope: Scope) -> str:

@@ -1,5 +1,6 @@
 """Taking in history from files."""
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from continuity.api.lattices import Lattices
 from continuity.api.protecting import Protecting
+from continuity.capture.spool import Spool
 from continuity.commands.erasure import Erasure, Target
 from continuity.commands.lifecycle import Lifecycle
 from continuity.commands.projects import Project
@@ -16,7 +18,9 @@ from continuity.events.errors import ContinuityError, StoreError
 
 # The readers are loaded when an import starts, so that no other command pays for them.
 if TYPE_CHECKING:
+    from continuity.capture.intake import Intake
     from continuity.sources.lag import SourceLag
+    from continuity.sources.projects import Projects
     from continuity.sources.report import ImportReport, Tally
 
 PathName = str | os.PathLike[str]
@@ -67,6 +71,18 @@ class Importing(Lattices, Protecting):
         deadline = None if seconds is None else time.monotonic() + seconds
         return self._import([transcript, *subagents], deadline=deadline, discovered=True)
 
+    def _intake(self, projects: "Projects | None" = None, seconds: float = math.inf) -> "Intake":
+        from continuity.capture.intake import Intake, Recorder
+        from continuity.sources.projects import Projects
+
+        store = self._store
+        projects = projects or Projects(excluded=store.settings.excluded_projects)
+        return Intake(Recorder(store.home, store.log, projects, store.handle, self._import_transcript), seconds)
+
+    def _take_in_spool(self) -> None:
+        if Spool(self._store.home).due():
+            self._intake().take_all()
+
     def _source_lags(self) -> "list[SourceLag]":
         from continuity.sources.cursors import Cursors
         from continuity.sources.lag import lag_of
@@ -97,7 +113,7 @@ class Importing(Lattices, Protecting):
         def erase(bodies: Mapping[str, object]) -> None:
             self._erase(Erasure(store.log, Target(bodies=bodies)))
 
-        destination = Destination(store.home, store.log, lifecycle, store.handle, erase)
+        destination = Destination(store.home, store.log, lifecycle, store.handle, erase, store.views.own_files.holds)
         projects = Projects(project, store.settings.excluded_projects)
         with closing(Cursors(store.home, store.log)) as cursors:
             return Importer(destination, cursors, projects, progress, deadline).run(paths, discovered=discovered)

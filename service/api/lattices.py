@@ -1,7 +1,6 @@
 """Analysis, and the lattices and overlays built from it."""
 
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from continuity.analysis.cleaning import clean
@@ -14,7 +13,6 @@ from continuity.commands.analyses import DescribeOverlay, RecordCompression
 from continuity.commands.projects import Project
 from continuity.events.errors import ContinuityError
 from continuity.events.types import Model
-from continuity.projections.atomic import write_atomically
 from continuity.projections.lattice_graph import Graph
 from continuity.projections.views import Progress
 from continuity.queries.compaction import SMALLEST_BUDGET, Plan, plan_compression, tokens_in_context
@@ -22,7 +20,6 @@ from continuity.queries.overlays import OverlayTurns, overlay_turns
 from continuity.queries.pending import pending_turns
 from continuity.queries.resume import Resumed, find_segment, resume
 from continuity.queries.scope import AsOf, Scope
-from continuity.queries.sigma_export import sigma_files, sigma_names
 
 # These bring in NumPy, so they are loaded when they are first needed.
 if TYPE_CHECKING:
@@ -139,20 +136,6 @@ class Lattices(Methods):
     def describe_overlay(self, name: str, description: str | None, project: "str | Project | None" = None) -> None:
         """Have the project's turns scored against this text from now on. None brings back the built-in one."""
         self._store.handle([DescribeOverlay.of(overlay=_overlay(name).key, description=description, project=project)])
-
-    def _export_sigma(
-        self, folder: Path, *, project: str | None = None, family: str | None = None, as_of: AsOf = None
-    ) -> int:
-        """Write a `.sigma` folder, and return how many sessions it got."""
-
-        def write(scope: Scope) -> int:
-            names = sigma_names(scope)
-            for name, segment in names.items():
-                for path, content in sigma_files(scope.view, segment, name).items():
-                    write_atomically(folder / path, content)
-            return len(names)
-
-        return self._store.ask(write, as_of, project, family)
 
     @cached_property
     def _analyzer(self) -> "Analyzer":

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from continuity.api.forget_report import Forgetting, report_on
 from continuity.api.forget_request import ForgetRequest
@@ -33,6 +34,10 @@ class Backup(Model):
 
 
 class Protecting(Methods):
+    if TYPE_CHECKING:
+
+        def _take_in_spool(self) -> None: ...
+
     def forget(
         self,
         text: str | None = None,
@@ -45,8 +50,9 @@ class Protecting(Methods):
         since: Timestamp | None = None,
         until: Timestamp | None = None,
         dry_run: bool = False,
+        secrets: bool = False,
     ) -> Forgetting:
-        """Erase what fits all that is given, with all that derives from it. With `text`, only the matches go."""
+        """Erase what fits all that is given, with all that derives from it. With `text` or `secrets`, only those go."""
         request = ForgetRequest.of(
             text=text,
             turn=turn,
@@ -56,6 +62,7 @@ class Protecting(Methods):
             project=project,
             since=since,
             until=until,
+            secrets=secrets,
         )
         return self._forget(request, lambda preview: not dry_run)
 
@@ -101,16 +108,20 @@ class Protecting(Methods):
 
     def _forget(self, request: ForgetRequest, confirm: Callable[[Forgetting], bool]) -> Forgetting:
         store = self._store
+        self._take_in_spool()  # what a hook has only noted would come in after the erasure
         erasure = Erasure(store.log, store.ask(request.target))
         erasure.catch_up()
         preview = report_on(erasure, store.log, pending=sweep_is_due(store))
         if not confirm(preview):
             return preview
+        self._take_in_spool()
         return self._erase(erasure)
 
     def _erase(self, erasure: Erasure) -> Forgetting:
         event = self._store.writer.erase(erasure)
-        done = report_on(erasure, None, pending=not self._sweep(patient=True))
+        if erasure.met_altered_body:  # the projections may hold what it was before
+            self._store.views.discard()
+        done = report_on(erasure, None, pending=not self._sweep(patient=True, thorough=True))
         try:
             self._store.files.flush()  # here, so that the rebuild does not fall to the next hook
         except StoreError as error:
@@ -122,9 +133,9 @@ class Protecting(Methods):
         self._store.views.after_erasure = self._finish_erasure
         self._sweep(patient=False)
 
-    def _sweep(self, *, patient: bool) -> bool:
+    def _sweep(self, *, patient: bool, thorough: bool = False) -> bool:
         try:
-            return sweep(self._store, patient=patient)
+            return sweep(self._store, patient=patient, thorough=thorough)
         except StoreError as error:
             self._store.diagnostics.log("warning", "erasure_pending", cause=str(error))
             return False

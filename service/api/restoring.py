@@ -9,14 +9,12 @@ from continuity.api.recalling import Recalling
 from continuity.commands.served import RecordServed
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.types import RestoreServed
-from continuity.projections.atomic import write_atomically
+from continuity.projections.leftovers import keep_restore_output
 from continuity.queries.marks import Mark, reference_to
 from continuity.queries.recent_work import Focus, focus
 from continuity.queries.restore import RestoreRequest, restore
 from continuity.queries.restore_layout import Restore
 from continuity.queries.scope import AsOf, Scope
-
-OUTPUT_FILE = "warm_restore_output.md"
 
 
 class Restoring(Recalling):
@@ -70,7 +68,7 @@ class Restoring(Recalling):
     def _keep_output(self, text: str) -> None:
         # Written while the tables are being read, so that an erasure, which waits for readers, comes after it.
         try:
-            write_atomically(self._store.home / OUTPUT_FILE, f"{text}\n".encode())
+            keep_restore_output(self._store.home, text)
         except StoreError as error:
             self._store.diagnostics.log("warning", "restore_output_not_written", cause=str(error))
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from continuity.api.opening import open_log
+from continuity.api.opening import open_log, refuse_taken_names
 from continuity.commands.command import Command
 from continuity.commands.lifecycle import Lifecycle
 from continuity.commands.writer import Outcome, Writer
@@ -34,11 +34,12 @@ class Store:
         self.settings = Settings.load(self.home, settings)
         self.zone = time_zone(self.settings.timezone)
         self.diagnostics = Diagnostics(self.settings.log_level)
+        refuse_taken_names(self.home)
         self.log = open_log(self.home, self.settings)
         self.writer = Writer(self.log, Lifecycle(self.settings.idle_minutes, self.settings.daily_hour, self.zone))
         renderers = file_projectors(embeddings=self.settings.file_embeddings)
         self.views = Views(self.home, self.log, table_projectors(), {each.folder for each in renderers})
-        self.files = Files(self.views, renderers)
+        self.files = Files(self.views, renderers, self._warn_of_taken)
         self.listeners: list[Callable[[Sequence[Outcome]], None]] = []
         self.closed = False
 
@@ -76,6 +77,9 @@ class Store:
         self.closed = True
         self.views.close()
         self.log.close()
+
+    def _warn_of_taken(self, path: Path) -> None:
+        self.diagnostics.log("warning", "file_not_written", cause=f"{path} is taken by a file that is not Continuity's")
 
     def _require_open(self) -> None:
         if self.closed:

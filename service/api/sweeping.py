@@ -4,16 +4,14 @@ The home notes the last erasure that it has been swept for. So a sweep that was 
 open, and so is one for an erasure that another machine wrote to a shared log.
 """
 
-from continuity.api.restoring import OUTPUT_FILE
 from continuity.api.store import Store
 from continuity.commands.state import State
 from continuity.events.envelope import Envelope
 from continuity.events.errors import StoreError
-from continuity.projections.atomic import SCRATCH_PREFIX, remove, write_atomically
+from continuity.projections.atomic import write_atomically
+from continuity.projections.leftovers import remove_restore_output, remove_scratch_folders
 
-_NOTE = "swept"
-# What holds text and is no projection: the last restore, a check's scratch folder, and a killed process's half file.
-_LEFTOVERS = (OUTPUT_FILE, f"{SCRATCH_PREFIX}????????", ".*.partial")
+_NOTE = ".continuity-swept"
 _PATIENT_ATTEMPTS = 6
 
 
@@ -21,14 +19,15 @@ def sweep_is_due(store: Store) -> bool:
     return _unswept_erasure(store) is not None
 
 
-def sweep(store: Store, *, patient: bool) -> bool:
+def sweep(store: Store, *, patient: bool, thorough: bool = False) -> bool:
     """False while the disk may still hold erased text. Only a patient sweep waits for readers or another sweep."""
     if not sweep_is_due(store):
-        return True
+        # Tables that were dropped with another log may still be on the disk.
+        return not thorough or any(store.views.purge() for _ in range(_PATIENT_ATTEMPTS))
     from filelock import FileLock, Timeout
 
     try:
-        with FileLock(store.home / "sweep.lock", timeout=300 if patient else 0, mode=0o600):
+        with FileLock(store.home / ".continuity-sweep.lock", timeout=300 if patient else 0, mode=0o600):
             erasure = _unswept_erasure(store)
             return erasure is None or _sweep(store, erasure, _PATIENT_ATTEMPTS if patient else 1)
     except Timeout:
@@ -41,9 +40,8 @@ def _sweep(store: Store, erasure: Envelope, attempts: int) -> bool:
     store.views.discard_before(erasure.position)
     purged = [any(purge() for _ in range(attempts)) for purge in (store.views.purge, store.log.purge)]
     # These go last, since a reader that the purge has waited for may just have written one.
-    for pattern in _LEFTOVERS:
-        for path in store.home.glob(pattern):
-            remove(path)
+    remove_restore_output(store.home)
+    remove_scratch_folders(store.home)
     if all(purged):
         write_atomically(store.home / _NOTE, erasure.id.encode())
     return all(purged)

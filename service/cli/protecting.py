@@ -25,6 +25,7 @@ _PENDING = (
 
 @click.command()
 @click.option("--text", metavar="TEXT", help="Remove each match, in any letter case. '-' reads TEXT from stdin.")
+@click.option("--secrets", is_flag=True, help="Redact each secret that today's scrubber finds in what is stored.")
 @click.option("--turn", metavar="ID", help="A turn, by its id or its mark (t812).")
 @click.option("--handoff", metavar="ID", help="A handoff in all its versions, by its id or its mark (h40).")
 @click.option("--session", "session_id", metavar="ID", help="A runtime session.")
@@ -42,14 +43,13 @@ def forget(
     dry_run: bool,
     yes: bool,
     as_json: bool,
-    **rest: str | None,
+    **rest: str | bool | None,
 ) -> None:
     """Erase for good what fits all the options given, with everything derived from it."""
     from continuity.api.forget_request import ForgetRequest
-    from continuity.hosts.intake import Intake
 
     memory = open_memory()
-    Intake(memory).take_all()  # what a hook has only noted would come in after the erasure
+    memory._take_in_spool()  # a family or a project may be known from there alone
     request = ForgetRequest.of(
         text=_read_text() if text == "-" else text,
         family=family and known_family(memory, family),

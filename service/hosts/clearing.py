@@ -2,7 +2,7 @@
 
 from pathlib import PurePath
 
-from continuity.hosts.spool import Note, Spool
+from continuity.capture.spool import Note, Spool
 
 _JUST_NOW_SECONDS = 60
 _STILL_OPEN_SECONDS = 4 * 3600

@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from continuity.api.diagnosing import Check, Diagnosis
+from continuity.capture.faults import Faults, describe
+from continuity.capture.spool import Spool
 from continuity.events.errors import ContinuityError
 from continuity.hosts.deadline import with_memory
-from continuity.hosts.faults import Faults, describe
-from continuity.hosts.intake import Intake
-from continuity.hosts.spool import Spool
 from continuity.hosts.wiring_checks import check_wiring
 from continuity.queries.phrasing import counted
 
@@ -37,7 +36,7 @@ def _retry_failed_writes(memory: "Continuity") -> None:
     faults = Faults(memory._store.home)
     if faults.why_writes_fail() or Spool(memory._store.home).is_overdue():
         try:
-            Intake(memory, seconds=_RETRY_SECONDS).take_all()
+            memory._intake(seconds=_RETRY_SECONDS).take_all()
             faults.writes_work()
         except (ContinuityError, OSError) as error:
             faults.writes_fail("doctor", error)

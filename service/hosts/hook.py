@@ -9,10 +9,10 @@ import re
 import sys
 from contextlib import suppress
 
+from continuity.capture.faults import Faults
+from continuity.capture.spool import Note, Spool
 from continuity.events.errors import ContinuityError
 from continuity.home import find_home
-from continuity.hosts.faults import Faults
-from continuity.hosts.spool import Note, Spool
 from continuity.hosts.waking import wake_worker
 
 HOSTS = ("claude-code", "codex")

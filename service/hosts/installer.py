@@ -7,11 +7,12 @@ from typing import NamedTuple, Self
 
 from pydantic import BaseModel
 
+from continuity.events.sqlite_file import ForeignFileError
 from continuity.hosts.config_file import ConfigFile
 from continuity.hosts.places import Place
 from continuity.hosts.toml_config import TomlConfig
 from continuity.hosts.wiring import SERVER_NAME, Blanks, Wiring
-from continuity.projections.atomic import write_atomically
+from continuity.projections.atomic import starts_with, write_atomically
 
 _RECEIPT = "installed.json"
 
@@ -40,6 +41,8 @@ class Receipt(BaseModel):
 
     def write(self, home: Path) -> None:
         kept = self.model_dump() | {"blanks": {path: found for path, found in self.blanks.items() if found}}
+        if (home / _RECEIPT).exists() and not starts_with(home / _RECEIPT, rb'$|\{\s*"blanks":'):
+            raise ForeignFileError(home / _RECEIPT)
         write_atomically(home / _RECEIPT, json.dumps(kept, indent=2).encode())
 
 

@@ -5,6 +5,8 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
+from continuity.sources.walking import codex_folder
+
 
 class Place(NamedTuple):
     """One host's files, for the user or for one project."""
@@ -20,10 +22,6 @@ class Place(NamedTuple):
 
 def places(project: Path | None = None) -> list[Place]:
     return [_claude_code(project), _codex(project)]
-
-
-def codex_folder() -> Path:
-    return _moved("CODEX_HOME") or Path.home() / ".codex"
 
 
 def _claude_code(project: Path | None) -> Place:

@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from continuity.api.arguments import MAX_QUERY
+from continuity.capture.spool import Note
 from continuity.events.envelope import decode
 from continuity.events.log import Log, Selection
 from continuity.events.types import ContextCompacted, RestoreServed
 from continuity.hosts.deadline import with_memory
 from continuity.hosts.injection import inject
-from continuity.hosts.spool import Note
 from continuity.hosts.whereabouts import whereabouts
 from continuity.queries.marks import Mark, reference_to
 from continuity.settings import Settings

@@ -4,12 +4,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from continuity.analysis.tokens import clip, count_tokens
+from continuity.capture.faults import Faults, describe
+from continuity.capture.spool import Note, Spool
 from continuity.commands.projects import branch_of
 from continuity.hosts.deadline import TooSlowError, with_memory
-from continuity.hosts.faults import Faults, describe
 from continuity.hosts.injection import inject
-from continuity.hosts.intake import Intake
-from continuity.hosts.spool import Note, Spool
 from continuity.hosts.whereabouts import whereabouts
 from continuity.queries.phrasing import wrapped
 from continuity.queries.segments import find_family
@@ -63,7 +62,7 @@ def start_session(home: str, note: Note) -> bool:
 def _catch_up_and_brief(memory: "Continuity", projects: Projects, note: Note) -> tuple[str, bool]:
     log = memory._store.log
     before = log.tip()
-    intake = Intake(memory, projects, _CATCH_UP_SECONDS)
+    intake = memory._intake(projects, _CATCH_UP_SECONDS)
     own_finished = intake.take(note.session)
     finished = own_finished and intake.take_all()
     work_left = not finished or log.tip() != before

@@ -5,7 +5,7 @@
 import os
 import sys
 
-from continuity.hosts.spool import Spool
+from continuity.capture.spool import Spool
 
 
 def take_worker_lock(home: str | os.PathLike[str]) -> int | None:

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from continuity.analysis.cleaning import clean
+from continuity.capture.spool import Note
 from continuity.events.envelope import event_id
 from continuity.events.log import Log
-from continuity.hosts.spool import Note
 from continuity.queries.scope import Scope
 from continuity.queries.segments import find_family, project_of_family
 from continuity.sources.json_lines import parse_line

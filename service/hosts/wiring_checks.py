@@ -9,9 +9,10 @@ from continuity.api.diagnosing import Check
 from continuity.events.errors import ContinuityError
 from continuity.hosts.installer import Receipt
 from continuity.hosts.launcher import command_line, pinned_home
-from continuity.hosts.places import Place, codex_folder, places
+from continuity.hosts.places import Place, places
 from continuity.hosts.toml_config import TomlConfig
 from continuity.hosts.wiring import EVENTS, Wiring
+from continuity.sources.walking import codex_folder
 
 
 def check_wiring(home: Path) -> list[Check]:

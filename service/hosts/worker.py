@@ -5,9 +5,9 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
+from continuity.capture.faults import Faults
+from continuity.capture.spool import Spool
 from continuity.events.errors import ContinuityError, StoreError
-from continuity.hosts.faults import Faults
-from continuity.hosts.spool import Spool
 from continuity.hosts.waking import take_worker_lock
 
 if TYPE_CHECKING:
@@ -53,9 +53,7 @@ def _work(home: str) -> None:
 
 def _catch_up(memory: "Continuity") -> None:
     """The tables keep pace with a long import, so that a session that starts meanwhile has little to do."""
-    from continuity.hosts.intake import Intake
-
-    intake, finished = Intake(memory), False
+    intake, finished = memory._intake(), False
     while not finished:
         intake.extend(_SLICE_SECONDS)
         finished = intake.take_all()

@@ -19,7 +19,7 @@ def find_token(home: Path) -> str:
         return _checked(given, "CONTINUITY_TOKEN")
     path = home / "token"
     # Two servers that start together must agree on the one token that the file will hold.
-    with FileLock(home / "token.lock"):
+    with FileLock(home / ".continuity-token.lock"):
         if not (path.exists() and decode(path.read_bytes()).strip()):
             write_atomically(path, f"{secrets.token_urlsafe(32)}\n".encode())
         return _checked(decode(path.read_bytes()).strip(), str(path))

@@ -1,9 +1,11 @@
 """S23"""
 
+import html
 import json
 import random
 import sqlite3
 import struct
+from urllib.parse import quote, quote_plus
 
 import pytest
 
@@ -79,6 +81,35 @@ def test_a_text_is_found_however_it_is_cased_composed_or_wrapped(memory, stored,
     memory.record_turn("a", "user", f"<{stored}>")
     memory.forget(asked)
     assert contents(memory) == ["<[forgotten]>"]
+
+
+SPELLINGS = {
+    "JSON": lambda text: json.dumps(text)[1:-1],
+    "JSON with escaped slashes": lambda text: json.dumps(text)[1:-1].replace("/", "\\/"),
+    "JSON in JSON": lambda text: json.dumps(json.dumps(text)[1:-1])[1:-1],
+    "wrapped JSON": lambda text: json.dumps(text.upper().replace(" ", "\r\n\t"))[1:-1],
+    "URL": lambda text: quote(text, safe=""),
+    "URL in URL": lambda text: quote(quote(text)),
+    "form": quote_plus,
+    "every byte": lambda text: "".join(f"%{byte:02x}" for byte in text.encode()),
+    "HTML": lambda text: html.escape(text).encode("ascii", "xmlcharrefreplace").decode(),
+    "Python": lambda text: ascii(text)[1:-1],
+    "bytes": lambda text: repr(text.encode())[2:-1],
+    "shell": lambda text: text.replace(" ", "\\ ").replace("&", "\\&"),
+}
+
+
+@pytest.mark.parametrize("text", ["Søren Café", "張三 🦊", 'k/9+x="a&b" 50%', "C:\\Users\\ines"])
+def test_a_text_is_found_however_it_is_escaped(memory, text):
+    for spell in SPELLINGS.values():
+        memory.record_turn("a", "user", f"<{spell(text)}>")
+    memory.forget(text)
+    assert dict(zip(SPELLINGS, contents(memory), strict=True)) == dict.fromkeys(SPELLINGS, "<[forgotten]>")
+
+
+def test_a_plus_sign_between_spaces_is_no_space(memory):
+    memory.record_turn("a", "user", "first + last")
+    assert memory.forget("first last").is_empty
 
 
 def test_a_word_that_is_also_a_field_name_or_part_of_the_marker_breaks_nothing(memory):

@@ -8,7 +8,7 @@ import pytest
 
 import continuity
 from continuity import Continuity
-from continuity.hosts.spool import Note, Spool
+from continuity.capture.spool import Note, Spool
 from tests.disk import files_holding
 from tests.made_up_secrets import KEYS, key_block, noise
 from tests.sources.fuzz_seeds import SEEDS, as_bytes
@@ -53,11 +53,16 @@ def test_no_format_brings_forgotten_text_back(memory, home, tmp_path, name, what
     assert files_holding(home, "totals") == []
 
 
-def test_the_command_reaches_turns_that_a_hook_has_only_noted(home, tmp_path, cli):
+@pytest.mark.parametrize("door", ["command", "method"])
+def test_forgetting_reaches_turns_that_a_hook_has_only_noted(home, tmp_path, cli, door):
     transcript = tmp_path / "s.jsonl"
     transcript.write_bytes(as_bytes(transcript.name, SEEDS["claude.jsonl"]))
     Spool(home).add(Note("claude-code", "Stop", "s", str(tmp_path), str(transcript)))
-    assert "Forgot 1 turn" in cli("forget", "--text", "totals", "--yes").stdout
+    if door == "command":
+        assert "Forgot 1 turn" in cli("forget", "--text", "totals", "--yes").stdout
+    else:
+        with Continuity(home) as memory:
+            assert memory.forget("totals").turns == 1
     cli("import", transcript)
     assert files_holding(home, "totals") == []
 

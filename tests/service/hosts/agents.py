@@ -8,8 +8,8 @@ import time
 import uuid
 from datetime import UTC, datetime
 
-from continuity.hosts.faults import Faults
-from continuity.hosts.spool import Spool
+from continuity.capture.faults import Faults
+from continuity.capture.spool import Spool
 from continuity.hosts.waking import take_worker_lock
 
 

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from continuity import Continuity
-from continuity.hosts.intake import Intake
-from continuity.hosts.spool import Spool
+from continuity.capture.intake import Intake
+from continuity.capture.spool import Spool
 from continuity.hosts.waking import take_worker_lock
 from tests.disk import files_holding
 from tests.service.hosts.agents import git, repository, settle, workers
@@ -68,7 +68,7 @@ def test_a_capture_hook_imports_nothing_heavy_and_touches_only_the_spool(home, c
     os.close(lock)
 
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "continuity.hosts.spool" in loaded
+    assert "continuity.capture.spool" in loaded
     assert not loaded & {"click", "pydantic", "sqlite3", "subprocess", "tomllib", "platformdirs"}
     assert {path.name for path in home.iterdir()} == {"spool", "config.toml"}
     assert len(Spool(home).waiting()) == 1

@@ -3,14 +3,16 @@
 # Every hook imports this, so it does without pathlib and typing.
 # ruff: noqa: PTH103, PTH105, PTH107, PTH118, PTH119, PTH120, PTH123, PTH202, PTH204
 import os
+import re
 import sys
 import time
 from contextlib import suppress
 
+from continuity.capture.spool import open_privately
 from continuity.events.errors import ContinuityError
-from continuity.hosts.spool import open_privately
 
 _MAX_LOG_BYTES = 256 * 1024
+_OWN_START = rb"$|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[+-]\d{4} [^\n]*: "
 
 
 class Faults:
@@ -22,9 +24,11 @@ class Faults:
         line = f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} {step}: {describe(error)}\n"
         try:
             os.makedirs(os.path.dirname(self.log_path), mode=0o700, exist_ok=True)
+            if not _is_free_or_own(self.log_path):
+                raise FileExistsError
             with open(self.log_path, "ab", opener=open_privately) as file:
                 file.write(line.encode(errors="replace"))
-            if os.path.getsize(self.log_path) > _MAX_LOG_BYTES:
+            if os.path.getsize(self.log_path) > _MAX_LOG_BYTES and _is_free_or_own(f"{self.log_path}.1"):
                 os.replace(self.log_path, f"{self.log_path}.1")
         except OSError:
             sys.stderr.write(f"continuity: {line}")
@@ -51,6 +55,14 @@ class Faults:
                 return file.read().decode(errors="replace") or "the disk may be full"
         except OSError:
             return None
+
+
+def _is_free_or_own(log_path: str) -> bool:
+    try:
+        with open(log_path, "rb") as file:
+            return bool(re.match(_OWN_START, file.read(256)))
+    except FileNotFoundError:
+        return True
 
 
 def describe(error: BaseException) -> str:

@@ -5,15 +5,17 @@ transcript is watched: a session that crashes calls no hook for its last turns.
 """
 
 # Every hook imports this, so it does without pathlib and typing.
-# ruff: noqa: PTH103, PTH105, PTH107, PTH116, PTH118, PTH120, PTH123, PTH208
+# ruff: noqa: PTH103, PTH105, PTH107, PTH116, PTH118, PTH119, PTH120, PTH123, PTH208
 import json
 import os
+import re
 import stat
 import time
 from contextlib import suppress
 
 _OVERDUE_SECONDS = 600
 _WATCHED_SECONDS = 7 * 24 * 3600
+_OWN_NAME = r"(?:\d{18,}-\d+|[0-9a-f]{24})\.json(?:\.\d+\.partial)?"
 
 
 class Note:
@@ -98,7 +100,7 @@ class Spool:
         long_ago = time.time() - _WATCHED_SECONDS
         for path in {*_paths(self._heard), *_paths(self._waiting)} - self.due().keys():
             with suppress(FileNotFoundError):
-                if os.stat(path).st_mtime < long_ago:
+                if re.fullmatch(_OWN_NAME, os.path.basename(path)) and os.stat(path).st_mtime < long_ago:
                     os.remove(path)
 
 

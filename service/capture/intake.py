@@ -3,30 +3,42 @@
 import glob
 import math
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
 
+from continuity.capture.faults import Faults
+from continuity.capture.spool import Note, Notes, Spool
 from continuity.commands.identity import Session
 from continuity.commands.projects import branch_of
 from continuity.commands.sessions import Split
 from continuity.events.errors import ContinuityError, StoreError
-from continuity.hosts.faults import Faults
-from continuity.hosts.places import codex_folder
-from continuity.hosts.spool import Note, Notes, Spool
+from continuity.events.log import Log
+from continuity.sources.importer import Handle
 from continuity.sources.projects import Projects
+from continuity.sources.report import Tally
+from continuity.sources.walking import codex_folder
 
-if TYPE_CHECKING:
-    from continuity.api.continuity import Continuity
+
+class Recorder(NamedTuple):
+    """What an intake needs of the store."""
+
+    home: Path
+    log: Log
+    projects: Projects
+    handle: Handle
+    import_transcript: Callable[[str, float], Tally]  # within so many seconds
 
 
 class Intake:
     """One pass over what is due. What does not fit into its `seconds` stays in the spool."""
 
-    def __init__(self, memory: "Continuity", projects: Projects | None = None, seconds: float = math.inf) -> None:
-        self._memory = memory
-        self._projects = projects or Projects(excluded=memory._store.settings.excluded_projects)
+    def __init__(self, recorder: Recorder, seconds: float = math.inf) -> None:
+        self._recorder = recorder
+        self._projects = recorder.projects
         self._deadline = time.monotonic() + seconds
-        self._spool = Spool(memory._store.home)
-        self._faults = Faults(memory._store.home)
+        self._spool = Spool(recorder.home)
+        self._faults = Faults(recorder.home)
         self._due: dict[str, Notes] = {}
         for path, note in self._spool.due().items():
             self._due.setdefault(note.session, {})[path] = note
@@ -78,7 +90,7 @@ class Intake:
             branch=branch_of(start.directory),
         )
         # The transcript's own record of the /clear leads to this very event.
-        self._memory._store.handle([Split.of(session=session, reason="reset", request_id="clear")])
+        self._recorder.handle([Split.of(session=session, reason="reset", request_id="clear")])
         return True
 
     def _import(self, notes: Notes, last: Note) -> bool:
@@ -86,7 +98,7 @@ class Intake:
         last.stamp = last.current_stamp()
         paths = [note.transcript for note in notes.values() if note.transcript and note.current_stamp()]
         for path in dict.fromkeys(paths):
-            tally = self._memory._import_transcript(path, self._deadline - time.monotonic())
+            tally = self._recorder.import_transcript(path, self._deadline - time.monotonic())
             if tally.new:
                 self._faults.writes_work()
             if tally.errors:

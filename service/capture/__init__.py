@@ -1,0 +1,1 @@
+"""What the hooks have noted, and its way into the log."""
