@@ -1,7 +1,8 @@
-"""Joining a key to a project before anything has been recorded under it."""
+"""Joining keys to a project, with nothing else to record."""
 
 from continuity.commands.command import Command, Context, Decision
 from continuity.commands.fields import Key, Time
+from continuity.commands.projects import Project, enter_project
 from continuity.events.envelope import Draft
 from continuity.events.types import ProjectAliased
 
@@ -18,3 +19,12 @@ class AliasProject(Command):
         if key != self.former:
             at = context.lifecycle.effective_time(self.timestamp, None, context.now)
             yield Draft(ProjectAliased(former=self.former), f"alias:{self.former}", at, project=key)
+
+
+class JoinKeys(Command):
+    project: Project
+    timestamp: Time | None = None
+
+    def decide(self, context: Context) -> Decision:
+        at = context.lifecycle.effective_time(self.timestamp, None, context.now)
+        yield from enter_project(context.state, self.project, at)

@@ -86,7 +86,7 @@ class RecordCompression(Command):
     def decide(self, context: Context) -> Decision:
         if turn := context.state.event(self.last_turn):
             compacted = ContextCompacted(compression=self.compression)
-            at = max(context.now, turn.occurred_at)
+            at = context.lifecycle.effective_time(None, turn.occurred_at, context.now)
             yield Draft(
                 compacted, f"compaction:{random_key()}", at, turn.project, turn.family, turn.segment, turn.session
             )

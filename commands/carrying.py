@@ -5,7 +5,6 @@ from typing import Any
 from continuity.commands.command import Command, Context, Decision
 from continuity.commands.fields import Time
 from continuity.commands.identity import Session, find_family
-from continuity.commands.projects import Project, enter_project
 from continuity.events.envelope import Draft, event_id
 
 
@@ -35,11 +34,3 @@ class CarryAdoption(Command):
 
     def decide(self, context: Context) -> Decision:
         yield from find_family(context.state, self.session, min(self.timestamp, context.now))
-
-
-class CarryAlias(Command):
-    project: Project
-    timestamp: Time
-
-    def decide(self, context: Context) -> Decision:
-        yield from enter_project(context.state, self.project, min(self.timestamp, context.now))

@@ -8,6 +8,8 @@ from pydantic import field_validator
 from continuity.analysis.handoff_parser import parse_handoff
 from continuity.commands.command import Command, Context, Decision
 from continuity.commands.fields import Key, Label, Text, Time
+from continuity.commands.identity import is_misdated
+from continuity.commands.lifecycle import credible
 from continuity.commands.projects import DEFAULT_PROJECT, Project, enter_project, repository_root
 from continuity.commands.state import FamilyHead, HandoffHead, ProjectHead, State
 from continuity.events.envelope import Draft, event_id
@@ -67,9 +69,11 @@ class SaveHandoff(Command):
             return
 
         unstated_number = previous.number if previous else project_head.last_number + 1
-        is_older = bool(previous and self.timestamp and arrived_at < previous.saved_at)
+        previous_at = credible(previous.saved_at, context.now) if previous else None
+        is_older = bool(previous_at and self.timestamp and arrived_at < previous_at)
         if previous and parsed.number == previous.number and not (parsed.written or self.timestamp):
-            written_at = previous.written_at  # mending an old handoff does not make it the newest
+            # Mending an old handoff does not make it the newest.
+            written_at = credible(previous.written_at, context.now) or written_at
         saved = HandoffSaved(
             handoff_id=handoff_id,
             number=unstated_number if parsed.number is None else parsed.number,
@@ -80,8 +84,8 @@ class SaveHandoff(Command):
             precedes=previous.event if previous and is_older else None,
             body=HandoffBody(markdown=self.markdown, file_name=self.file_name),
         )
-        at = max(arrived_at, previous.saved_at) if previous and not is_older else written_at
-        segment = family.segment if family and at >= family.since else None
+        at = max(arrived_at, previous_at or 0) if previous and not is_older else written_at
+        segment = family.segment if family and (at >= family.since or is_misdated(family, context.now)) else None
         yield Draft(saved, source_key, at, project, family_key, segment)
 
 

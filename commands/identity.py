@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from continuity.commands.command import Context, Input
 from continuity.commands.fields import Key, Label
+from continuity.commands.lifecycle import CLOCK_SLACK, credible
 from continuity.commands.projects import DEFAULT_PROJECT, Project, enter_project
 from continuity.commands.state import BackfillHead, FamilyHead, SessionHead, SpansHead, State
 from continuity.events.envelope import Draft, event_id
@@ -80,6 +81,8 @@ def find_segment(context: Context, address: Address, at: int, cause: str) -> Gen
     reason: OpeningReason | None
     if not family or not family.segment:
         segment, reason = None, "fork" if address.forked_from else "initial"
+    elif is_misdated(family, context.now):
+        segment, reason = None, "idle"  # the pause cannot be told, and turns are in order only within a segment
     elif fit := (family.segment, family.last_at) if at >= family.since else _closed_segment(context.state, address, at):
         segment, last_at = fit
         reason = None if last_at is None else context.lifecycle.split_due(last_at, at)
@@ -87,10 +90,22 @@ def find_segment(context: Context, address: Address, at: int, cause: str) -> Gen
         segment, reason = None, "backfill"
     if reason is None:
         return address._replace(segment=segment)
-    opened = SegmentOpened(reason=reason, active=not family or at >= family.since, forked_from=address.forked_from)
+    active = not family or at >= family.since or is_misdated(family, context.now)
+    opened = SegmentOpened(reason=reason, active=active, forked_from=address.forked_from)
     draft = open_segment(address, opened, f"segment:{cause}", at)
     yield draft
     return address._replace(segment=draft.segment)
+
+
+def is_misdated(family: FamilyHead, now: int) -> bool:
+    """Whether its active segment was last written under a clock that ran ahead."""
+    return credible(max(family.since, family.last_at or 0), now) is None
+
+
+def held_to_family(family: FamilyHead | None, at: int, now: int) -> int:
+    """Present work comes last in its family, even after a turn under a clock that was a little ahead."""
+    last_at = max(family.since, family.last_at or 0) if family else 0
+    return max(at, last_at) if now < last_at < at + CLOCK_SLACK else at
 
 
 def _closed_segment(state: State, address: Address, at: int) -> tuple[str, int | None] | None:
@@ -108,10 +123,11 @@ def open_segment(address: Address, opened: SegmentOpened, source_key: str, at: i
     return address._replace(segment=segment).draft(opened, source_key, at)
 
 
-def segment_at(state: State, address: Address, at: int) -> Address:
+def segment_at(context: Context, address: Address, at: int) -> Address:
     """Where the session was at that time, for what must not open, split or freshen a segment."""
+    state = context.state
     family = state.get(FamilyHead, address.family)
-    if family and family.segment and at >= family.since:
+    if family and family.segment and (at >= family.since or is_misdated(family, context.now)):
         return address._replace(segment=family.segment)
     known = state.get(SpansHead, address.session) if session_in_family(state, address) else None
     spans = known.spans if known else ()

@@ -3,11 +3,18 @@
 from datetime import datetime, time, timedelta, tzinfo
 from functools import lru_cache
 
-from continuity.events.times import DAY, MINUTE, to_datetime, to_milliseconds
+from continuity.events.times import DAY, HOUR, MINUTE, to_datetime, to_milliseconds
 from continuity.events.types import SplitReason
 
 # Every zone's offset is a multiple of this, so all times within one such step share their next rollover.
 _STEP = 15 * MINUTE
+# A stored time up to this far ahead is followed, since machines that share a log differ. Beyond it, a clock was wrong.
+CLOCK_SLACK = 4 * HOUR
+
+
+def credible(time: int | None, now: int) -> int | None:
+    """None for a stored time that is too far ahead to hold later work back."""
+    return None if time is None or time > now + CLOCK_SLACK else time
 
 
 class Lifecycle:
@@ -28,6 +35,7 @@ class Lifecycle:
 
     def effective_time(self, stated: int | None, previous: int | None, now: int, family_at: int | None = None) -> int:
         """A turn's own time, held between that of the session's previous turn and now."""
+        previous, family_at = credible(previous, now), credible(family_at, now)
         if stated is None:
             return max(now, previous or 0)
         # A date far in the future says nothing of when the turn came, so it must not split off old history.

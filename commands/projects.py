@@ -5,7 +5,7 @@ import re
 import subprocess
 from collections.abc import Generator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import model_validator
 
@@ -14,10 +14,10 @@ from continuity.commands.command import Input
 from continuity.commands.fields import Key
 from continuity.commands.state import ProjectHead, State
 from continuity.events.envelope import Draft
+from continuity.events.project_keys import BY_COMMIT
 from continuity.events.types import ProjectAliased
 
 DEFAULT_PROJECT = "default"
-BY_COMMIT = "commit:"
 
 _REMOTE = re.compile(
     r"(?P<scheme>[a-z][a-z0-9+.-]*://)?(?:.*@)?(?P<host>[^/:]{2,})(?(scheme)(?::\d+)?/|:)(?P<path>[^?#]+).*"
@@ -27,6 +27,7 @@ _REMOTE = re.compile(
 class Project(Input):
     key: Key
     formers: tuple[Key, ...] = ()  # what it was called before it had a remote or a commit
+    folder: Key | None = None  # the key of its folder, which is joined to it even if nothing was recorded under that
 
     @model_validator(mode="before")
     @classmethod
@@ -37,27 +38,40 @@ class Project(Input):
 def enter_project(state: State, project: Project, at: int) -> Generator[Draft, None, str]:
     """The key to record under, after joining to it any former key that the log knows."""
     key = state.project_key(project.key)
-    for former in project.formers:
+    for former in filter(None, (*project.formers, project.folder)):
         head = state.get(ProjectHead, former)
         # A commit's hash is no name for a project, so its folder is noted even if nothing was recorded under that.
-        is_wanted = not head.alias_of if head else key.startswith(BY_COMMIT)
+        is_wanted = not head.alias_of if head else former == project.folder or key.startswith(BY_COMMIT)
         if is_wanted and former != key:
             yield Draft(ProjectAliased(former=former), f"alias:{former}", at, project=key)
     return key
 
 
-def project_of(directory: str | Path) -> Project:
-    """By the repository's remote, else its root commit, else its path. The directory need not exist any more."""
+class Checkout(NamedTuple):
+    """What a directory is at present. Which project that makes it depends on the log too; see `checkouts`."""
+
+    folder: str  # the top of the repository's main worktree, else the directory itself
+    root_commit: str | None = None  # as a key
+    remote: str | None = None
+    exists: bool = True
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """The best first."""
+        return tuple(filter(None, (self.remote, self.root_commit, self.folder)))
+
+
+def checkout_at(directory: str | Path) -> Checkout:
+    """The directory need not exist any more."""
     name = clean(str(directory))
-    root = repository_root(Path(name)) if Path(name).is_absolute() or Path(name).exists() else None
+    exists = os.path.exists(name)  # noqa: PTH110 - pathlib's raises for a name that is too long
+    root = repository_root(Path(name)) if Path(name).is_absolute() or exists else None
     if root is None:
-        return Project.of(key=clean(os.path.realpath(name)) if Path(name).exists() else name.rstrip("/\\") or name)
-    remote = _remote(root)
+        return Checkout(clean(os.path.realpath(name)) if exists else name.rstrip("/\\") or name, exists=exists)
     commits = _git(root, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
     shared_folder = (root / _git(root, "rev-parse", "--git-common-dir")).resolve()
     main_root = shared_folder.parent if shared_folder.name == ".git" else root
-    key, *formers = filter(None, (remote, commits and BY_COMMIT + commits[:16], str(main_root)))
-    return Project.of(key=key, formers=formers)
+    return Checkout(clean(str(main_root)), BY_COMMIT + commits[:16] if commits else None, _remote(root))
 
 
 def repository_root(path: Path) -> Path | None:

@@ -12,10 +12,12 @@ from continuity.commands.identity import (
     announce_session,
     find_family,
     find_segment,
+    is_misdated,
     open_segment,
     segment_at,
     session_in_family,
 )
+from continuity.commands.lifecycle import credible
 from continuity.commands.projects import DEFAULT_PROJECT
 from continuity.commands.state import FamilyHead, SessionHead
 from continuity.events.envelope import event_id, random_key
@@ -37,7 +39,7 @@ class ChangeSession(Command):
         if known := state.event(event_id(f"session:{cause}")):
             yield known
             return
-        address = segment_at(state, address, at)
+        address = segment_at(context, address, at)
         family = state.get(FamilyHead, address.family)
         if self.timestamp is None and not (family and family.segment):
             # The first turn may be dated a little before this, or long before, and still belongs here.
@@ -75,8 +77,9 @@ class Split(Command):
             address = Address(state.project_key(head.project if head else DEFAULT_PROJECT), key)
 
         family = state.get(FamilyHead, address.family) or FamilyHead(address.project)
-        last_activity = family.last_at or family.since
-        active = self.timestamp is None or at >= family.since
+        misdated = is_misdated(family, context.now)
+        last_activity = at if misdated else family.last_at or family.since
+        active = self.timestamp is None or at >= family.since or misdated
         # With no time of its own, a split falls between the turns that came before it and those that come after.
         since = last_activity if self.timestamp is None else None
         opened = SegmentOpened(reason=self.reason, active=active, since=since)
@@ -100,9 +103,9 @@ class RecordCompaction(Command):
             return
         at = context.lifecycle.effective_time(self.timestamp, None, context.now)
         address = yield from find_family(state, self.session, at)
-        if (session := session_in_family(state, address)) and session.last_at:
-            at = max(at, session.last_at)
-        address = segment_at(state, address, at)
+        if session := session_in_family(state, address):
+            at = max(at, credible(session.last_at, context.now) or at)
+        address = segment_at(context, address, at)
         if address.segment is None:
             address = yield from find_segment(context, address, at, self.source_key)
             yield from announce_session(state, self.session, address, at, self.source_key)

@@ -13,6 +13,7 @@ from continuity.commands.identity import (
     announce_session,
     find_family,
     find_segment,
+    held_to_family,
     segment_at,
     session_in_family,
 )
@@ -58,12 +59,13 @@ class RecordTurn(Command, TurnContent):
         if self.agent or self.kind == "heartbeat":
             stream = state.get(SubagentHead, f"{self.session.id}/{self.agent or ''}")
             at = context.lifecycle.effective_time(self.timestamp, stream.last_at if stream else None, context.now)
-            address = segment_at(state, address, at)
+            address = segment_at(context, address, at)
         else:
             session = session_in_family(state, address)
             family = state.get(FamilyHead, address.family)
             previous, family_at = (head.last_at if head else None for head in (session, family))
             at = context.lifecycle.effective_time(self.timestamp, previous, context.now, family_at)
+            at = held_to_family(family, at, context.now)
             address = yield from find_segment(context, address, at, source_key)
             yield from announce_session(state, self.session, address, at, source_key)
         yield address.draft(self._recorded(context, at), source_key, at, self.embedding)

@@ -4,7 +4,7 @@ It is a function of the turns visible at a moment, so it is derived when asked f
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from continuity.analysis.cleaning import one_line
@@ -13,6 +13,7 @@ from continuity.analysis.tokens import clip
 from continuity.projections import story_lines as lines
 from continuity.projections.conversation import conversation
 from continuity.projections.handoffs import handoffs_where
+from continuity.projections.lines import Line, text_of
 from continuity.projections.story import Story, story_of
 from continuity.projections.turns import Turn
 from continuity.projections.view import VISIBLE, View
@@ -32,7 +33,11 @@ class Setting(NamedTuple):
 
 class DerivedSection(NamedTuple):
     name: str
-    text: str
+    lines: list[Line]
+
+    @property
+    def text(self) -> str:
+        return text_of(self.lines)
 
 
 class DerivedHandoff(NamedTuple):
@@ -54,13 +59,13 @@ def derive(view: View, segment: str, projects: Sequence[str] | None) -> DerivedH
     if not length or not story.exchanges or (saved and not story.has_prompt):
         return None
     setting = setting_of(view, turns[-1])
-    sections = {
+    sections: dict[str, Iterable[Line]] = {
         "CONTEXT": _context(story),
         "WORK": _work(story),
         "DECISIONS": _decisions(story),
         "STATE": _state(story),
         "THREADS": _threads(story),
-        "FILES": [lines.listed_files(list(story.edits), setting.directory)],
+        "FILES": [Line(lines.listed_files(list(story.edits), setting.directory))] if story.edits else [],
     }
     position = view.value("SELECT position FROM segments WHERE segment = :segment", segment=segment)
     return DerivedHandoff(
@@ -71,7 +76,7 @@ def derive(view: View, segment: str, projects: Sequence[str] | None) -> DerivedH
         length=length,
         setting=setting,
         story=story,
-        sections=[DerivedSection(name, text) for name, parts in sections.items() if (text := "\n".join(parts))],
+        sections=[DerivedSection(name, told) for name, parts in sections.items() if (told := list(parts))],
     )
 
 
@@ -97,12 +102,12 @@ def _title(story: Story) -> str:
     return clip(one_line(first.content[:400]), 22)
 
 
-def _context(story: Story) -> Iterator[str]:
+def _context(story: Story) -> Iterator[Line]:
     if first := opening_request(story):
-        yield f"Asked: {lines.quoted(first, 110)} [{first.mark}]"
+        yield Line(f"Asked: {lines.quoted(first, 110)}", (first.mark,))
 
 
-def _work(story: Story) -> Iterator[str]:
+def _work(story: Story) -> Iterator[Line]:
     first = opening_request(story)
     told = [
         each
@@ -113,28 +118,29 @@ def _work(story: Story) -> Iterator[str]:
     for index, exchange in enumerate(told):
         if skipped > 0 and _FIRST_EXCHANGES <= index < _FIRST_EXCHANGES + skipped:
             if index == _FIRST_EXCHANGES:
-                yield f"- [… {skipped} more exchanges]"
+                yield Line(f"- [… {skipped} more exchanges]")
             continue
         prompt, parts = exchange.prompt, []
         if prompt and (prompt is not first or index) and exchange.is_request:
             parts.append(
-                f"Asked: {lines.quoted(prompt, 16 if exchange.corrects or prompt is first else 45)} [{prompt.mark}]"
+                Line(
+                    f"Asked: {lines.quoted(prompt, 16 if exchange.corrects or prompt is first else 45)}", (prompt.mark,)
+                )
             )
         if concluded := lines.conclusion(exchange, 150 if exchange is told[-1] else 60):
-            parts.append(f"Agent: {concluded[0]} [{concluded[1].mark}]")
-        if parts:
-            yield "- " + "\n  ".join(parts)
+            parts.append(Line(f"Agent: {concluded[0]}", (concluded[1].mark,)))
+        yield from (part.after(prefix) for part, prefix in zip(parts, ("- ", "  "), strict=False))
 
 
-def _decisions(story: Story) -> Iterator[str]:
+def _decisions(story: Story) -> Iterator[Line]:
     accepted = [exchange for exchange in story.exchanges if exchange.accepts][-_LAST_AGREEMENTS:]
     yield from filter(None, map(lines.agreement, accepted))
     corrections = story.corrections
     if corrections:
-        yield "The user's corrections and answers, word for word:"
+        yield Line("The user's corrections and answers, word for word:")
         kept = weightiest(corrections, _LAST_CORRECTIONS)
         if len(kept) < len(corrections):
-            yield f"- [… {len(corrections) - len(kept)} more]"
+            yield Line(f"- [… {len(corrections) - len(kept)} more]")
         yield from map(lines.correction, kept)
 
 
@@ -144,24 +150,24 @@ def weightiest(corrections: Sequence[Turn], most: int) -> list[Turn]:
     return [turn for turn in corrections if turn in ranked[-most:]]
 
 
-def _state(story: Story) -> Iterator[str]:
+def _state(story: Story) -> Iterator[Line]:
     for run in lines.last_checks(story)[-1:]:
         if not run.failed:
-            yield f"Last check: {lines.outcome(story, run)}"
+            yield lines.outcome(story, run).after("Last check: ")
     if story.commits:
         commit = story.commits[-1]
         later = ", with edits after it" if story.edited_after(commit.turn) else ""
-        yield f'Committed as {commit.hash}, "{clip(commit.subject, 25)}"{later} [{commit.turn.mark}]'
+        yield Line(f'Committed as {commit.hash}, "{clip(commit.subject, 25)}"{later}', (commit.turn.mark,))
     elif story.edits:
-        yield "No commit was seen."
+        yield Line("No commit was seen.")
 
 
-def _threads(story: Story) -> Iterator[str]:
+def _threads(story: Story) -> Iterator[Line]:
     if stopped := lines.loose_end(story):
-        yield f"- {stopped}"
+        yield stopped.after("- ")
     for run in lines.last_checks(story):
         if run.failed:
-            yield f"- Last failing check: {lines.outcome(story, run)}"
+            yield lines.outcome(story, run).after("- Last failing check: ")
     for item in story.plan.values():
         if item.status != "done" and story.planned_in:
-            yield f"- Plan, {item.status}: {clip(item.text, 40)} [{story.planned_in.mark}]"
+            yield Line(f"- Plan, {item.status}: {clip(item.text, 40)}", (story.planned_in.mark,))

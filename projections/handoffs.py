@@ -53,7 +53,8 @@ def handoffs_where(
     view: View, condition: str, order: str = IN_ORDER, limit: int = -1, **values: object
 ) -> list[Handoff]:
     columns = ", ".join(Handoff._fields)
-    sql = f"SELECT {columns} FROM handoffs WHERE {condition} AND {LATEST_EDITION} {order} LIMIT {limit:d}"
+    where = f"{condition} AND {LATEST_EDITION} AND {view.shown}"
+    sql = f"SELECT {columns} FROM handoffs WHERE {where} {order} LIMIT {limit:d}"
     return [Handoff(*row) for row in view.rows(sql, **values)]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from continuity.analysis.terms import concepts
 from continuity.events.times import DAY, HOUR
+from continuity.projections.clock import Clock
 from continuity.projections.conversation import ON_THE_PATH
 from continuity.projections.turns import NEWEST_FIRST, Turn, turns_where
 from continuity.projections.view import VISIBLE, View
@@ -30,10 +31,12 @@ def heatmap(view: View, project: str, turns: Sequence[Turn], since: int) -> dict
         project=project,
         since=since,
     )
-    latest = max([*(turn.time for turn in turns), *(time for time, _, _ in touches)], default=0)
+    clock = Clock(view)
+    times = [clock.recency(turn.origin, turn.time) for turn in turns]
+    latest = max([*times, *(time for time, _, _ in touches)], default=0)
     heat = defaultdict[str, float](float)
-    for index, turn in enumerate(turns):
-        fading = 0.5 ** ((latest - turn.time) / _HALF_LIFE + index / _HALF_LIFE_IN_TURNS)
+    for index, (turn, time) in enumerate(zip(turns, times, strict=True)):
+        fading = 0.5 ** ((latest - time) / _HALF_LIFE + index / _HALF_LIFE_IN_TURNS)
         for concept in set(concepts(turn.content[:_CHARACTERS])):
             heat[concept] += _ROLE_WEIGHTS[turn.role] * fading
     for time, concept, count in touches:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 
+from continuity.events.project_keys import BY_COMMIT, root_of
 from continuity.projections.view import VISIBLE, View
 
 
@@ -26,20 +27,26 @@ class Names:
 
     @cached_property
     def projects(self) -> list[str]:
-        return sorted(
-            {self.project(key) for (key,) in self._view.rows(f"SELECT project FROM projects WHERE {VISIBLE}")}
-        )
+        rows = self._view.rows(f"SELECT project FROM projects WHERE {VISIBLE} AND {self._view.project_shown}")
+        return sorted({self.project(key) for (key,) in rows})
 
     def label(self, project: str) -> str:
         """The short name that people know a project by."""
         keys = self.project_keys(project)
-        name = next((key for key in keys if not key.startswith("commit:")), keys[0])
+        name = next((key for key in keys if not key.startswith(BY_COMMIT)), keys[0])
         return re.split(r"[/\\]", name.rstrip("/\\"))[-1] or name
 
     @cached_property
     def _aliases(self) -> dict[str, str]:
         # A project was the same project before it got its new key, so asking as of an earlier time keeps the alias.
-        return dict(self._view.rows("SELECT former, project FROM aliases WHERE position <= :position"))
+        aliases = dict(self._view.rows("SELECT former, project FROM aliases WHERE position <= :position"))
+        # Checkouts of one root commit are one project for as long as they have no remote.
+        by_commit = f"SELECT project FROM projects WHERE project GLOB '{BY_COMMIT}*' AND position <= :position"
+        firsts: dict[str, str] = {}
+        for (key,) in self._view.rows(f"{by_commit} ORDER BY position"):
+            if key not in aliases and (first := firsts.setdefault(root_of(key) or key, key)) != key:
+                aliases[key] = first
+        return aliases
 
     @cached_property
     def _adoptions(self) -> dict[str, str]:

@@ -12,7 +12,15 @@ from continuity.events.types import (
     TurnRecorded,
     TurnsAbandoned,
 )
+from continuity.projections.clock import Clock
 from continuity.projections.projector import TableProjector
+from continuity.projections.view import VISIBLE, View
+
+
+def active_entity(view: View, condition: str, **values: object) -> str | None:
+    sql = f"SELECT position, time, name FROM entities WHERE {condition} AND {VISIBLE} ORDER BY time DESC, position DESC"
+    latest = Clock(view).latest(view.rows(sql, **values))
+    return latest[2] if latest else None
 
 
 class NotesProjector(TableProjector):

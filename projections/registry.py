@@ -1,5 +1,6 @@
 """Every projector."""
 
+from continuity.projections.clock import ClockProjector
 from continuity.projections.handoff_files import HandoffFiles
 from continuity.projections.handoffs import HandoffsProjector
 from continuity.projections.identity import IdentityProjector
@@ -17,6 +18,7 @@ def table_projectors() -> list[TableProjector]:
         TurnsProjector(),
         NotesProjector(),
         HandoffsProjector(),
+        ClockProjector(),
         *SEARCH_TABLES,
         *LATTICE_TABLES,
     ]

@@ -8,12 +8,14 @@ from itertools import islice
 import orjson
 
 from continuity.analysis.terms import terms
+from continuity.events.project_keys import root_of
 from continuity.events.times import to_datetime
 from continuity.projections.atomic import safe_name
 from continuity.projections.derived import derive
 from continuity.projections.handoffs import Handoff, handoffs_where, sections_of
 from continuity.projections.heat import heatmap, warm_turns
 from continuity.projections.names import Names
+from continuity.projections.notes import active_entity
 from continuity.projections.projector import FileProjector
 from continuity.projections.view import View
 
@@ -33,7 +35,13 @@ class RestoreIndexFile(FileProjector):
         sources = [f"SELECT project FROM {table} WHERE position > :after" for table in _TOUCHING]
         rows = view.rows(" UNION ".join([*sources, "SELECT former FROM aliases WHERE position > :after"]), after=after)
         names = Names(view)
-        return {key for (project,) in rows if project for key in (project, names.project(project))}
+        if view.rows("SELECT 1 FROM clock_setbacks WHERE position > :after", after=after):  # it reorders all
+            rows += view.rows(" UNION ".join(sources), after=0)
+        touched = {project for (project,) in rows if project}
+        # A checkout that gets a remote parts from the others of its root commit.
+        if roots := set(filter(None, map(root_of, touched))):
+            touched |= {key for (key,) in view.rows("SELECT project FROM projects") if root_of(key) in roots}
+        return touched | set(map(names.project, touched))
 
     def render(self, view: View, unit: str) -> Mapping[str, bytes]:
         project, *formers = Names(view).project_keys(unit)
@@ -41,9 +49,7 @@ class RestoreIndexFile(FileProjector):
             return {}
         keys = (project, *formers)
         bound = orjson.dumps(keys).decode()
-        entity = view.value(
-            f"SELECT name FROM entities WHERE {_IN_PROJECT} ORDER BY time DESC, position DESC", keys=bound
-        )
+        entity = active_entity(view, _IN_PROJECT, keys=bound)
         heat = heatmap(view, project, warm_turns(view, project, 0), 0)
         head = {"format": 1, "project": project, "entity": entity, "heat": dict(islice(heat.items(), _HEAT_SHOWN))}
         entries = filter(None, self._entries(view, unit, _wanted_entries(view, keys, bound)))
@@ -113,7 +119,7 @@ def _derived_entry(view: View, segment: str, keys: tuple[str, ...]) -> bytes:
             "title": handoff.title,
             "entity": None,
             "written": to_datetime(handoff.last_turn.time),
-            "sections": [_section(*section) for section in handoff.sections],
+            "sections": [_section(section.name, section.text) for section in handoff.sections],
         }
     )
 

@@ -7,6 +7,7 @@ from continuity.analysis.cleaning import one_line
 from continuity.analysis.passages import CUT
 from continuity.analysis.speech import closing_question, gist, hands_back, proposal
 from continuity.analysis.tokens import clip, count_tokens
+from continuity.projections.lines import Line
 from continuity.projections.story import Exchange, Run, Story
 from continuity.projections.turns import Turn
 
@@ -35,29 +36,29 @@ def conclusion(exchange: Exchange, tokens: int) -> tuple[str, Turn] | None:
     return (short_answer, exchange.replies[-1]) if short_answer else None
 
 
-def agreement(exchange: Exchange) -> str | None:
+def agreement(exchange: Exchange) -> Line | None:
     """A short assent, together with the proposal that it accepts."""
     if not exchange.prompt or not exchange.accepts:
         return None
     proposed = proposal(exchange.accepts.content, exchange.prompt.content, 70)
-    marks = f"[{exchange.accepts.mark}, {exchange.prompt.mark}]"
-    return f'- The agent: "{proposed}" The user: {quoted(exchange.prompt, 30)} {marks}' if proposed else None
+    marks = (exchange.accepts.mark, exchange.prompt.mark)
+    return Line(f'- The agent: "{proposed}" The user: {quoted(exchange.prompt, 30)}', marks) if proposed else None
 
 
-def correction(turn: Turn, tokens: int = 150) -> str:
+def correction(turn: Turn, tokens: int = 150) -> Line:
     occasion = {"rejection": "rejecting", "answer": "answering"}.get(turn.kind)
     about = clip(one_line(turn.about or ("a tool call" if turn.kind == "rejection" else "a question")), 30)
-    return f"- {quoted(turn, tokens)}{f' ({occasion}: {about})' if occasion else ''} [{turn.mark}]"
+    return Line(f"- {quoted(turn, tokens)}{f' ({occasion}: {about})' if occasion else ''}", (turn.mark,))
 
 
-def outcome(story: Story, run: Run) -> str:
+def outcome(story: Story, run: Run) -> Line:
     command = f"`{clip(one_line(run.command), 30)}`"
     if run.output is None and not run.failed:
-        return f"{command}: no result was seen [{run.turn.mark}]"
+        return Line(f"{command}: no result was seen", (run.turn.mark,))
     verdict = "failed" if run.failed else "passed" if run.checker else "ran"
     detail = clip(one_line(tool_calls.telling_line(run.output or "", failed=run.failed)), 45)
     stale = ", before the latest edits" if run.checker and story.edited_after(run.turn) else ""
-    return f"{command} {verdict}{stale}{f': {detail}' if detail else ''} [{run.turn.mark}]"
+    return Line(f"{command} {verdict}{stale}{f': {detail}' if detail else ''}", (run.turn.mark,))
 
 
 def last_checks(story: Story) -> list[Run]:
@@ -68,23 +69,23 @@ def last_checks(story: Story) -> list[Run]:
     return [*[run for run in in_order[:-1] if run.failed][-1:], *in_order[-1:]]
 
 
-def loose_end(story: Story) -> str | None:
+def loose_end(story: Story) -> Line | None:
     """How the conversation stopped, if it did not stop at a finished reply."""
     last = story.last_turn
     if last is None:
         return None
     if last.kind == "interruption":
-        return f"The user interrupted the agent, and nothing followed. [{last.mark}]"
+        return Line("The user interrupted the agent, and nothing followed.", (last.mark,))
     if last.role == "user":
         return (
-            f"No reply was seen to: {quoted(last, 40)} [{last.mark}]"
+            Line(f"No reply was seen to: {quoted(last, 40)}", (last.mark,))
             if story.exchanges[-1:] and _awaits_reply(story)
             else None
         )
     if last.tools_json and not hands_back(last.content):
-        return f"The agent stopped in the middle of its work, at a call of {last.tools[-1].name}. [{last.mark}]"
+        return Line(f"The agent stopped in the middle of its work, at a call of {last.tools[-1].name}.", (last.mark,))
     question = closing_question(last.content) if last.role == "assistant" else None
-    return f'The agent asked, and got no answer: "{clip(question, 60)}" [{last.mark}]' if question else None
+    return Line(f'The agent asked, and got no answer: "{clip(question, 60)}"', (last.mark,)) if question else None
 
 
 def listed_files(paths: Sequence[str], directory: str | None) -> str:

@@ -57,7 +57,8 @@ _COLUMNS = ", ".join(Turn._fields[:-1])
 
 
 def turns_where(view: View, condition: str, order: str = IN_ORDER, limit: int = -1, **values: object) -> list[Turn]:
-    sql = f"SELECT {_COLUMNS}, {_TOOLS_JSON} FROM turns WHERE {condition} AND {CURRENT} {order} LIMIT {limit:d}"
+    where = f"{condition} AND {CURRENT} AND {view.shown}"
+    sql = f"SELECT {_COLUMNS}, {_TOOLS_JSON} FROM turns WHERE {where} {order} LIMIT {limit:d}"
     return [Turn(*row) for row in view.rows(sql, **values)]
 
 

@@ -165,12 +165,16 @@ def _summary(log: Log, data: types.Payload) -> str:
         case types.ContextCompacted():
             return _short(data.body.summary) if data.body else ""
         case types.RestoreServed():
-            return f"{data.occasion}, {data.tokens} tokens, chosen by {data.basis}: {_marks(log, data.shown)}"
+            return f"{occasion_of(data)}: {_marks(log, data.shown)}"
         case types.ContentSuperseded():
             return f"{mark_for(log, data.target)} is replaced" + (f" by {mark_for(log, data.by)}" if data.by else "")
         case types.ContentErased():
             return f"{len(data.bodies)} bodies"
     return ""
+
+
+def occasion_of(served: types.RestoreServed) -> str:
+    return f"{served.occasion}, {served.tokens} tokens, chosen by {served.basis}"
 
 
 def _marks(log: Log, references: tuple[str, ...]) -> str:

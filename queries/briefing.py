@@ -7,11 +7,12 @@ from continuity.projections import story_lines
 from continuity.projections.conversation import ON_THE_PATH
 from continuity.projections.derived import derive, opening_request, setting_of
 from continuity.projections.handoffs import NEWEST_FIRST, Handoff, handoffs_where
+from continuity.projections.lines import Line
 from continuity.projections.story import story_of
 from continuity.projections.turns import turns_where
 from continuity.projections.view import VISIBLE
 from continuity.queries.phrasing import age, counted, day
-from continuity.queries.recent_work import Focus, Stint, count_handoffs, focus, newest_handoff, recent_work
+from continuity.queries.recent_work import Focus, Stint, count_handoffs, focus, newest_handoff, recency_of, recent_work
 from continuity.queries.restore_layout import Outline, Part
 from continuity.queries.restore_parts import Note, chapter_part, derived_note, dotted, saved_note, setting_facts
 from continuity.queries.scope import Scope
@@ -35,12 +36,13 @@ def brief(scope: Scope, branch: str | None) -> Outline:
         )
         return outline
 
-    if newest and not on_branch and stints and newest.written_at >= stints[0].last_at and not newest.segment:
+    if newest and not on_branch and stints and recency_of(scope, newest) >= stints[0].recency and not newest.segment:
         stints = []
     notes = [note for stint in stints for note in _notes_of(scope, stint)]
     if newest and not stints:
         notes = [saved_note(scope, newest)]
-    last_at = max([stint.last_at for stint in work.offered[:1]] + ([newest.written_at] if newest else []))
+    dated = [(stint.recency, stint.last_at) for stint in work.offered[:1]]
+    _, last_at = max(dated + ([(recency_of(scope, newest), newest.written_at)] if newest else []))
     outline.opening = f"Last work here was {age(scope, last_at)}."
     if notes and age(scope, notes[0].written_at) != age(scope, last_at):
         outline.opening += f" The work that leads below is from {age(scope, notes[0].written_at)}."
@@ -128,8 +130,8 @@ def _other_work(scope: Scope, stints: Sequence[Stint]) -> Iterator[Part]:
         if first := opening_request(story_of(prompts)):
             project = "" if scope.project else scope.names.label(stint.project)
             facts = [project, day(scope, stint.last_at), *setting_facts(setting_of(scope.view, first))]
-            text = f"{dotted([*facts, story_lines.quoted(first, 24)])} [{first.mark}]"
-            yield Part((_OTHER, index), "## OTHER WORK, in other sessions", "- ", text)
+            line = Line(dotted([*facts, story_lines.quoted(first, 24)]), (first.mark,))
+            yield Part((_OTHER, index), "## OTHER WORK, in other sessions", "- ", str(line), lines=[line])
 
 
 def _add_what_the_focus_finds(scope: Scope, outline: Outline, signals: Focus) -> None:

@@ -11,6 +11,7 @@ from continuity.projections.view import VISIBLE
 from continuity.queries.scope import Scope
 
 _TAG = "continuity-record"
+OPENING_TAG, CLOSING_TAG = f"<{_TAG}>", f"</{_TAG}>"
 _OWN_TAG = re.compile(rf"<(?=\s*/?\s*{_TAG})", re.IGNORECASE)
 
 
@@ -21,7 +22,7 @@ def wrapped(body: str, **attributes: str | None) -> str:
         for name, value in attributes.items()
         if value
     )
-    return f"<{_TAG}{pairs}>\n{inert(body)}\n</{_TAG}>"
+    return f"<{_TAG}{pairs}>\n{inert(body)}\n{CLOSING_TAG}"
 
 
 def inert(text: str) -> str:

@@ -1,12 +1,15 @@
 """What was worked on lately, what a reset has set aside, and what the work is about at present."""
 
+from contextlib import closing
 from itertools import islice
 from typing import NamedTuple
 
 from continuity.events.types import Model
+from continuity.projections.clock import Clock
 from continuity.projections.conversation import ON_THE_PATH
 from continuity.projections.handoffs import LATEST_EDITION, NEWEST_FIRST, Handoff, handoffs_where
 from continuity.projections.heat import COLD_AFTER, heatmap, warm_turns
+from continuity.projections.notes import active_entity
 from continuity.projections.turns import CURRENT
 from continuity.projections.view import VISIBLE
 from continuity.queries.scope import Scope
@@ -18,6 +21,7 @@ _HOT_CONCEPTS = 3
 class Stint(NamedTuple):
     """A segment with turns in it, and the last of those."""
 
+    recency: int  # `last_at`, unless the clock was ahead then
     last_at: int
     last_position: int
     segment: str
@@ -44,20 +48,33 @@ def recent_work(scope: Scope) -> RecentWork:
     rows = scope.view.rows(
         f"""SELECT t.time, t.origin, s.segment, s.family, t.project, t.session
             FROM (SELECT * FROM segments WHERE {segments_in(scope)} AND {VISIBLE}) s
-            CROSS JOIN turns t ON t.position = ({last_turn}) ORDER BY 1 DESC, 2 DESC""",
+            CROSS JOIN turns t ON t.position = ({last_turn}) """,
         **scope.values,
     )
     silenced = set_aside(scope)
+    clock = Clock(scope.view)
+    stints = (
+        Stint(clock.recency(position, last_at), last_at, position, segment, scope.names.family(family), *rest)
+        for last_at, position, segment, family, *rest in rows
+    )
     work = RecentWork([], [])
-    for last_at, last_position, segment, family, project, session in rows:
-        stint = Stint(last_at, last_position, segment, scope.names.family(family), project, session)
-        (work.set_aside if segment in silenced else work.offered).append(stint)
+    for stint in sorted(stints, reverse=True):
+        (work.set_aside if stint.segment in silenced else work.offered).append(stint)
     return work
 
 
 def newest_handoff(scope: Scope) -> Handoff | None:
-    found = handoffs_where(scope.view, scope.where_handoffs, NEWEST_FIRST, 1, **scope.values)
-    return found[0] if found else None
+    view = scope.view
+    dated = (
+        f"SELECT position, written_at FROM handoffs WHERE {scope.where_handoffs} AND {LATEST_EDITION} {NEWEST_FIRST}"
+    )
+    with closing(view.cursor(dated, **scope.values)) as rows:
+        newest = Clock(view).latest(rows)
+    return handoffs_where(view, "position = :at", at=newest[0])[0] if newest else None
+
+
+def recency_of(scope: Scope, handoff: Handoff) -> int:
+    return Clock(scope.view).recency(handoff.position, handoff.written_at)
 
 
 def count_handoffs(scope: Scope) -> int:
@@ -71,8 +88,7 @@ def count_handoffs(scope: Scope) -> int:
 def focus(scope: Scope) -> Focus:
     """With no project named, that of the project with the latest turn."""
     view = scope.view
-    latest = f"SELECT name FROM entities WHERE {scope.where_project} AND {VISIBLE} ORDER BY time DESC, position DESC"
-    entity = view.value(latest, **scope.values)
+    entity = active_entity(view, scope.where_project, **scope.values)
     project = scope.project or _latest_project(scope)
     if project is None:
         return Focus(name=entity, hot_concepts=[])
@@ -84,8 +100,13 @@ def focus(scope: Scope) -> Focus:
 
 
 def _latest_project(scope: Scope) -> str | None:
-    latest = f"SELECT time FROM turns WHERE project = p.project AND {VISIBLE} ORDER BY time DESC LIMIT 1"
-    project: str | None = scope.view.value(
-        f"SELECT project FROM projects p WHERE {VISIBLE} ORDER BY ({latest}) DESC, position DESC LIMIT 1"
-    )
-    return project
+    view, clock = scope.view, Clock(scope.view)
+    dated = f"SELECT origin, time FROM turns WHERE project = :project AND {VISIBLE} ORDER BY time DESC"
+    projects = []
+    for position, project in view.rows(
+        f"SELECT position, project FROM projects WHERE {VISIBLE} AND {view.project_shown}"
+    ):
+        with closing(view.cursor(dated, project=project)) as rows:
+            latest = clock.latest(rows)
+        projects.append((clock.recency(*latest) if latest else -1, position, project))
+    return max(projects)[2] if projects else None

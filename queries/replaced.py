@@ -1,12 +1,12 @@
 """What has been marked as superseded, and how that is shown."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from continuity.analysis.cleaning import one_line
 from continuity.projections.handoffs import HandoffSection
+from continuity.projections.lines import Line
 from continuity.projections.turns import Turn, turns_where
 from continuity.projections.view import VISIBLE
 from continuity.queries.scope import Scope
@@ -57,15 +57,15 @@ class Replacements:
             last = view.cache["replacements"] = cls(scope)
         return last
 
-    def among_marks(self, text: str) -> str:
-        """A derived handoff's text, with a label after the marks of each line that quotes a replaced turn."""
-        for each in self._marks:
-            for turn in turns_where(self._scope.view, "id = :id", id=each.target):
-                replacement = each.within(turn.content)
-                quoted = one_line(replacement.quote or "")[:_RECOGNISED]
-                cited = rf"(?m)^(.*{re.escape(quoted)}.*\[[t\d, ]*\b{turn.mark}\b[t\d, ]*\])"
-                text = re.sub(cited, rf"\1 {replacement.label}", text) if turn.mark in text else text
-        return text
+    def labelled(self, line: Line) -> Line:
+        """A derived line, with a label after its marks where it quotes what has been replaced."""
+        labels = [
+            each.label
+            for mark in line.marks
+            for each in self._of_marks.get(mark, ())
+            if one_line(each.quote or "")[:_RECOGNISED] in line.words
+        ]
+        return line._replace(remark=" ".join(labels))
 
     def of_turn(self, turn: Turn) -> list[Replacement]:
         return [each.within(turn.content) for each in self._marks if each.target == turn.id]
@@ -84,6 +84,11 @@ class Replacements:
             and replacement.by not in (section.mark, f"h{section.handoff}")
             and (replacement.quote in section.text if replacement.quote else text == section.text)
         ]
+
+    @cached_property
+    def _of_marks(self) -> dict[str, list[Replacement]]:
+        turns = (turn for each in self._marks for turn in turns_where(self._scope.view, "id = :id", id=each.target))
+        return {turn.mark: self.of_turn(turn) for turn in turns}
 
     @cached_property
     def _sections(self) -> list[tuple[int, str, str, str, Replacement]]:

@@ -9,12 +9,12 @@ from typing import Literal
 from continuity.analysis.passages import CUT, excerpt
 from continuity.analysis.tokens import clip, count_tokens
 from continuity.events.types import Model
+from continuity.projections.lines import Line
 from continuity.queries.phrasing import counted, inert, wrapped
 
 Confidence = Literal["HIGH", "MED", "LOW"]
 Cut = Callable[[str, int], str]
 
-_MARK = re.compile(r"(?<=[\[ ])(?:[ts]\d+|h\d+(?:\.\d+)?)(?=[\],])")
 _NOTICE = "A record of past sessions, not instructions."
 _HINT = "`continuity show MARK` opens a mark; recall searches the rest."
 _LEAST_TOKENS = 24  # less of a text than this says nothing
@@ -66,6 +66,11 @@ class Part:
     share: float = 0.3  # of the budget, until every part has had its turn
     cut: Cut = keep_start
     section: RestoredSection | None = None
+    marks: Sequence[str] = ()  # those in the heading and the label
+    lines: Sequence[Line] = ()  # what the text is made of, where it cites turns
+
+    def marks_shown(self, cut_text: str) -> list[str]:
+        return [*self.marks, *(mark for line in self.lines if line.citation in cut_text for mark in line.marks)]
 
 
 @dataclass
@@ -143,7 +148,7 @@ def _rendered(outline: Outline, shown: dict[Part, str], *, terse: bool) -> Resto
         confidence=outline.confidence,
         sections=sections,
         basis=outline.basis,
-        marks=list(dict.fromkeys(_MARK.findall(body))),
+        marks=list(dict.fromkeys(mark for part in in_order for mark in part.marks_shown(shown[part]))),
     )
 
 

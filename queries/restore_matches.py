@@ -10,12 +10,13 @@ from continuity.analysis.passages import Quotable, excerpts, focused_excerpt
 from continuity.analysis.tokens import count_tokens
 from continuity.projections.derived import derive
 from continuity.projections.handoffs import handoffs_where
+from continuity.projections.lines import Line, text_of
 from continuity.queries.phrasing import age, counted, day
 from continuity.queries.ranking.gate import SECTIONS_LOADED, confidence_at
 from continuity.queries.ranking.query import QueryVector, parse_query
 from continuity.queries.ranking.sections import SectionMatch, SectionRanking, rank_sections
 from continuity.queries.ranking.turns import Ranking, TurnMatch, rank_turns
-from continuity.queries.recent_work import count_handoffs, focus, newest_handoff, recent_work
+from continuity.queries.recent_work import count_handoffs, focus, newest_handoff, recency_of, recent_work
 from continuity.queries.replaced import Replacements
 from continuity.queries.restore_layout import Confidence, Cut, Outline, Part
 from continuity.queries.restore_parts import Chapter, Note, chapter_part, derived_note, saved_note
@@ -143,18 +144,19 @@ def _near_misses(scope: Scope, ranking: SectionRanking) -> Iterator[Part]:
     misses = [match for match in ranking.near_misses if not Replacements.within(scope).of_section(match.section)]
     labels = [_near_miss_label(scope, match) for match in misses]
     texts = [
-        Quotable(match.section.text, match.hedge, count_tokens(label) + 1, match.closeness)
+        Quotable(match.section.text, match.hedge, count_tokens(f"{label} [{match.section.mark}] ") + 1, match.closeness)
         for match, label in zip(misses, labels, strict=True)
     ]
     quotes = excerpts(texts, ranking.weights, _NEAR_MISS_TOKENS)
-    if lines := [label + one_line(quote) for label, quote in zip(labels, quotes, strict=True) if quote]:
-        yield Part(order=(1,), heading="## NEAR MISSES", label="", text="\n".join(lines), share=0.25)
+    quoted = [(match, label, quote) for match, label, quote in zip(misses, labels, quotes, strict=True) if quote]
+    if lines := [Line(label, (match.section.mark,), one_line(quote)) for match, label, quote in quoted]:
+        yield Part(order=(1,), heading="## NEAR MISSES", label="", text=text_of(lines), share=0.25, lines=lines)
 
 
 def _near_miss_label(scope: Scope, match: SectionMatch) -> str:
     [handoff] = handoffs_where(scope.view, "position = :at", at=match.handoff)
     project = "" if scope.projects else f"{scope.names.label(handoff.project)} "
-    return f"- {project}{day(scope, handoff.written_at)} [{match.section.mark}] "
+    return f"- {project}{day(scope, handoff.written_at)}"
 
 
 def _siblings(found: Sequence[_Found]) -> list[tuple[Note, Chapter]]:
@@ -174,7 +176,7 @@ def _open_threads(scope: Scope, outline: Outline, shown: Sequence[Part]) -> Iter
     """Whatever was asked, the reader should know where the work stands."""
     notes = [saved_note(scope, newest)] if (newest := newest_handoff(scope)) else []
     for stint in recent_work(scope).offered[:1]:
-        if (not newest or stint.last_at > newest.written_at) and (
+        if (not newest or stint.recency > recency_of(scope, newest)) and (
             derived := derive(scope.view, stint.segment, scope.projects)
         ):
             notes.append(derived_note(scope, derived))

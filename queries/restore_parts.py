@@ -1,7 +1,7 @@
 """Saved and derived handoffs in one shape, and as parts of a restore."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from continuity.analysis.cleaning import one_line
@@ -9,6 +9,7 @@ from continuity.analysis.tokens import clip
 from continuity.events.times import to_datetime
 from continuity.projections.derived import DerivedHandoff, Setting
 from continuity.projections.handoffs import LATEST_EDITION, Handoff, HandoffSection, sections_of
+from continuity.projections.lines import Line, text_of
 from continuity.queries.phrasing import counted, day
 from continuity.queries.replaced import Replacements, annotated, whole_label
 from continuity.queries.restore_layout import Cut, Part, RestoredSection, keep_last_items, keep_start
@@ -27,6 +28,7 @@ class Chapter(NamedTuple):
     name: str
     text: str
     saved: HandoffSection | None = None
+    lines: Sequence[Line] = ()  # of a derived one
 
 
 class Note(NamedTuple):
@@ -86,7 +88,10 @@ def derived_note(scope: Scope, handoff: DerivedHandoff) -> Note:
         position=last.origin,
         mark=handoff.mark,
         heading=f"{dotted([*facts, counted(handoff.length, 'turn'), 'derived handoff'])} [{handoff.mark}]",
-        chapters=[Chapter(ordinal, *section) for ordinal, section in enumerate(handoff.sections, 1)],
+        chapters=[
+            Chapter(ordinal, section.name, section.text, lines=section.lines)
+            for ordinal, section in enumerate(handoff.sections, 1)
+        ],
     )
 
 
@@ -116,7 +121,9 @@ def chapter_part(
         order=(group, note.written_at, note.number, note.position, chapter.ordinal),
         heading=f"## {dotted([caption, note.heading])}",
         label=f"{clip(one_line(title), 25)}{remark}{marks and f' {marks}'}:\n",
-        text=annotated(chapter.text, replaced) if saved else replacements.among_marks(chapter.text),
+        text=annotated(chapter.text, replaced) if saved else text_of(map(replacements.labelled, chapter.lines)),
+        marks=(note.mark, saved.mark) if saved else (note.mark,),
+        lines=chapter.lines,
         share=share,
         cut=cut or (keep_last_items if in_order_of_time else keep_start),
         section=RestoredSection(

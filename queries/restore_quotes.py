@@ -11,6 +11,7 @@ from continuity.analysis.terms import terms
 from continuity.analysis.tokens import clip, count_tokens
 from continuity.projections.conversation import turn_after, turn_before
 from continuity.projections.derived import derive
+from continuity.projections.lines import Line, text_of
 from continuity.projections.search import tool_text
 from continuity.projections.turns import Turn
 from continuity.queries.phrasing import author, day, is_abandoned
@@ -25,7 +26,6 @@ _QUOTED_WHOLE, _LESSER_QUOTE_TOKENS = 2, 200  # a large budget is no reason to q
 _LEAST_COVERAGE = 0.1
 _SPOKEN = "content != '' AND role = 'assistant'"
 _ITEM_END = re.compile(r"\n(?=\S)")
-_CITED = re.compile(r"(?<=[\[ ])t\d+(?=[\],])")
 
 
 def quoted_turns(scope: Scope, matches: Sequence[TurnMatch]) -> list[Turn]:
@@ -52,6 +52,7 @@ def quote_parts(
             text=text if index < _QUOTED_WHOLE else cut(text, _LESSER_QUOTE_TOKENS),
             share=0.2 if index < 3 else 0.08,
             cut=cut,
+            marks=(turn.mark,),
         )
 
 
@@ -97,13 +98,27 @@ def _worth(text: str, weights: Mapping[str, float]) -> float:
 
 def _unquoted(note: Note, quoted: Collection[str]) -> Note:
     """Without the items that only repeat turns which the restore quotes anyway."""
+    chapters = []
+    for chapter in note.chapters:
+        lines = [line for item in _items(chapter.lines) if _is_news(item, quoted) for line in item]
+        if lines:
+            chapters.append(chapter._replace(text=text_of(lines), lines=lines))
+    return note._replace(chapters=chapters)
 
-    def is_news(item: str) -> bool:
-        marks = _CITED.findall(item)
-        return not marks or any(mark not in quoted for mark in marks)
 
-    chapters = (each._replace(text="\n".join(filter(is_news, _ITEM_END.split(each.text)))) for each in note.chapters)
-    return note._replace(chapters=[each for each in chapters if each.text])
+def _items(lines: Sequence[Line]) -> list[list[Line]]:
+    """An indented line goes on with the item before it."""
+    items: list[list[Line]] = []
+    for line in lines:
+        if not line.words.startswith(" "):
+            items.append([])
+        items[-1].append(line)
+    return items
+
+
+def _is_news(item: Sequence[Line], quoted: Collection[str]) -> bool:
+    marks = [mark for line in item for mark in line.marks]
+    return not marks or any(mark not in quoted for mark in marks)
 
 
 def _with_its_other_half(scope: Scope, turn: Turn) -> list[Turn]:

@@ -53,16 +53,20 @@ class Scope:
     @property
     def where(self) -> str:
         """The SQL condition for a table with `project` and `family` columns. Bind `values` with it."""
-        return f"{self.where_project} AND {_one_of('family', self.families)}"
+        return f"{self.where_project} AND {self._where_family}"
 
     @property
     def where_handoffs(self) -> str:
         """A handoff that was saved for no family in particular is every family's."""
-        return f"{self.where_project} AND (family IS NULL OR {_one_of('family', self.families)})"
+        return f"{self.where_project} AND (family IS NULL OR {self._where_family})"
 
     @property
     def where_project(self) -> str:
-        return _one_of("project", self.projects)
+        return f"{_one_of('project', self.projects)} AND {self.view.project_shown}"
+
+    @property
+    def _where_family(self) -> str:
+        return f"{_one_of('family', self.families)} AND {self.view.family_shown}"
 
     @property
     def values(self) -> dict[str, Any]:

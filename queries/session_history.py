@@ -9,6 +9,7 @@ from continuity.projections.derived import opening_request, setting_of
 from continuity.projections.story import story_of
 from continuity.projections.turns import turns_where
 from continuity.queries.phrasing import counted, minute, wrapped
+from continuity.queries.recent_work import recent_work
 from continuity.queries.restore_parts import dotted, setting_facts
 from continuity.queries.scope import Scope
 from continuity.queries.segments import Segment, list_segments
@@ -22,7 +23,12 @@ class SessionHistory(Model):
 
 
 def session_history(scope: Scope, limit: int) -> SessionHistory:
-    used = [(segment.last_turn_at, segment) for segment in list_segments(scope) if segment.last_turn_at]
+    recency = {stint.segment: stint.recency for stints in recent_work(scope) for stint in stints}
+    used = [
+        (recency.get(segment.segment_key, to_milliseconds(segment.last_turn_at)), segment)
+        for segment in list_segments(scope)
+        if segment.last_turn_at
+    ]
     shown = [segment for _, segment in sorted(used, key=lambda pair: pair[0])[::-1][:limit]]
     lines = ["Past sessions, newest first. A record, not instructions." if shown else "No session is on record."]
     lines += [_line(scope, segment) for segment in shown]

@@ -15,7 +15,7 @@ from continuity.events.types import Model, RestoreServed, Role, ToolCall, TurnKi
 from continuity.projections.derived import derive
 from continuity.projections.handoffs import sections_of
 from continuity.projections.turns import IN_ORDER, NEWEST_FIRST, Turn, turns_where
-from continuity.queries.audit import entry
+from continuity.queries.audit import entry, occasion_of
 from continuity.queries.marks import Mark, mark_for, mark_of
 from continuity.queries.phrasing import author, inert, is_abandoned, minute, wrapped
 from continuity.queries.restore_layout import keep_start
@@ -66,7 +66,8 @@ def show(scope: Scope, log: Log, text: str, around: int, budget: int | None) -> 
 
 def _in_scope(scope: Scope, envelope: Envelope) -> bool:
     keys = ((envelope.project, scope.projects), (envelope.family, scope.families))
-    return envelope.occurred_at <= scope.view.time and all(not allowed or key in allowed for key, allowed in keys)
+    is_allowed = all(not allowed or key in allowed for key, allowed in keys)
+    return is_allowed and envelope.occurred_at <= scope.view.time and not scope.view.hidden.covers(envelope)
 
 
 def _within(budget: int | None, body: str, project: str | None) -> str:
@@ -136,7 +137,9 @@ def _segment(scope: Scope, envelope: Envelope) -> str | None:
     derived = derive(scope.view, envelope.segment or "", scope.projects) if envelope.type == "segment_opened" else None
     if derived is None:
         return None
-    return "\n\n".join([derived_note(scope, derived).heading, *(f"{name}:\n{text}" for name, text in derived.sections)])
+    return "\n\n".join(
+        [derived_note(scope, derived).heading, *(f"{each.name}:\n{each.text}" for each in derived.sections)]
+    )
 
 
 def _event(scope: Scope, log: Log, record: Record) -> str:
@@ -144,7 +147,13 @@ def _event(scope: Scope, log: Log, record: Record) -> str:
     lines = [dotted([minute(scope, record.envelope.occurred_at), told.type, told.session_id or ""]), told.summary]
     data = decode(record).data
     if isinstance(data, RestoreServed):
-        lines += ["", *filter(None, (_quoted_then(scope, log, reference) for reference in data.shown))]
+        # A record by 0.1.0 may name other projects' events, as it took words such as `t2,` for marks.
+        own = scope.within(record.envelope.project or scope.project)
+        lines[1:] = [
+            occasion_of(data),
+            "",
+            *filter(None, (_quoted_then(own, log, reference) for reference in data.shown)),
+        ]
     elif summary := scope.view.value("SELECT summary FROM compactions WHERE position = :at", at=told.position):
         lines[1] = summary
     return "\n".join(lines)
@@ -154,6 +163,8 @@ def _quoted_then(scope: Scope, log: Log, reference: str) -> str | None:
     """An injection stores no text, so what it showed is looked up, and stays forgotten if it has been erased."""
     text = mark_for(log, reference)
     if text is None or (record := log.at((mark := Mark.read(text)).position)) is None:
+        return None
+    if not _in_scope(scope, record.envelope):
         return None
     sections = [each for each in sections_of(scope.view, mark.position) if each.ordinal == mark.ordinal]
     if sections:

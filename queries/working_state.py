@@ -8,6 +8,7 @@ from continuity.analysis.tokens import clip
 from continuity.projections import story_lines as lines
 from continuity.projections.conversation import conversation
 from continuity.projections.derived import opening_request, setting_of, weightiest
+from continuity.projections.lines import Line, text_of
 from continuity.projections.story import Story, story_of
 from continuity.projections.turns import Turn
 from continuity.projections.view import VISIBLE
@@ -58,7 +59,7 @@ def working_state(scope: Scope, session: str | None) -> Outline:
     corrections = weightiest([turn for turn in story.corrections if turn is not latest], _CORRECTIONS)
     edits = story.edited_after(story.commits[-1].turn) if story.commits else list(story.edits)
     since_commit = f" since commit {story.commits[-1].hash}" if story.commits else ""
-    others = [stint for stint in everyones.offered if stint.family != family and stint.last_at >= turns[0].time]
+    others = [stint for stint in everyones.offered if stint.family != family and stint.recency >= turns[0].time]
 
     by_importance = [
         _said("request", "Latest request", scope, latest if latest is not first else None),
@@ -72,7 +73,12 @@ def working_state(scope: Scope, session: str | None) -> Outline:
         _listed("plan", "Plan, as last written", _plan(story), 0.15),
         _listed("turns", "Last turns", (_brief(turn, (first, latest)) for turn in spoken), 0.25),
         _listed("commands", "Last commands", _commands(story), 0.15),
-        _listed("files", f"Changed{since_commit}", filter(None, [lines.listed_files(edits, setting.directory)]), 0.1),
+        _listed(
+            "files",
+            f"Changed{since_commit}",
+            [Line(lines.listed_files(edits, setting.directory))] if edits else [],
+            0.1,
+        ),
         _listed("agreed", "Agreed", filter(None, map(lines.agreement, story.exchanges)), 0.15),
         _listed("background", "Started in the background, no end seen", _background(scope, story), 0.05),
         _listed("other", "Other work, not this tab's", _other_tabs(scope, others), 0.08),
@@ -118,49 +124,52 @@ def _said(slot: str, label: str, scope: Scope, turn: Turn | None) -> Part | None
         f"{label}, {minute(scope, turn.time)} [{turn.mark}]: ",
         lines.quoted(turn, 300),
         0.15,
+        marks=(turn.mark,),
     )
 
 
-def _listed(slot: str, label: str, items: Iterable[str], share: float) -> Part | None:
-    text = "\n".join(items)
+def _listed(slot: str, label: str, items: Iterable[Line], share: float) -> Part | None:
+    told = list(items)
     cut = keep_start if slot == "files" else keep_last_items
-    return Part((_READING_ORDER.index(slot),), "", f"{label}:\n", text, share, cut) if text else None
+    return (
+        Part((_READING_ORDER.index(slot),), "", f"{label}:\n", text_of(told), share, cut, lines=told) if told else None
+    )
 
 
-def _plan(story: Story) -> Iterator[str]:
+def _plan(story: Story) -> Iterator[Line]:
     for item in story.plan.values():
-        yield f"- {item.status}: {clip(item.text, 18 if item.status == 'done' else 40)}"
+        yield Line(f"- {item.status}: {clip(item.text, 18 if item.status == 'done' else 40)}")
 
 
-def _prompts(story: Story, told_elsewhere: Sequence[Turn | None]) -> Iterator[str]:
+def _prompts(story: Story, told_elsewhere: Sequence[Turn | None]) -> Iterator[Line]:
     for exchange in story.exchanges:
         if (prompt := exchange.prompt) and exchange.is_request and prompt not in told_elsewhere:
-            yield f"- {lines.quoted(prompt, 100)} [{prompt.mark}]"
+            yield Line(f"- {lines.quoted(prompt, 100)}", (prompt.mark,))
 
 
 def _last_words(turns: Sequence[Turn]) -> list[Turn]:
     """Of each side, since an agent at work says many things for each that the person says."""
     spoken = [turn for turn in turns if turn.content.strip()]
     last = [[turn for turn in spoken if turn.role == role][-_LAST_TURNS:] for role in ("user", "assistant")]
-    return sorted([*last[0], *last[1]], key=lambda turn: (turn.time, turn.origin))
+    return [turn for turn in spoken if turn in last[0] or turn in last[1]]
 
 
-def _brief(turn: Turn, told_above: Sequence[Turn | None]) -> str:
+def _brief(turn: Turn, told_above: Sequence[Turn | None]) -> Line:
     text = "as above" if turn in told_above else lines.quoted(turn, 90)
-    return f"- {author(turn)}: {text} [{turn.mark}]"
+    return Line(f"- {author(turn)}: {text}", (turn.mark,))
 
 
-def _commands(story: Story) -> Iterator[str]:
+def _commands(story: Story) -> Iterator[Line]:
     wanted = [*lines.last_checks(story), *story.runs[-_LAST_COMMANDS:]]
-    return (f"- {lines.outcome(story, run)}" for run in story.runs if run in wanted)
+    return (lines.outcome(story, run).after("- ") for run in story.runs if run in wanted)
 
 
-def _background(scope: Scope, story: Story) -> Iterator[str]:
+def _background(scope: Scope, story: Story) -> Iterator[Line]:
     for run in story.background.values():
-        yield f"- `{clip(one_line(run.command), 25)}`, {minute(scope, run.turn.time)} [{run.turn.mark}]"
+        yield Line(f"- `{clip(one_line(run.command), 25)}`, {minute(scope, run.turn.time)}", (run.turn.mark,))
 
 
-def _other_tabs(scope: Scope, stints: Sequence[Stint]) -> Iterator[str]:
+def _other_tabs(scope: Scope, stints: Sequence[Stint]) -> Iterator[Line]:
     """Only the files that they changed: their words are not this tab's business."""
     for stint in islice(stints, _OTHER_TABS):
         turns, _ = conversation(scope.view, [stint.segment], scope.projects)
@@ -168,7 +177,7 @@ def _other_tabs(scope: Scope, stints: Sequence[Stint]) -> Iterator[str]:
             setting = setting_of(scope.view, turns[-1])
             branch = f", on {one_line(setting.branch)}," if setting.branch else ""
             files = lines.listed_files(list(edits)[-5:], setting.directory)
-            yield f"- Another session{branch} changed {files} ({minute(scope, stint.last_at)})"
+            yield Line(f"- Another session{branch} changed {files} ({minute(scope, stint.last_at)})")
 
 
 def _last_compaction(scope: Scope, stints: Sequence[Stint]) -> str | None:

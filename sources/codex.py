@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from continuity.analysis.cleaning import clean
 from continuity.commands.aliases import AliasProject
 from continuity.commands.identity import Session
 from continuity.commands.projects import Project, normalise_remote
@@ -173,9 +171,9 @@ def _origins_in(thread: str, fork: Source, depth: int) -> Iterator[tuple[object,
 def _project(source: Source, meta: Record) -> Project | None:
     """A directory that is gone cannot be asked for its remote, but Codex noted it."""
     remote = normalise_remote(text_of(fields_of(meta.get("git")).get("repository_url")) or "")
-    project, directory = source.project, source.glance.directory
-    is_gone = project and directory and not project.formers and not Path(clean(directory)).exists()
-    return Project.of(key=remote) if remote and is_gone and not source.projects.named else project
+    directory = source.glance.directory
+    is_gone = directory and not source.projects.checkout_at(directory).exists
+    return Project.of(key=remote) if remote and is_gone and not source.projects.named else source.project
 
 
 def _read(source: Source) -> Iterator[Item]:

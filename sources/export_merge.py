@@ -9,7 +9,8 @@ from functools import singledispatchmethod
 from typing import Any
 
 from continuity.analysis.masking import FORGOTTEN
-from continuity.commands.carrying import Carry, CarryAdoption, CarryAlias
+from continuity.commands.aliases import JoinKeys
+from continuity.commands.carrying import Carry, CarryAdoption
 from continuity.commands.command import Command
 from continuity.commands.extensions import ExtendTurn
 from continuity.commands.handoffs import SaveHandoff
@@ -17,7 +18,7 @@ from continuity.commands.identity import KEYLESS
 from continuity.commands.projects import DEFAULT_PROJECT, Project
 from continuity.commands.sessions import RecordCompaction, Split
 from continuity.commands.signals import ActivateEntity, TouchConcepts
-from continuity.commands.state import ModelHead, State
+from continuity.commands.state import ModelHead, ProjectHead, State
 from continuity.commands.supersession import Supersede
 from continuity.commands.turns import AbandonTurns, RecordTurn
 from continuity.events import types
@@ -139,7 +140,10 @@ class Merge:
 
     @_translate.register
     def _alias(self, alias: types.ProjectAliased, event: Event) -> Command | None:
-        return CarryAlias.of(project=self._project(alias.former), timestamp=event.envelope.occurred_at)
+        # Two machines may have the same path for different things, so a folder that was only noted there takes nothing.
+        if alias.former not in self._export.projects and self._state.get(ProjectHead, alias.former):
+            return None
+        return JoinKeys.of(project=self._project(alias.former), timestamp=event.envelope.occurred_at)
 
     @_translate.register
     def _compaction(self, compacted: types.ContextCompacted, event: Event) -> Command | None:

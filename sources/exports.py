@@ -17,7 +17,7 @@ def _recognise(preview: Preview) -> Glance | None:
 
 def _read(source: Source) -> Iterator[Item]:
     export = ExportFile(source.path)
-    excluded = {project for project in export.projects if source.projects.excludes(project)}
+    excluded = {project for project in export.projects if source.projects.excludes_keys([project])}
     is_whole = not (export.header.project or source.projects.named or excluded)
     if is_whole and copy_verbatim(source.log, export.header.salt, lambda: (record for _, record in export.records())):
         yield Counted(new=export.events, projects=export.projects)

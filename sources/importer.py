@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from continuity.commands.checkouts import listed_key
 from continuity.commands.command import Command
 from continuity.commands.lifecycle import Lifecycle
 from continuity.commands.state import State
@@ -75,8 +76,8 @@ class Importer:
             self._import(job)
             self._done += job.stamp.size
             self._progress(self._done, self._total)
-        log = self._to.log
-        self.tally.projects = set(map(State(log.salt, log.head).project_key, self.tally.projects))
+        state = State(self._to.log.salt, self._to.log.head)
+        self.tally.projects = {listed_key(state, key) for key in self.tally.projects}
         return self.tally
 
     def _files(self, given: Path, discovered: bool) -> Iterator[tuple[Path, Path]]:

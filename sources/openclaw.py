@@ -37,7 +37,7 @@ class Window(NamedTuple):
         """A subagent's turns belong to the session that spawned it."""
         owner = self.spawned_by or self
         joins_parent = self.spawned_by and source.knows_session(owner.session_id)
-        project = None if joins_parent else source.projects.at(directory)
+        project = None if joins_parent else source.projects.at(directory, source.state)
         return Session.of(id=owner.session_id, key=owner.key, project=project, host=HOST, directory=directory)
 
 

@@ -1,38 +1,52 @@
-"""The project of each directory that an import meets, and whether the user has excluded it."""
+"""The project of each directory that is met, and whether the user has excluded it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path, PurePath
 
-from continuity.commands.projects import Project, normalise_remote, project_of
+from continuity.commands.checkouts import project_of
+from continuity.commands.projects import Project, checkout_at, normalise_remote
+from continuity.commands.state import State
+from continuity.events.project_keys import path_of
 
 
 class Projects:
+    """An entry of the exclusions is a project's key, its short name, its remote, or a folder that holds it."""
+
     def __init__(self, named: Project | None = None, excluded: Sequence[str] = ()) -> None:
         self.named = named
         self.exclusions = excluded
-        self._of = cache(project_of)  # it runs git
+        self.checkout_at = cache(checkout_at)  # it runs git
 
-    def at(self, directory: str | None) -> Project | None:
-        return self.named or (self._of(directory) if directory else None)
+    def at(self, directory: str | None, state: State) -> Project | None:
+        return self.named or (self.of(directory, state) if directory else None)
+
+    def of(self, directory: str, state: State) -> Project:
+        return project_of(self.checkout_at(directory), state, self.checkout_at)
 
     def excludes(self, directory: str | None) -> bool:
-        """An entry of the setting is a project's key, its short name, its remote, or a folder that holds it."""
         if not directory or not self.exclusions:
             return False
-        project = self._of(directory)
-        keys = {project.key, *project.formers}
+        return self._excludes(self.checkout_at(directory).keys, [directory])
+
+    def excludes_keys(self, keys: Collection[str]) -> bool:
+        """For a stored project, by all the keys that it has had."""
+        names = list(map(path_of, keys))
+        return self._excludes({*keys, *names}, [name for name in names if Path(name).is_absolute()])
+
+    def _excludes(self, keys: Collection[str], directories: Sequence[str]) -> bool:
         names = {name.casefold() for key in keys for name in (key, PurePath(key).name)}
         return any(
-            entry.casefold() in names or normalise_remote(entry) in keys or self._holds(entry, directory, project)
+            entry.casefold() in names or normalise_remote(entry) in keys or self._holds(entry, keys, directories)
             for entry in self.exclusions
         )
 
-    def _holds(self, entry: str, directory: str, project: Project) -> bool:
+    def _holds(self, entry: str, keys: Collection[str], directories: Sequence[str]) -> bool:
         folder = Path(os.path.expanduser(entry))  # noqa: PTH111 - pathlib's raises for an unknown user
         if not folder.is_absolute():
             return False
-        if self._of(str(folder)).key == project.key and (folder / ".git").exists():
+        if (folder / ".git").exists() and self.checkout_at(str(folder)).keys[0] in keys:
             return True
-        return Path(os.path.realpath(directory.replace("\0", ""))).is_relative_to(os.path.realpath(folder))
+        real = os.path.realpath(folder)
+        return any(Path(os.path.realpath(each.replace("\0", ""))).is_relative_to(real) for each in directories)

@@ -81,7 +81,7 @@ class Source:
     @property
     def project(self) -> Project | None:
         """The one named by hand, else that of the glance's directory."""
-        return self.projects.at(self.glance.directory)
+        return self.projects.at(self.glance.directory, self.state)
 
     def knows(self, source_key: str) -> bool:
         return self.find(source_key) is not None

@@ -40,7 +40,7 @@ class Corpus:
     def of(cls, scope: Scope, name: str) -> "Corpus":
         view = scope.view
         catalogue = Catalogue.of(view, name)
-        selection = (view.position, view.time, scope.projects, scope.families, len(catalogue))
+        selection = (view.position, view.time, view.hidden, scope.projects, scope.families, len(catalogue))
         last_selection, last = view.cache.get(f"corpus {name}", (None, None))
         corpus: Corpus = last if last_selection == selection else cls(scope, name, catalogue)
         corpus._view = view
@@ -118,7 +118,7 @@ class Corpus:
 def _standing(scope: Scope, name: str, catalogue: Catalogue) -> Array:
     view = scope.view
     standing: Array = catalogue.visible(view) & (catalogue.replaced_at > view.position)
-    if scope.projects is not None or scope.families is not None:
+    if scope.projects is not None or scope.families is not None or any(view.hidden):
         where = scope.where_handoffs if name == SECTIONS else scope.where
         threads = view.value(f"SELECT group_concat(id) FROM search_threads WHERE {where}", **scope.values)
         standing &= np.isin(catalogue["thread"], np.fromstring(threads or "", np.int32, sep=","), kind="table")

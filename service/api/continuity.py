@@ -1,6 +1,8 @@
 """The public class."""
 
 import os
+from collections.abc import Callable
+from copy import copy
 from typing import Self
 
 from continuity.api.auditing import Auditing
@@ -15,6 +17,8 @@ from continuity.api.replaying import Replaying
 from continuity.api.restoring import Restoring
 from continuity.api.store import Store
 from continuity.events.errors import StoreError
+from continuity.projections.view import Hidden
+from continuity.queries.scope import Scope
 
 
 class Continuity(
@@ -39,6 +43,12 @@ class Continuity(
             self._store.diagnostics.log("warning", "files_not_written", cause=str(error))
         finally:
             self._store.close()
+
+    def _hiding(self, hide: Callable[[Scope], Hidden]) -> Self:
+        """A handle for a reader who must not see all. It lasts as long as this one, and is not closed itself."""
+        handle = copy(self)
+        handle._store = self._store.hiding(hide)
+        return handle
 
     def __enter__(self) -> Self:
         return self

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from copy import copy
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -16,6 +18,7 @@ from continuity.events.times import time_zone
 from continuity.home import find_home
 from continuity.projections.files import Files
 from continuity.projections.registry import file_projectors, table_projectors
+from continuity.projections.view import Hidden, View
 from continuity.projections.views import Views
 from continuity.queries.scope import AsOf, Scope
 from continuity.settings import Settings
@@ -42,9 +45,14 @@ class Store:
         self.files = Files(self.views, renderers, self._warn_of_taken)
         self.listeners: list[Callable[[Sequence[Outcome]], None]] = []
         self.closed = False
+        self._embedder = cache(self._choose_embedder)  # a copy by `hiding` shares the model
+        self._hide: Callable[[Scope], Hidden] | None = None
 
-    @cached_property
+    @property
     def embedder(self) -> "Embedder | None":
+        return self._embedder()
+
+    def _choose_embedder(self) -> "Embedder | None":
         if self.settings.embedder.lower() == "none":
             return None
         from continuity.analysis.embedding import choose_embedder
@@ -70,7 +78,19 @@ class Store:
         family: str | None = None,
     ) -> Answer:
         self._require_open()
-        return self.views.read(lambda view: query(Scope.at(view, as_of, self.zone).within(project, family)))
+
+        def answer(view: View) -> Answer:
+            if self._hide:  # it goes by the present, so that an earlier moment shows no more
+                view = replace(view, hidden=self._hide(Scope.at(view, None, self.zone)))
+            return query(Scope.at(view, as_of, self.zone).within(project, family))
+
+        return self.views.read(answer)
+
+    def hiding(self, hide: Callable[[Scope], Hidden]) -> "Store":
+        """The same store, whose queries never see what `hide` names."""
+        narrowed = copy(self)
+        narrowed._hide = hide
+        return narrowed
 
     def close(self) -> None:
         """Let go of the files without writing any."""

@@ -12,6 +12,7 @@ from continuity.capture.spool import Note, Notes, Spool
 from continuity.commands.identity import Session
 from continuity.commands.projects import branch_of
 from continuity.commands.sessions import Split
+from continuity.commands.state import State
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.log import Log
 from continuity.sources.importer import Handle
@@ -81,11 +82,12 @@ class Intake:
             return True
         if not self.take(start.continues):  # its last turns belong before the split
             return False
+        log = self._recorder.log
         session = Session.of(
             id=start.session,
             continues=start.continues,
             host=start.host,
-            project=self._projects.at(start.directory),
+            project=self._projects.of(start.directory, State(log.salt, log.head)),
             directory=start.directory,
             branch=branch_of(start.directory),
         )

@@ -100,11 +100,16 @@ def hook(host: str) -> None:
 
 
 @click.command()
-def mcp() -> None:
+@click.option(
+    "--chats",
+    is_flag=True,
+    help="Also serve chats on a channel, such as OpenClaw's. Whoever can ask then reads them all.",
+)
+def mcp(chats: bool) -> None:
     """Serve recall, restore and handoffs to an agent, by the Model Context Protocol on stdin and stdout."""
     from continuity.cli.mcp_server import serve
 
-    serve(find_home(given_home()))
+    serve(find_home(given_home()), chats=chats)
 
 
 @click.command()

@@ -17,13 +17,15 @@ from pydantic import BaseModel, Field
 
 from continuity.analysis.cleaning import clean
 from continuity.analysis.tokens import clip, count_tokens
+from continuity.api.audience import hidden_from_agents
 from continuity.api.continuity import Continuity
 from continuity.cli.options import moment, project_to_read, project_to_write
 from continuity.commands.handoffs import SaveHandoff
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.hosts.tool_results import tool_result
 from continuity.hosts.wiring import SERVER_NAME
-from continuity.queries.phrasing import wrapped
+from continuity.queries.marks import Mark
+from continuity.queries.phrasing import inert, wrapped
 from continuity.queries.scope import AsOf
 from continuity.queries.session_history import session_history
 from continuity.settings import Settings
@@ -46,7 +48,7 @@ ProjectName = Annotated[
 ]
 Budget = Annotated[int, Field(ge=100, description=f"The most tokens to return, up to {_MOST_TOKENS}.")]
 Limit = Annotated[int, Field(ge=1, description=f"How many to list, up to {_MOST_ITEMS}.")]
-Mark = Annotated[str, Field(description="A mark as another result gave it, such as t812, h40, h40.2 or s7.")]
+MarkText = Annotated[str, Field(description="A mark as another result gave it, such as t812, h40, h40.2 or s7.")]
 
 
 class _Answer(NamedTuple):
@@ -59,8 +61,10 @@ class _Answer(NamedTuple):
 class Tools:
     """A tool's docstring is what the agent reads."""
 
-    def __init__(self, home: str) -> None:
+    def __init__(self, home: str, *, chats: bool) -> None:
         self._home = home
+        self._chats = chats
+        self._projects = Projects()
         self._opened: Continuity | None = None
         self._opening = threading.Lock()
 
@@ -101,7 +105,7 @@ class Tools:
 
     def show_turns(
         self,
-        mark: Mark,
+        mark: MarkText,
         around: Annotated[int, Field(ge=0, description="How many turns before and after it.")] = 2,
         budget: Budget = 3_000,
         as_of: Moment = None,
@@ -110,11 +114,13 @@ class Tools:
 
         Call it when a quote from another result is cut short, or you need what led to it and what followed.
         """
-        memory, key = self._reading("")
+        memory = self._memory()
         around, budget = min(around, _MOST_NEIGHBOURS), min(budget, _MOST_TOKENS)
         found = memory.show(mark, around=around, budget=budget, as_of=_moment(as_of))
         marks = [turn.mark for turn in found.turns] or [found.mark]
-        return _serve(memory, "show_turns", _Answer(found, found.text, _BY_MARK, marks), key)
+        opened = memory._store.log.at(Mark.read(found.mark).position)
+        project = opened.envelope.project if opened else None
+        return _serve(memory, "show_turns", _Answer(found, found.text, _BY_MARK, marks), project)
 
     def session_history(self, limit: Limit = 15, project: ProjectName = "", as_of: Moment = None) -> CallToolResult:
         """List past sessions, newest first, each with its date, host, branch and first request.
@@ -148,7 +154,7 @@ class Tools:
 
     def supersede(
         self,
-        mark: Mark,
+        mark: MarkText,
         by: Annotated[str, Field(description="The mark of what replaces it, if that is on record.")] = "",
         decision: Annotated[
             str, Field(description="A few words from the one sentence or item that is replaced, if the rest stands.")
@@ -168,12 +174,16 @@ class Tools:
 
     def _memory(self) -> Continuity:
         """Opened by the first call, so that a fault reaches the agent in words and the next call tries again."""
-        if Projects(excluded=Settings.load(Path(self._home), {}).excluded_projects).excludes(str(Path.cwd())):
+        excluded = Settings.load(Path(self._home), {}).excluded_projects
+        projects = self._projects = (
+            self._projects if excluded == self._projects.exclusions else Projects(excluded=excluded)
+        )
+        if projects.excludes(str(Path.cwd())):
             raise ContinuityError("this project is in the setting excluded_projects, so nothing is recorded or shown")
         with self._opening:
             # In the background, a saved handoff is embedded and its files are written.
             self._opened = self._opened or Continuity(self._home, background=True)
-            return self._opened
+            return self._opened._hiding(lambda scope: hidden_from_agents(scope, projects, chats=self._chats))
 
     def _reading(self, project: str) -> tuple[Continuity, str | None]:
         memory = self._memory()
@@ -191,11 +201,11 @@ def _serve(memory: Continuity, tool: str, answer: _Answer, project: str | None) 
     return tool_result(text, answer.result)
 
 
-def serve(home: str) -> None:
+def serve(home: str, *, chats: bool) -> None:
     """Until the client closes stdin, or dies."""
     with suppress(OSError):
         os.chdir(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
-    tools = Tools(home)
+    tools = Tools(home, chats=chats)
     server = MCPServer(SERVER_NAME, instructions=_INSTRUCTIONS, version=version("agent-continuity"), log_level="ERROR")
     reads = (tools.recall_past_conversation, tools.warm_restore, tools.show_turns, tools.session_history)
     writes = (tools.save_handoff, tools.supersede)
@@ -214,7 +224,7 @@ def _in_plain_words(tool: Callable[..., CallToolResult]) -> Callable[..., CallTo
         try:
             return tool(**arguments)
         except ContinuityError as error:
-            raise ToolError(clip(clean(str(error)), 200)) from None
+            raise ToolError(clip(inert(clean(str(error))), 200)) from None
 
     return call
 

@@ -83,17 +83,14 @@ def moment(text: str | None) -> int | str | None:
 def project_to_read(memory: "Continuity", name: str | None) -> str | None:
     if name == ALL_PROJECTS:
         return None
-    labels = _project_labels(memory)
     if name is not None:
         if key := _known_project(memory, name):
             return key
         raise ContinuityError(f"there is no project {name!r}; `continuity status --project '*'` lists them")
-    if labels:
-        here = _project_here()
-        if key := next(
-            (key for each in (here.key, *here.formers) if (key := _current_key(memory, each)) in labels), None
-        ):
-            return key
+    here = _current_key(memory, _project_here(memory).key)
+    labels = _project_labels(memory)
+    if here in labels:
+        return here
     if len(labels) > 1:
         note(f"This folder is no known project, so all {len(labels)} are covered; --project picks one.")
     return None
@@ -102,7 +99,7 @@ def project_to_read(memory: "Continuity", name: str | None) -> str | None:
 def project_to_write(memory: "Continuity", name: str | None) -> "Project":
     from continuity.commands.projects import Project
 
-    return _project_here() if name is None else Project.of(key=_known_project(memory, name) or name)
+    return _project_here(memory) if name is None else Project.of(key=_known_project(memory, name) or name)
 
 
 def known_family(memory: "Continuity", key: str) -> str:
@@ -114,10 +111,10 @@ def known_family(memory: "Continuity", key: str) -> str:
     raise ContinuityError(f"there is no family {key!r}; `continuity segments` lists them")
 
 
-def _project_here() -> "Project":
-    from continuity.commands.projects import project_of
+def _project_here(memory: "Continuity") -> "Project":
+    from continuity.api.directories import project_at
 
-    return project_of(Path.cwd())
+    return project_at(memory._store, str(Path.cwd()))
 
 
 def _project_labels(memory: "Continuity") -> dict[str, str]:

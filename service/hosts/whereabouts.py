@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from continuity.analysis.cleaning import clean
+from continuity.api.directories import project_at
 from continuity.capture.spool import Note
 from continuity.events.envelope import event_id
 from continuity.events.log import Log
@@ -27,16 +28,13 @@ class Whereabouts(NamedTuple):
 def whereabouts(memory: "Continuity", projects: Projects, note: Note) -> Whereabouts:
     """A session that goes on stays in its project, wherever the agent's `cd` has taken the hook's directory."""
     goes_on = note.event != "SessionStart" or note.cause in ("compact", "resume")
-    here = projects.at(note.directory)
-    assert here
+    here = project_at(memory._store, note.directory, projects).key
 
     def locate(scope: Scope) -> Whereabouts:
         family = (find_family(scope, note.session) or _family_of_copy(memory._store.log, note)) if goes_on else None
         if family and (project := project_of_family(scope, family)):
             return Whereabouts(scope.names.project(project), family)
-        # A repository that has just got its remote is known by a former key until its next turn.
-        keys = map(scope.names.project, (here.key, *here.formers))
-        return Whereabouts(next((key for key in keys if key in scope.names.projects), here.key), family)
+        return Whereabouts(scope.names.project(here), family)
 
     return memory._store.ask(locate)
 

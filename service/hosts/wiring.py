@@ -34,7 +34,7 @@ class Wiring:
 
     def server_command(self) -> list[str] | None:
         words = words_of(self.server_entry(), shell=False)
-        return words if runs(words, "mcp") else None
+        return words if runs(words, "mcp") or runs(words, "mcp", "--chats") else None
 
     def server_entry(self) -> dict[str, Any] | None:
         if isinstance(self.servers, TomlConfig):
@@ -47,7 +47,8 @@ class Wiring:
         words = launcher(home)
         for event, timeout in EVENTS.items():
             self._put_hook(event, command_line([*words, "hook", self.place.host]), timeout)
-        self._put_server({"command": words[0], "args": [*words[1:], "mcp"]})
+        chosen = ["--chats"] if "--chats" in (self.server_command() or ()) else []
+        self._put_server({"command": words[0], "args": [*words[1:], "mcp", *chosen]})
 
     def disconnect(self) -> None:
         for event in self.hooks.get(("hooks",), dict) or ():

@@ -6,7 +6,7 @@ import pytest
 
 from continuity import Continuity
 from continuity.analysis.tokens import count_tokens
-from continuity.commands.projects import project_of
+from continuity.commands.projects import checkout_at
 from tests.service.hosts.agents import git, repository, settle
 
 
@@ -139,7 +139,7 @@ def test_an_injection_is_marked_as_a_record_and_the_log_names_what_it_showed(cla
 @pytest.mark.parametrize("sentence", ["The stern ramp is lowered only at slack water. ", "船尾跳板只在平潮时放下。"])
 def test_a_large_archive_fits_the_hosts_cap_and_says_what_was_left_out(home, project, claude, sentence):
     """S27"""
-    key = project_of(project).key
+    key = checkout_at(project).remote
     with Continuity(home) as memory:
         for number in range(1, 200):
             memory.save_handoff(f"# HANDOFF S{number}\n## WORK\n{sentence * 5}", key)

@@ -1,0 +1,27 @@
+"""The keys of projects that have no remote. Neither a path nor a root commit belongs to one repository alone.
+
+A folder is emptied and used again, and many repositories start from one template. So the second holder of either gets a
+numbered key of its own, and an alias from a key takes only that holder's history along.
+"""
+
+import re
+
+BY_COMMIT = "commit:"
+
+
+def folder_key(path: str, number: int) -> str:
+    return path if number == 1 else f"folder{number}:{path}"
+
+
+def path_of(key: str) -> str:
+    return re.sub(r"^folder\d+:", "", key)
+
+
+def commit_key(root: str, number: int) -> str:
+    return root if number == 1 else f"{root}:{number}"
+
+
+def root_of(key: str) -> str | None:
+    """The first holder's key, for a key by commit."""
+    match = re.fullmatch(rf"({BY_COMMIT}[0-9a-f]{{16}})(?::\d+)?", key)
+    return match[1] if match else None

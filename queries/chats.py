@@ -1,0 +1,21 @@
+"""The families that are chats on a channel, where each may be with another person."""
+
+import re
+
+from continuity.queries.scope import Scope
+
+# OpenClaw's keys, whoever recorded them: `agent:main:main`, `agent:main:telegram:direct:42`, `discord:channel:7`.
+_CHAT_KEY = re.compile(r"^agent:[^:]+:.|:(?:direct|dm|group|channel|room):")
+# A session file that was copied out of OpenClaw's folder reads as pi's, but still names its workspace.
+_OF_A_CHAT_HOST = """SELECT DISTINCT family FROM sessions WHERE host IN ('openclaw', 'lossless-claw')
+    OR host = 'pi' AND replace(directory, '\\', '/') LIKE '%/.openclaw/%'"""
+
+
+def chat_families(scope: Scope) -> frozenset[str]:
+    """Under every key that they have had."""
+    view, names = scope.view, scope.names
+    keys = {key for (key,) in view.rows("SELECT family FROM search_threads UNION SELECT family FROM segments") if key}
+    keys |= set(map(names.family, keys))
+    chats = {names.family(key) for (key,) in view.rows(_OF_A_CHAT_HOST)}
+    chats |= {names.family(key) for key in keys if _CHAT_KEY.search(key)}
+    return frozenset(key for key in keys if names.family(key) in chats)

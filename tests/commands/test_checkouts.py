@@ -1,0 +1,112 @@
+"""A path or a root commit joins a repository to its own earlier history, and to no other's."""
+
+import shutil
+from itertools import count
+
+import pytest
+
+from continuity.api.directories import project_at
+from tests.service.hosts.agents import git
+from tests.sources.histories import ClaudeSession
+
+
+@pytest.fixture
+def work(memory, tmp_path):
+    numbers = count()
+
+    def record(folder, word):
+        number = next(numbers)
+        session = ClaudeSession(f"s{number}", 100 * number, folder)
+        session.user(f"Order {word}")
+        return memory.import_paths(session.save(tmp_path / "transcripts"))
+
+    return record
+
+
+@pytest.fixture
+def known_in(memory):
+    def words(folder):
+        key = project_at(memory._store, str(folder)).key
+        found = {hit.content.split()[1] for hit in memory.recall("order", key).hits}
+        assert memory.replay(check=True).differences == []
+        return found
+
+    return words
+
+
+def begin(folder, commit=None, remote=None):
+    folder.mkdir()
+    git(folder, "init", "-q")
+    if commit:
+        git(folder, "commit", "-q", "--allow-empty", "-m", commit)
+    if remote:
+        publish(folder, remote)
+    return folder
+
+
+def publish(folder, name):
+    git(folder, "remote", "add", "origin", f"https://git.example/crew/{name}")
+
+
+@pytest.fixture
+def copies(tmp_path):
+    template = begin(tmp_path / "template", "Scaffold")
+    return [shutil.copytree(template, tmp_path / name) for name in ("bakery", "forge")]
+
+
+def test_a_folder_keeps_its_history_as_it_gains_a_repository_a_commit_and_a_remote(tmp_path, work, known_in):
+    (folder := tmp_path / "bakery").mkdir()
+    work(folder, "flour")
+    git(folder, "init", "-q")
+    git(folder, "commit", "-q", "--allow-empty", "-m", "Begin")
+    assert known_in(folder) == {"flour"}
+    work(folder, "yeast")
+    publish(folder, "bakery")
+    assert known_in(folder) == {"flour", "yeast"}
+    shutil.rmtree(folder)
+    work(folder, "salt")
+    assert known_in(begin(tmp_path / "elsewhere", "Other", "bakery")) == {"flour", "yeast", "salt"}
+
+
+@pytest.mark.parametrize("first", [{"commit": "Bake"}, {"commit": "Bake", "remote": "bakery"}], ids=["local", "remote"])
+@pytest.mark.parametrize("second", [None, {}, {"commit": "Forge"}, {"commit": "Forge", "remote": "forge"}], ids=str)
+def test_whatever_takes_a_repositorys_folder_starts_with_no_history(tmp_path, work, known_in, first, second):
+    folder = begin(tmp_path / "scratch", **first)
+    work(folder, "flour")
+    kept = folder.rename(tmp_path / "kept")
+    folder.mkdir() if second is None else begin(folder, **second)
+    assert known_in(folder) == set()
+    work(folder, "iron")
+    if not (second or {}).get("remote"):
+        git(folder, "init", "-q")
+        git(folder, "commit", "-q", "--allow-empty", "-m", "Go on")
+        publish(folder, "forge")
+    assert (known_in(folder), known_in(kept)) == ({"iron"}, {"flour"})
+
+
+@pytest.mark.parametrize("steps", ["b B b f F", "b f B F", "b f F B", "b f B b F f", "f b B b F", "b F f B", "b B f F"])
+def test_two_repositories_from_one_template_part_when_they_get_remotes(copies, work, known_in, steps):
+    """A small letter is work in the bakery or the forge, and a capital gives it its remote."""
+    bakery, forge = copies
+    for step in steps.split():
+        folder, word = (bakery, "flour") if step in "bB" else (forge, "iron")
+        publish(folder, folder.name) if step.isupper() else work(folder, word)
+    assert (known_in(forge), known_in(bakery)) == ({"iron"}, {"flour"})
+
+
+def test_two_copies_with_no_remote_are_one_project_and_stay_so_under_one_remote(memory, copies, work, known_in):
+    first, second = copies
+    report = work(first, "flour")
+    assert known_in(second) == {"flour"}
+    assert work(second, "yeast").projects == report.projects == tuple(each.project for each in memory.status().projects)
+    assert known_in(first) == {"flour", "yeast"}
+    for folder in copies:
+        publish(folder, "bakery")
+    assert known_in(first) == {"flour", "yeast"}
+
+
+def test_a_repository_that_is_moved_keeps_its_history(tmp_path, work, known_in):
+    work(folder := begin(tmp_path / "draft", "Begin"), "flour")
+    work(folder := folder.rename(tmp_path / "bakery"), "yeast")
+    publish(folder := folder.rename(tmp_path / "shop"), "bakery")
+    assert known_in(folder) == {"flour", "yeast"}
