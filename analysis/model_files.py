@@ -6,6 +6,7 @@ from pathlib import Path
 
 from continuity.analysis.cleaning import one_line
 from continuity.analysis.embedder import EmbedderError
+from continuity.analysis.telemetry import disable_hub_telemetry
 
 TOKENIZER = "tokenizer.json"
 POOLING = "1_Pooling/config.json"
@@ -26,6 +27,7 @@ def files_in(folder: Path) -> ModelFiles | None:
 
 def cached_files(repository: str) -> ModelFiles | None:
     """Look in the cache by its documented layout, since importing the hub's own lookup takes longer than a query."""
+    disable_hub_telemetry()
     from huggingface_hub import constants
 
     root = Path(constants.HF_HUB_CACHE, "models--" + repository.replace("/", "--"))
@@ -36,17 +38,18 @@ def cached_files(repository: str) -> ModelFiles | None:
 
 
 def download(repository: str) -> ModelFiles:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+    disable_hub_telemetry()
+    from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError
 
     try:
-        # A download retries for half a minute where there is no network. This asks once.
-        get_hf_file_metadata(hf_hub_url(repository, TOKENIZER))
-        folder = Path(hf_hub_download(repository, TOKENIZER)).parent
+        # A download retries for half a minute where there is no network. This fails at once.
+        token = None if _needs_login(repository) else False
+        folder = Path(hf_hub_download(repository, TOKENIZER, token=token)).parent
         # The graph comes last, so that finding it in the cache means that the rest is there too.
         for name in (POOLING, *(part for graph in _GRAPHS for part in (graph + "_data", graph))):
             with suppress(EntryNotFoundError):
-                hf_hub_download(repository, name)
+                hf_hub_download(repository, name, token=token)
             if files := files_in(folder):
                 return files
         reason = f"neither {' nor '.join(_GRAPHS)} could be fetched"
@@ -56,3 +59,17 @@ def download(repository: str) -> ModelFiles:
         f"cannot download the model {repository} ({reason}); check its name and the network, "
         "or set `embedder` to a folder that holds it"
     )
+
+
+def _needs_login(repository: str) -> bool:
+    """The user's token tells the hub who they are, so it is sent only for a model that is refused without it."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub.errors import HfHubHTTPError
+
+    url = hf_hub_url(repository, TOKENIZER)
+    try:
+        get_hf_file_metadata(url, token=False)
+    except HfHubHTTPError:
+        get_hf_file_metadata(url)
+        return True
+    return False

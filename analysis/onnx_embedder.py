@@ -13,6 +13,7 @@ import numpy as np
 from continuity.analysis.cleaning import clean, one_line
 from continuity.analysis.embedder import EmbedderError, UnusableVectorsError
 from continuity.analysis.model_files import POOLING, TOKENIZER, ModelFiles, cached_files, download, files_in
+from continuity.analysis.telemetry import load_onnxruntime
 from continuity.analysis.vectors import Vectors, unit
 
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
@@ -65,9 +66,9 @@ class OnnxEmbedder:
 
 class _Model:
     def __init__(self, files: ModelFiles) -> None:
-        import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
+        onnxruntime = load_onnxruntime()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         # Spinning threads would take cores from the agent that this runs beside.

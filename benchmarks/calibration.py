@@ -11,12 +11,12 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from huggingface_hub import hf_hub_download
 
 from continuity import Continuity
 from continuity.analysis.cleaning import one_line
 from continuity.analysis.embedding import DEFAULT_MODEL, choose_embedder
 from continuity.analysis.overlays import OVERLAYS
+from continuity.analysis.telemetry import disable_hub_telemetry
 
 COMPARED_TEXTS = 400
 
@@ -34,8 +34,11 @@ def report_scores(memory, turns):
 
 
 def report_quantisation(texts, folder):
-    shutil.copy(hf_hub_download(DEFAULT_MODEL, "onnx/model_quantized.onnx"), folder / "model.onnx")
-    shutil.copy(hf_hub_download(DEFAULT_MODEL, "tokenizer.json"), folder)
+    disable_hub_telemetry()
+    from huggingface_hub import hf_hub_download
+
+    shutil.copy(hf_hub_download(DEFAULT_MODEL, "onnx/model_quantized.onnx", token=False), folder / "model.onnx")
+    shutil.copy(hf_hub_download(DEFAULT_MODEL, "tokenizer.json", token=False), folder)
     neighbours = {}
     print(f"\n{len(texts)} texts")
     for label, model in (("full", DEFAULT_MODEL), ("quantised", str(folder))):

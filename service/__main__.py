@@ -2,8 +2,11 @@
 
 import sys
 
+from continuity.analysis.telemetry import disable_pydantic_plugins
+
 
 def main() -> None:
+    disable_pydantic_plugins()
     # A hook runs on every prompt and must never exit with a usage error, so it does not go through click.
     if _is_hook(sys.argv[1:]):
         from continuity.hosts.hook import run_hook
