@@ -12,6 +12,8 @@ _MARKS = (
 )
 _CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "gb18030", "big5", "cp932", "cp949"]
 _SAMPLE = 65536
+_MAX_SAMPLE = 1 << 20
+_ASCII = bytes(range(128))
 
 
 def decode(data: bytes) -> str:
@@ -50,7 +52,9 @@ def _code_page(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
     # Only lines with other than ASCII say anything about the encoding.
-    sample = b"\n".join([line for line in data.splitlines() if not line.isascii()][:500])
+    start = len(data) - len(data.lstrip(_ASCII))
+    lines = data[max(0, start - _SAMPLE) : start + _MAX_SAMPLE].splitlines()
+    sample = b"\n".join([line for line in lines if not line.isascii()][:500])
     if _reads_as_western(sample):
         return "cp1252"
     best = from_bytes(sample, cp_isolation=_CODE_PAGES).best()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from continuity.analysis.documents import check_fields
 from continuity.sources.json_lines import Record
 
 CALLS = ("tool_use", "server_tool_use", "toolCall", "toolUse")
@@ -12,6 +13,7 @@ _WORDLESS = (*CALLS, "thinking", "redacted_thinking", "reasoning")
 
 def blocks_of(content: object) -> list[Record]:
     items: list[Any] = content if isinstance(content, list) else [content]
+    check_fields(len(items), "blocks in a message")
     if not all(isinstance(item, str | dict) for item in items):
         raise ValueError("the message's content is neither text nor a list of blocks")
     return [{"type": "text", "text": item} if isinstance(item, str) else item for item in items]

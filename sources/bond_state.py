@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 
 from continuity.analysis.decoding import decode
+from continuity.analysis.documents import LimitError, parse_json
 from continuity.commands.signals import ActivateEntity, TouchConcepts
-from continuity.sources.json_lines import Record
+from continuity.sources.json_lines import Record, read_source
 from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Skipped, Source, fields_of, time_of
 
 
@@ -20,12 +21,12 @@ def _recognise(preview: Preview) -> Glance | None:
 
 def _read(source: Source) -> Iterator[Item]:
     try:
-        state = fields_of(json.loads(decode(source.path.read_bytes())))
+        state = fields_of(parse_json(read_source(source.path)))
     except json.JSONDecodeError as error:
         yield Skipped(f"line {error.lineno}", f"not valid JSON ({error.msg.lower()})")
         return
-    except RecursionError:
-        yield Skipped("", "nested too deeply")
+    except LimitError as error:
+        yield Skipped("", str(error))
         return
     if "concepts" in state:
         yield from _heat(source, fields_of(state["concepts"]))
@@ -45,7 +46,8 @@ def _heat(source: Source, concepts: Record) -> Iterator[Item]:
         if not isinstance(count, int) or count < 1:
             yield Skipped(f"concept {word!r:.40}", "it has no count")
             continue
-        at = time_of(last * 1000 if isinstance(last, int | float) else last) or source.glance.started_at
+        at = time_of(last * 1000 if isinstance(last, int | float) and abs(last) < 2**63 else last)
+        at = at or source.glance.started_at
         yield Found(TouchConcepts.of(counts={word: count}, **_delivery(source, at, f"{word}\n{count}\n{last}")))
 
 

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from continuity.events.times import HOUR
-from continuity.sources.json_lines import Record, parse_line, records_of
+from continuity.sources.json_lines import MAX_LINE, Record, parse_line, records_of
 from continuity.sources.reader import text_of, time_of
 
 _LONGEST_PAUSE = 4 * HOUR
 _TAIL_BYTES = 1 << 14
+_TAIL_LINES = 10_000
 
 
 class _Span(NamedTuple):
@@ -69,13 +70,14 @@ def _last_time(path: Path, size: int) -> int | None:
     with path.open("rb") as file:
         while True:
             file.seek(max(0, size - length))
-            for line in reversed(file.read(length).split(b"\n")):
+            lines = file.read(length).rsplit(b"\n", _TAIL_LINES)
+            for line in reversed(lines):
                 with suppress(ValueError):
                     if _is_message(record := parse_line(line)):
                         return time_of(record.get("timestamp"))
-            if length >= size:
+            if length >= min(size, MAX_LINE) or len(lines) > _TAIL_LINES:
                 return None
-            length *= 4
+            length = min(4 * length, MAX_LINE)
 
 
 def _is_message(record: Record) -> bool:

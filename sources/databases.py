@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from continuity.analysis.documents import MAX_DOCUMENT
 from continuity.sources.json_lines import Record
 from continuity.sources.reader import Checkpoint, Counted, Found, Item, Preview, Resumption, Skipped, Source
 from continuity.sources.transcripts import Parser, feed, take_found
@@ -28,6 +29,7 @@ def open_database(path: Path) -> Iterator[sqlite3.Connection]:
     try:
         with closing(sqlite3.connect(uri, uri=True, timeout=10)) as db:
             db.text_factory = lambda data: data.decode("utf-8", "replace")
+            db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_DOCUMENT)
             db.execute("BEGIN")
             yield db
     except sqlite3.Error as error:
@@ -75,7 +77,7 @@ def read_changed(source: Source, units: Iterable[Unit]) -> Iterator[Item]:
             yield Counted(known=found)
         else:
             found = 0
-            for item in unit.read():
+            for item in _within_limit(unit):
                 found += isinstance(item, Found)
                 is_sound &= not isinstance(item, Skipped)
                 yield item
@@ -83,3 +85,12 @@ def read_changed(source: Source, units: Iterable[Unit]) -> Iterator[Item]:
         if is_sound:
             after[unit.name] = unit.signature, found
     yield Checkpoint(0, Resumption(0, 0, 0, after))
+
+
+def _within_limit(unit: Unit) -> Iterator[Item]:
+    """SQLite cannot step past a row that is too long, so that costs the rest of its conversation."""
+    try:
+        yield from unit.read()
+    except sqlite3.DataError:
+        reason = f"a value is over the limit of {MAX_DOCUMENT >> 20} MB, so the rest of it is left out"
+        yield Skipped(f"conversation {unit.name}", reason)

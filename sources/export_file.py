@@ -9,10 +9,11 @@ from typing import Any
 import orjson
 from pydantic import ConfigDict, TypeAdapter
 
+from continuity.analysis.documents import LimitError, check_json
 from continuity.events.envelope import GENESIS, Body, Envelope, Event, Record, decode, event_id, payload_type
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.types import ContentErased, Model
-from continuity.sources.json_lines import is_blank, lines_of, open_source
+from continuity.sources.json_lines import check_length, is_blank, lines_of, open_source
 
 VERSION = 1
 SIGNATURE = "continuity_export"
@@ -116,7 +117,11 @@ class ExportFile:
 def _parse(number: int, line: bytes) -> dict[str, Any]:
     """Strictly, since an envelope is stored as it comes, and no command cleans it."""
     try:
+        check_length(line)
+        check_json(line.decode("latin-1"))
         fields = orjson.loads(line.removeprefix(BOM_UTF8))
+    except LimitError as error:
+        raise ContinuityError(f"line {number}: {error}, so nothing was imported") from None
     except orjson.JSONDecodeError:
         raise _damaged(number, "is not valid JSON") from None
     if not isinstance(fields, dict):

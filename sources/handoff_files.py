@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 
 from continuity.analysis.decoding import decode
+from continuity.analysis.documents import MAX_NOTE, LimitError
 from continuity.analysis.handoff_parser import parse_handoff
 from continuity.commands.handoffs import SaveHandoff, handoff_id_of
 from continuity.events.errors import ContinuityError
 from continuity.sources.conversation import storable
-from continuity.sources.json_lines import open_source
+from continuity.sources.json_lines import read_source
 from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Source, time_of
 
-_MAX_BYTES = 32 << 20
 _SUFFIXES = (".md", ".markdown", ".mdown")
 _HANDOFF = re.compile(r"hand-?(?:off|over)|交接", re.IGNORECASE)
 _HEADING = re.compile(r"^#{1,3} +\S", re.MULTILINE)
@@ -46,11 +46,10 @@ def _is_handoff(preview: Preview, text: str) -> bool:
 
 
 def _read(source: Source) -> Iterator[Item]:
-    with open_source(source.path) as stream:
-        data = stream.read(_MAX_BYTES + 1)
-    if len(data) > _MAX_BYTES:
-        raise ContinuityError(f"over the limit of {_MAX_BYTES >> 20} MB for a handoff; split it")
-    markdown = decode(data)
+    try:
+        markdown = read_source(source.path, MAX_NOTE)
+    except LimitError as error:
+        raise ContinuityError(f"{error} for a handoff; split it") from None
     yield Found(
         SaveHandoff.of(
             markdown=markdown if markdown.strip() == (kept := storable(markdown)) else kept,

@@ -1,24 +1,31 @@
 """Reads JSON lines as hosts write them and as people save them: compressed, in UTF-16, with damaged bytes."""
 
-import gzip
 import io
 import json
-import zlib
+import stat
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import IO, Any, cast
 
 import orjson
 
 from continuity.analysis.decoding import decode, encoding_of
+from continuity.analysis.documents import (
+    MAX_DOCUMENT,
+    MAX_VALUES,
+    LimitError,
+    check_size,
+    exhaustion_as_limit,
+    parse_json,
+    read_whole,
+)
+from continuity.sources.archives import SIGNATURES, Allowance, unpacked
 
 Record = dict[str, Any]
 
-MAX_LINE = 128 << 20
+MAX_LINE = MAX_DOCUMENT
 
-_ZSTD = b"\x28\xb5\x2f\xfd"
-_GZIP = b"\x1f\x8b"
 _PATIENCE = 500
 _START = 16_384
 _BUFFER = 1 << 18
@@ -34,27 +41,17 @@ class _LongLine(bytes):
 
 
 def open_source(path: Path) -> AbstractContextManager[IO[bytes]]:
-    """For reading only, and unpacked if need be. Every failure to read is an OSError."""
-    return unpacked(io.FileIO(path))
+    """For reading only, and unpacked if need be. A failure to read is an OSError, or an archive's LimitError."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError("not a regular file")  # a pipe or a device may never end
+    return unpacked(io.FileIO(path), Allowance(status.st_size))
 
 
-@contextmanager
-def unpacked(raw: io.RawIOBase | io.BytesIO) -> Iterator[IO[bytes]]:
-    with io.BufferedReader(cast(io.RawIOBase, raw), _BUFFER) as file:
-        start = file.peek(4)[:4]
-        if not start.startswith((_ZSTD, _GZIP)):
-            yield file
-            return
-        import zstandard
-
-        try:
-            if start.startswith(_GZIP):
-                yield cast(IO[bytes], gzip.GzipFile(fileobj=file))
-            else:
-                reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-                yield io.BufferedReader(cast(io.RawIOBase, reader), _BUFFER)
-        except (zstandard.ZstdError, zlib.error, EOFError) as error:
-            raise OSError(f"the archive is damaged: {error}") from None
+def read_source(path: Path, limit: int = MAX_DOCUMENT) -> str:
+    """The text of a file that is one document."""
+    with open_source(path) as stream:
+        return decode(read_whole(stream, limit))
 
 
 def lines_of(stream: IO[bytes], offset: int = 0) -> Iterator[bytes]:
@@ -74,31 +71,40 @@ def too_long(length: int) -> bytes:
 
 
 def _bounded_lines(readline: Callable[[int], bytes]) -> Iterator[bytes]:
-    while line := readline(MAX_LINE):
-        length = len(line)
-        if length >= MAX_LINE:
-            while not line.endswith(b"\n") and (line := readline(_BUFFER)):
-                length += len(line)
-            line = too_long(length)
-        yield line
+    while line := readline(_BUFFER):
+        yield line if line.endswith(b"\n") else _whole_line(line, readline)
+
+
+def _whole_line(piece: bytes, readline: Callable[[int], bytes]) -> bytes:
+    pieces, length = [piece], len(piece)
+    while not piece.endswith(b"\n") and (piece := readline(_BUFFER)):
+        length += len(piece)
+        if length < MAX_LINE:
+            pieces.append(piece)
+    return b"".join(pieces) if length < MAX_LINE else too_long(length)
 
 
 def is_plain(path: Path) -> bool:
     """Whether the lengths of its lines add up to offsets in the file."""
     with path.open("rb") as file:
         start = file.read(_START)
-    return not start.startswith((_ZSTD, _GZIP)) and not odd_encoding(start)
+    return not start.startswith(SIGNATURES) and not odd_encoding(start)
 
 
 def is_blank(line: bytes) -> bool:
     return not line.strip(b" \t\r\n\0\xef\xbb\xbf")
 
 
-def parse_line(line: bytes) -> Record:
+def check_length(line: bytes) -> None:
     if isinstance(line, _LongLine):
-        raise ValueError(f"{len(line) >> 20:,} MB is over the limit of {MAX_LINE >> 20} MB for a line")
+        raise LimitError(f"{len(line) >> 20:,} MB is over the limit of {MAX_LINE >> 20} MB for a line")
+
+
+def parse_line(line: bytes) -> Record:
+    check_length(line)
     try:
-        record = orjson.loads(line)
+        # orjson reserves twelve times a line's length. A short line cannot hold too many values.
+        record = orjson.loads(line) if len(line) <= MAX_VALUES else _parse_leniently(line)
     except orjson.JSONDecodeError:
         record = _parse_leniently(line)
     if not isinstance(record, dict):
@@ -109,7 +115,7 @@ def parse_line(line: bytes) -> Record:
 def records_of(path: Path) -> Iterator[tuple[Record, int]]:
     """The readable records, each with the offset of its end. It gives up after a long run of other lines."""
     end, patience = 0, _PATIENCE
-    with open_source(path) as stream:
+    with open_source(path) as stream, suppress(LimitError):  # which is reported when the file is read through
         for line in lines_of(stream):
             end += len(line)
             try:
@@ -126,8 +132,8 @@ def records_of(path: Path) -> Iterator[tuple[Record, int]]:
 def parsed_if_json(value: object) -> object:
     """Hosts often keep JSON inside a string."""
     if isinstance(value, str) and value.startswith(("{", "[")):
-        with suppress(ValueError, RecursionError):
-            return json.loads(value)
+        with suppress(ValueError):
+            return parse_json(value)
     return value
 
 
@@ -144,18 +150,17 @@ def odd_encoding(start: bytes) -> str | None:
 def _parse_leniently(line: bytes) -> object:
     """The standard parser takes half a surrogate pair and a raw NUL, which the commands then clean."""
     try:
-        # A crash can leave a run of NULs before the next line that is written.
-        return json.loads(_decoded(line.lstrip(b"\0")), strict=False)
+        with exhaustion_as_limit():
+            # A crash can leave a run of NULs before the next line that is written.
+            return parse_json(_decoded(line.lstrip(b"\0")), strict=False)
     except json.JSONDecodeError as error:
         raise ValueError(
             f"not valid JSON ({error.msg.removesuffix(' at').lower()} at column {error.pos + 1})"
         ) from None
-    except RecursionError:
-        raise ValueError("nested too deeply") from None
 
 
 def _decoded(line: bytes) -> str:
-    try:
+    with suppress(UnicodeDecodeError):
         return line.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return decode(line.replace(b"\0", b"\\u0000"))
+    check_size(len(line) + 5 * line.count(0), MAX_LINE)
+    return decode(line.replace(b"\0", b"\\u0000"))

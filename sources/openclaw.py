@@ -1,22 +1,22 @@
 """OpenClaw's session files: pi's format, with the keys in a `sessions.json` beside them and resets in their names."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from continuity.analysis.decoding import decode
+from continuity.analysis.documents import LimitError, parse_json
 from continuity.commands.identity import Session
 from continuity.commands.sessions import Split
 from continuity.commands.state import SessionHead
 from continuity.events.times import MINUTE
 from continuity.sources.cursors import SESSION_INDEX, Stamp
-from continuity.sources.json_lines import Record
+from continuity.sources.json_lines import Record, read_source
 from continuity.sources.pi import Entries, ancestors_of, glance_at, header_of
-from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
+from continuity.sources.reader import Counted, Found, Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
 from continuity.sources.transcripts import read_transcript
 
 HOST = "openclaw"
@@ -55,6 +55,7 @@ class _Folder(NamedTuple):
     keys: dict[str, str]  # by session id
     entries: dict[str, Record]  # by key
     reset_from: dict[str, str]  # by session id, the session that was archived as it began
+    limit: str | None  # the one that kept the index from being read
 
     def window(self, session_id: str, ancestors: tuple[str, ...]) -> Window:
         key = self.keys.get(session_id)
@@ -78,6 +79,8 @@ def _recognise(preview: Preview) -> Glance | None:
 def _read(source: Source) -> Iterator[Item]:
     index = source.path.parent / SESSION_INDEX
     folder = _folder(index, Stamp.of(index) if index.exists() else None, source.path.parent.stat().st_mtime_ns)
+    if folder.limit:
+        yield Counted(note=f"read without its key, since {SESSION_INDEX} cannot be read ({folder.limit})")
     session_id = (header_of(source.preview) or {})["id"]
     window = folder.window(session_id, ancestors_of(source.preview))
     session = window.session(source, source.glance.directory)
@@ -98,7 +101,10 @@ def _follows_reset(source: Source, predecessor: str | None) -> bool:
 
 @lru_cache(maxsize=8)
 def _folder(index_path: Path, index_stamp: Stamp | None, folder_modified: int) -> _Folder:
-    index = _index(index_path)
+    try:
+        index, limit = _index(index_path), None
+    except LimitError as error:
+        index, limit = {}, str(error)
     keys = {}
     for key, entry in index.items():
         formers = entry.get("usageFamilySessionIds")
@@ -110,14 +116,14 @@ def _folder(index_path: Path, index_stamp: Stamp | None, folder_modified: int) -
         reset_from[successor] = archived
         if successor in keys:
             keys.setdefault(archived, keys[successor])
-    return _Folder(keys, index, reset_from)
+    return _Folder(keys, index, reset_from, limit)
 
 
 def _index(path: Path) -> dict[str, Record]:
     """Without it the sessions have no key yet, and are adopted once it can be read."""
     try:
-        return {key: fields_of(entry) for key, entry in fields_of(json.loads(decode(path.read_bytes()))).items()}
-    except (OSError, ValueError, RecursionError):
+        return {key: fields_of(entry) for key, entry in fields_of(parse_json(read_source(path))).items()}
+    except (OSError, JSONDecodeError):
         return {}
 
 

@@ -4,13 +4,14 @@ import io
 import sqlite3
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
 
 from continuity.commands.identity import Session
 from continuity.commands.sessions import Split
+from continuity.sources.archives import Allowance, unpacked
 from continuity.sources.databases import Unit, has_tables, open_database, parsed, read_changed, rows, tables_of
-from continuity.sources.json_lines import Record, lines_of, parse_line, unpacked
+from continuity.sources.json_lines import Record, is_blank, lines_of, open_source, parse_line
 from continuity.sources.openclaw import Window, WindowEntries
 from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
 
@@ -35,6 +36,8 @@ class _Store:
             row["session_id"]: row for row in rows(db, "SELECT * FROM session_windows ORDER BY created_at")
         }
         self._has_cold_storage = "session_transcript_cold_archives" in tables_of(db)
+        (size,) = db.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()
+        self._allowance = Allowance(size)
 
     def units(self) -> Iterator[Unit]:
         sql = "SELECT count(*), max(seq), max(created_at) FROM transcript_events WHERE session_id = ?"
@@ -91,31 +94,40 @@ class _Store:
 
     def _entries(self, session_id: str) -> Iterator[tuple[str, Record | str]]:
         for row in rows(self._db, "SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq", session_id):
-            yield _entry(session_id, row)
+            yield _entry(session_id, row, self._allowance)
 
     def _cold_entries(self, session_id: str) -> Iterator[tuple[str, Record | str]]:
         """An old session's rows may have been packed into an archive, in the database or in a file."""
         sql = "SELECT * FROM session_transcript_cold_archives WHERE session_id = ?"
         for archive in rows(self._db, sql, session_id) if self._has_cold_storage else ():
             path = self._source.path.parent.parent / "sessions" / "cold" / Path(archive["archive_name"]).name
+            blob = archive["archive_blob"]
             try:
-                with unpacked(io.BytesIO(archive["archive_blob"] or path.read_bytes())) as stream:
-                    for record in map(parse_line, lines_of(stream)):
-                        if record.get("kind") == "event":
-                            yield _entry(session_id, fields_of(record.get("row")))
+                with unpacked(io.BytesIO(blob), self._allowance) if blob else open_source(path) as stream:
+                    for line in filterfalse(is_blank, lines_of(stream)):
+                        yield from self._cold_entry(session_id, line)
             except (OSError, ValueError) as error:
                 yield f"session {session_id}", f"its cold archive cannot be read ({error})"
+
+    def _cold_entry(self, session_id: str, line: bytes) -> Iterator[tuple[str, Record | str]]:
+        try:
+            record = parse_line(line)
+        except ValueError as error:
+            yield f"session {session_id}", f"a line of its cold archive cannot be read ({error})"
+        else:
+            if record.get("kind") == "event":
+                yield _entry(session_id, fields_of(record.get("row")), self._allowance)
 
 
 def _created(window: Record) -> int:
     return time_of(window["created_at"]) or 0
 
 
-def _entry(session_id: str, row: Record) -> tuple[str, Record | str]:
+def _entry(session_id: str, row: Record, allowance: Allowance) -> tuple[str, Record | str]:
     place = f"session {session_id}, event {row.get('seq')}"
     try:
         if row.get("event_json") is None:
-            with unpacked(io.BytesIO(row.get("event_zstd") or b"")) as stream:
+            with unpacked(io.BytesIO(row.get("event_zstd") or b""), allowance) as stream:
                 entry = parse_line(next(lines_of(stream), b""))
         else:
             entry = parse_line(str(row["event_json"]).encode("utf-8", "replace"))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ Erase = Callable[[Mapping[str, Any]], object]  # by event id, the content that m
 _HEAD_BYTES = 16_384
 _PREVIEW_RECORDS = 20
 _PREVIEW_BYTES = 1 << 20
+_PREVIEW_MEMBERS = 100
 
 
 @dataclass
@@ -44,10 +46,20 @@ class Preview:
         records: list[Record] = []
         if b"{" in self.head:
             for record, end in records_of(self.path):
-                records.append(record)
+                records.append(_abridged(record) if end > _PREVIEW_BYTES else record)
                 if len(records) == _PREVIEW_RECORDS or end > _PREVIEW_BYTES:
                     break
         return records
+
+
+def _abridged(value: Any, depth: int = 6) -> Any:
+    """A preview lives while its file is read, and would hold a huge line a second time."""
+    if isinstance(value, dict):
+        fields = islice(value.items(), _PREVIEW_MEMBERS if depth else 0)
+        return {name: _abridged(each, depth - 1) for name, each in fields}
+    if isinstance(value, list):
+        return [_abridged(each, depth - 1) for each in value[: _PREVIEW_MEMBERS if depth else 0]]
+    return value[:_HEAD_BYTES] if isinstance(value, str) else value
 
 
 class Glance(NamedTuple):

@@ -1,25 +1,26 @@
 """A `.sigma` folder's files: lattices of both versions, overlays, recaps and state."""
 
-import json
 import re
 from collections.abc import Iterator
+from json import JSONDecodeError
 from pathlib import Path
 
 from continuity.analysis.cleaning import clean
 from continuity.analysis.decoding import decode
+from continuity.analysis.documents import MAX_NOTE, MAX_VALUES, LimitError, count_values, parse_json
 from continuity.analysis.overlays import OVERLAYS, Overlay
 from continuity.commands.identity import Session
 from continuity.commands.sessions import ChangeSession, RecordCompaction
 from continuity.commands.sigma import ImportCompression
 from continuity.commands.state import SessionHead
 from continuity.events.errors import ContinuityError
-from continuity.sources.json_lines import Record
+from continuity.sources.json_lines import Record, read_source
 from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Skipped, Source, fields_of, text_of, time_of
-from continuity.sources.sigma_session import SigmaSession, listed, turn_key
+from continuity.sources.sigma_session import SigmaSession, entries_of, turn_key
 
 _LATTICE, _STATE, _RECAP = ".lattice.json", ".state.json", ".recap.txt"
 _OVERLAY_OF_FOLDER = {overlay.folder: overlay for overlay in OVERLAYS}
-_RECAP_HEADING = re.compile(r"\ACOMPRESSED CONVERSATION RECAP.*\n(?:.+\n)*\n")
+_RECAP_HEADING = re.compile(r"\ACOMPRESSED CONVERSATION RECAP.*\n(?:.+\n)*+\n")
 
 
 def _recognise(preview: Preview) -> Glance | None:
@@ -56,7 +57,9 @@ def _read_lattice(source: Source) -> Iterator[Item]:
     stem = source.path.name.removesuffix(_LATTICE).removesuffix(".json")
     metadata = fields_of(lattice.get("metadata"))
     session = _session(source, metadata, stem)
-    yield from SigmaSession(session, lattice, _overlays_beside(source, source.path.parent / "overlays", stem)).items()
+    siblings = _Siblings(source, lattice)
+    yield from SigmaSession(session, lattice, siblings.overlays(source.path.parent / "overlays", stem)).items()
+    yield from siblings.faults
 
     recap = source.path.with_name(stem + _RECAP)
     summary = _recap_text(recap) if _in_folder(source) and recap.is_file() else None
@@ -82,14 +85,17 @@ def _read_overlay(source: Source) -> Iterator[Item]:
     if not isinstance(document.get("turns"), list):
         raise ContinuityError("it has no list of turns, so it is not an overlay")
     session = _session(source, document, path.stem)
-    ids = [fields_of(turn).get("turn_id") for turn in listed(document["turns"])]
+    ids = [fields_of(turn).get("turn_id") for turn in entries_of(document["turns"])]
     if _in_folder(source) and all(source.knows(turn_key(session.id, turn_id)) for turn_id in ids):
         return
-    overlays = _overlays_beside(source, path.parent.parent, path.stem) | {
-        _OVERLAY_OF_FOLDER[path.parent.name]: document
-    }
-    lattice = _sibling(source, path.parent.parent.parent / (path.stem + _LATTICE))
-    yield from SigmaSession(session, lattice, overlays).items()
+    siblings = _Siblings(source, document)
+    lattice = siblings.read(path.parent.parent.parent / (path.stem + _LATTICE))
+    yield from SigmaSession(
+        session,
+        lattice,
+        siblings.overlays(path.parent.parent, path.stem) | {_OVERLAY_OF_FOLDER[path.parent.name]: document},
+    ).items()
+    yield from siblings.faults
 
 
 def _read_state(source: Source) -> Iterator[Item]:
@@ -100,7 +106,7 @@ def _read_state(source: Source) -> Iterator[Item]:
         yield Skipped("", "it names no session")
         return
     anchor = clean(anchor)
-    history = [fields_of(entry).get("sdk_session") for entry in listed(state.get("compression_history"))]
+    history = [fields_of(entry).get("sdk_session") for entry in entries_of(state.get("compression_history"))]
     named = (anchor, *history, state.get("current_session"), state.get("newSessionId"))
     # The ids join the segment of the session's turns. If those are still to come, it must open before them.
     at = time_of(state.get("last_updated" if source.knows_session(anchor) else "created_at") or state.get("timestamp"))
@@ -132,28 +138,44 @@ def _in_folder(source: Source) -> bool:
     return source.preview.root != source.path
 
 
-def _overlays_beside(source: Source, folder: Path, stem: str) -> dict[Overlay, Record]:
-    return {overlay: _sibling(source, folder / overlay.folder / f"{stem}.yaml") for overlay in OVERLAYS}
+class _Siblings:
+    """The other files of a session. They are held at once, so they share one document's limit with the first."""
 
+    def __init__(self, source: Source, first: Record) -> None:
+        self.faults: list[Skipped] = []
+        self._source = source
+        self._values = count_values(first)
 
-def _sibling(source: Source, path: Path) -> Record:
-    """A sibling that cannot be read is reported when its own turn comes."""
-    try:
-        asked_for = _in_folder(source) and path.absolute().is_relative_to(source.preview.root.absolute())
-        return _document(path) if asked_for else {}
-    except (OSError, ContinuityError):
+    def overlays(self, folder: Path, stem: str) -> dict[Overlay, Record]:
+        return {overlay: self.read(folder / overlay.folder / f"{stem}.yaml") for overlay in OVERLAYS}
+
+    def read(self, path: Path) -> Record:
+        """A sibling that cannot be read is reported when its own turn comes."""
+        source, path = self._source, path.absolute()
+        asked_for = _in_folder(source) and path.is_relative_to(source.preview.root.absolute())
+        if not asked_for or path == source.path.absolute() or self.faults:
+            return {}
+        try:
+            document = _document(path)
+        except (OSError, ContinuityError, LimitError):
+            return {}
+        self._values += count_values(document)
+        if self._values <= MAX_VALUES:
+            return document
+        limit = f"over the limit of {MAX_VALUES:,} values"
+        self.faults.append(Skipped("", f"read without some of its session's files, which together are {limit}"))
         return {}
 
 
 def _document(path: Path) -> Record:
     import yaml
 
-    text, is_json = decode(path.read_bytes()), path.suffix == ".json"
+    from continuity.sources.yaml_document import parse_yaml
+
+    text, is_json = read_source(path), path.suffix == ".json"
     try:
-        return fields_of(
-            json.loads(text) if is_json else yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-        )
-    except (ValueError, RecursionError, yaml.YAMLError) as error:
+        return fields_of(parse_json(text) if is_json else parse_yaml(text))
+    except (JSONDecodeError, yaml.YAMLError) as error:
         mark = getattr(error, "problem_mark", None)
         line = mark.line + 1 if mark else getattr(error, "lineno", None)
         where = f" at line {line}" if line else ""
@@ -161,7 +183,7 @@ def _document(path: Path) -> Record:
 
 
 def _recap_text(path: Path) -> str:
-    return _RECAP_HEADING.sub("", decode(path.read_bytes()).replace("\r\n", "\n")).strip()
+    return _RECAP_HEADING.sub("", read_source(path, MAX_NOTE)).strip()
 
 
 SIGMA = Reader("sigma", _recognise, _read)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any, get_args
 
+from continuity.analysis.documents import LimitError, check_fields
 from continuity.analysis.overlays import OVERLAYS, Overlay
 from continuity.commands.identity import Session
 from continuity.commands.sigma import ImportScoredTurn
@@ -15,6 +16,7 @@ from continuity.sources.json_lines import Record
 from continuity.sources.reader import Found, Item, Skipped, fields_of, text_of, time_of
 
 _SIGMA_SHIFT = 0.7
+_MAX_ENTRIES = 500_000  # each takes far more memory as a turn or a fault than it did as a value
 
 
 def turn_key(session_id: str, turn_id: object) -> str:
@@ -25,17 +27,24 @@ def listed(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
+def entries_of(value: object) -> list[Any]:
+    """A list of nodes, turns or edges."""
+    if len(entries := listed(value)) > _MAX_ENTRIES:
+        raise LimitError(f"over the limit of {_MAX_ENTRIES:,} turns or edges")
+    return entries
+
+
 class SigmaSession:
     def __init__(self, session: Session, lattice: Record, overlays: Mapping[Overlay, Record]) -> None:
         self._session = session
         self._model = text_of(fields_of(lattice.get("metadata")).get("embedding_model"))
         self._faults: list[Skipped] = []
-        self._nodes = self._by_id(listed(lattice.get("nodes")), "node")
+        self._nodes = self._by_id(entries_of(lattice.get("nodes")), "node")
         self._in_lattice = set(self._nodes)
         for overlay, document in overlays.items():
-            self._merge(overlay, listed(document.get("turns")))
+            self._merge(overlay, entries_of(document.get("turns")))
         self._nodes = dict(sorted(self._nodes.items(), key=lambda item: time_of(item[1].get("timestamp")) or math.inf))
-        self._links = self._links_by_turn(listed(lattice.get("edges")))
+        self._links = self._links_by_turn(entries_of(lattice.get("edges")))
         self._widths = self._usual_widths()
 
     def items(self) -> Iterator[Item]:
@@ -49,7 +58,7 @@ class SigmaSession:
                 yield Skipped(place, f"the turn is kept without its vector, since {error}")
             try:
                 yield Found(self._command(turn_id, node, vector), place)
-            except ContinuityError as error:
+            except (ContinuityError, LimitError) as error:
                 yield Skipped(place, str(error))
 
     def _by_id(self, entries: list[Any], noun: str) -> dict[str, Record]:
@@ -136,11 +145,13 @@ class SigmaSession:
             return None
         is_shift = node.get("is_paradigm_shift")  # an overlay does not say
         is_novel = isinstance(novelty, int | float) and novelty >= _SIGMA_SHIFT
+        scores, tags = fields_of(node.get("overlay_scores")), listed(node.get("semantic_tags"))
+        check_fields(len(scores) + len(tags), "tags and scores in a turn")
         return {
             "novelty": novelty,
             "importance": importance,
             "is_paradigm_shift": is_novel if is_shift is None else is_shift,
-            "overlay_scores": {overlay.key: 0 for overlay in OVERLAYS} | fields_of(node.get("overlay_scores")),
-            "tags": listed(node.get("semantic_tags")),
+            "overlay_scores": {overlay.key: 0 for overlay in OVERLAYS} | scores,
+            "tags": tags,
             "links": self._links[turn_id],
         }

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import IO, Any, Protocol
 
+from continuity.analysis.documents import LimitError, limit_met
 from continuity.commands.command import Command
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.sources.json_lines import Record, is_blank, is_plain, lines_of, open_source, parse_line
@@ -38,6 +39,8 @@ def feed(parser: Parser, record: Record) -> str | None:
         raise
     except (ValueError, ContinuityError) as error:
         return str(error)
+    except (RecursionError, MemoryError) as error:
+        return str(limit_met(error))
     except (TypeError, AttributeError, KeyError):
         return "a field is missing or has an unexpected type"
     return None
@@ -56,7 +59,10 @@ def read_transcript(source: Source, make_parser: Callable[[Source, Any], Parser]
     plain = is_plain(source.path)
     next_checkpoint = offset + _CHECKPOINT_BYTES
     with open_source(source.path) as stream:
-        for line in lines_of(stream, offset):
+        for line in _lines_within_limits(stream, offset):
+            if isinstance(line, LimitError):
+                yield Skipped(f"from line {number + 1}", f"{line}; unpack it first")
+                break
             parser.mark = None
             try:
                 fault = _feed_line(parser, line)
@@ -83,13 +89,23 @@ def read_transcript(source: Source, make_parser: Callable[[Source, Any], Parser]
     yield Checkpoint(offset, resumption)
 
 
+def _lines_within_limits(stream: IO[bytes], offset: int) -> Iterator[bytes | LimitError]:
+    """An archive's limit comes as its last line, so that the turn which is still open is kept."""
+    try:
+        yield from lines_of(stream, offset)
+    except LimitError as error:
+        yield error
+
+
 def _feed_line(parser: Parser, line: bytes) -> str | None:
+    if line.isspace():
+        return None
     try:
         record = parse_line(line)
     except ValueError as error:
         if is_blank(line):
             return None
-        return str(error) if line.endswith(b"\n") else UNFINISHED
+        return str(error) if line.endswith(b"\n") or isinstance(error, LimitError) else UNFINISHED
     return feed(parser, record)
 
 

@@ -4,14 +4,22 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from continuity.analysis.documents import check_fields
 from continuity.commands.command import Command
 from continuity.commands.turn_fields import turn_command
+from continuity.commands.turns import RecordTurn
 from continuity.sources.conversation import storable
 from continuity.sources.json_lines import Record
-from continuity.sources.reader import Glance, Item, Preview, Reader, Source, time_of
+from continuity.sources.reader import Glance, Item, Preview, Reader, Source, fields_of, time_of
 from continuity.sources.transcripts import NeedsHistoryError, read_transcript
 
 _REQUIRED = ("session_id", "role", "content")
+
+
+def command_of(fields: Record) -> RecordTurn:
+    if isinstance(tools := fields.get("tools"), list):
+        check_fields(sum(len(fields_of(tool)) or 1 for tool in tools), "fields in a turn's tools")
+    return turn_command(fields)
 
 
 def _recognise(preview: Preview) -> Glance | None:
@@ -41,7 +49,7 @@ class _TurnLines:
                 return
         if record.get("turn_id") is None:
             fields["turn_id"] = self._key_of(record)
-        self.commands.append(turn_command(fields))
+        self.commands.append(command_of(fields))
         self.mark = 0, True
 
     def finish(self) -> None:

@@ -3,12 +3,13 @@
 import io
 from collections.abc import Iterator
 
-from continuity.commands.turn_fields import turn_command
+from continuity.analysis.documents import limit_met
 from continuity.commands.turns import RecordTurn
 from continuity.commands.writer import Outcome
 from continuity.events.errors import ContinuityError
 from continuity.sources.importer import Handle, handle_each
 from continuity.sources.json_lines import MAX_LINE, is_blank, lines_of, odd_encoding, parse_line, too_long
+from continuity.sources.turn_lines import command_of
 
 _CHUNK = 1 << 20
 
@@ -26,9 +27,11 @@ def record_stream(
             try:
                 if not is_blank(line):
                     fields = parse_line(line)
-                    commands[number] = turn_command(fields | {"project": fields.get("project") or project})
+                    commands[number] = command_of(fields | {"project": fields.get("project") or project})
             except (ValueError, ContinuityError) as error:
                 faults[number] = ContinuityError(str(error))
+            except (RecursionError, MemoryError) as error:
+                faults[number] = ContinuityError(str(limit_met(error)))
         outcomes = dict(zip(commands, handle_each(handle, list(commands.values())), strict=True))
         for place, outcome in sorted((outcomes | faults).items()):
             yield place, commands[place].turn_id if place in commands else "", outcome
@@ -36,7 +39,7 @@ def record_stream(
 
 def _arrivals(stream: io.BufferedReader) -> Iterator[list[bytes]]:
     if odd_encoding(stream.peek(4)):
-        yield list(lines_of(stream))
+        yield from _batches(lines_of(stream))
         return
     unfinished, length = bytearray(), 0
     while chunk := stream.read1(_CHUNK):
@@ -50,3 +53,14 @@ def _arrivals(stream: io.BufferedReader) -> Iterator[list[bytes]]:
                 unfinished += piece
         yield lines
     yield [bytes(unfinished) if length < MAX_LINE else too_long(length)]
+
+
+def _batches(lines: Iterator[bytes]) -> Iterator[list[bytes]]:
+    batch, length = [], 0
+    for line in lines:
+        batch.append(line)
+        length += len(line)
+        if length >= _CHUNK:
+            yield batch
+            batch, length = [], 0
+    yield batch

@@ -7,7 +7,7 @@ import pytest
 
 from continuity import Continuity
 
-pytest_plugins = ["tests.postgres_fixtures"]
+pytest_plugins = ["tests.capped", "tests.postgres_fixtures"]
 
 SAMPLES = Path(__file__).parents[2] / "shared" / "samples"
 # Read before any test moves HOME, so that the model is downloaded once and not once a test.
@@ -17,6 +17,12 @@ MODEL_CACHE = os.environ.get("HF_HOME") or str(Path(__file__).parents[1] / ".ven
 @pytest.fixture(autouse=True, scope="session")
 def _shared_model_cache():
     os.environ["HF_HOME"] = MODEL_CACHE
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_telemetry():
+    """So that a test run sends none even while the product's own switches are broken."""
+    os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 
 @pytest.fixture(autouse=True)
