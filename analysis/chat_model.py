@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 
 import httpx
-import orjson
 
 from continuity.analysis.cleaning import clean
+from continuity.analysis.documents import LimitError, parse_json
+from continuity.analysis.endpoint import post
 
 _SECONDS = 30
+_MAX_REPLY = 4 << 20
 
 _READ_QUESTION = """You prepare a search of past conversations. Reply with one JSON object and nothing else:
 {{"keywords": up to eight words that a passage with the answer is likely to hold, synonyms included,
@@ -35,7 +37,7 @@ class ChatModel:
         reply = self._complete(_READ_QUESTION.format(overlays=", ".join(overlays)), question)
         try:
             # Models like to put a code fence or a sentence around their JSON.
-            fields = orjson.loads(reply[reply.index("{") : reply.rindex("}") + 1])
+            fields = parse_json(reply[reply.index("{") : reply.rindex("}") + 1])
             return _words(fields["keywords"]) + _words(fields.get("overlays") or [])
         except (ValueError, LookupError, TypeError):
             raise ChatError("the chat model did not describe the search as JSON") from None
@@ -47,13 +49,16 @@ class ChatModel:
         messages = [{"role": "system", "content": instruction}, {"role": "user", "content": clean(message)}]
         request = {"messages": messages} | ({"model": self._model} if self._model else {})
         try:
-            response = httpx.post(self._url, json=request, headers=self._headers, timeout=_SECONDS)
+            with httpx.Client(timeout=_SECONDS) as client:
+                response = post(client, self._url, request, self._headers, _MAX_REPLY)
+        except LimitError as error:
+            raise ChatError(f"the chat endpoint gave a reply that is {error}") from error
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             raise ChatError(f"the chat endpoint did not answer ({type(error).__name__})") from error
         if not response.is_success:
-            raise ChatError(f"the chat endpoint answered {response.status_code}")
+            raise ChatError(f"the chat endpoint answered {response.status}")
         try:
-            reply = response.json()["choices"][0]["message"]["content"]
+            reply = parse_json(response.text)["choices"][0]["message"]["content"]
             reply = re.sub(r"(?s)^\s*<think>.*?</think>", "", reply).strip()
         except (ValueError, LookupError, TypeError):
             raise ChatError("the chat endpoint did not answer in the OpenAI format") from None

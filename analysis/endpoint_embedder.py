@@ -6,12 +6,15 @@ import httpx
 import numpy as np
 
 from continuity.analysis.cleaning import clean, one_line
+from continuity.analysis.documents import LimitError, parse_json
 from continuity.analysis.embedder import EmbedderError, UnusableVectorsError
+from continuity.analysis.endpoint import post
 from continuity.analysis.vectors import VectorError, Vectors, checked_vector, unit
 
 _BATCH_TEXTS = 64
 _BATCH_SECONDS = 120
 _QUERY_SECONDS = 2
+_MAX_REPLY = 64 << 20  # twice a full batch of the widest vectors
 
 
 class EndpointEmbedder:
@@ -35,20 +38,24 @@ class EndpointEmbedder:
         # Some servers refuse an empty input.
         request = {"model": self.name, "input": [clean(text).strip() or "." for text in texts]}
         try:
-            response = client.post(self._url, json=request, headers=self._headers)
+            response = post(client, self._url, request, self._headers, _MAX_REPLY)
+        except LimitError as error:
+            raise self._fault(f"gave a reply that is {error}") from error
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             raise self._fault(f"did not answer ({type(error).__name__})") from error
         if not response.is_success:
-            raise self._fault(f"answered {response.status_code} ({one_line(response.text)[:200]})")
+            raise self._fault(f"answered {response.status} ({one_line(response.text[:10_000])[:200]})")
         try:
-            rows = sorted(response.json()["data"], key=lambda row: row.get("index", 0))
-            vectors = [self._checked(row["embedding"]) for row in rows]
+            rows = sorted(parse_json(response.text)["data"], key=lambda row: row.get("index", 0))
+            vectors = [self._checked(row["embedding"]) for row in rows[: len(texts)]]
+        except LimitError as error:
+            raise self._fault(f"gave a reply that cannot be read ({error})") from error
         except VectorError as error:
             raise UnusableVectorsError(f"the endpoint's answer for {self.name} is refused: {error}") from error
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise self._fault("did not answer in the OpenAI embeddings format") from error
-        if len(vectors) != len(texts):
-            raise self._fault(f"gave {len(vectors)} vectors for {len(texts)} texts")
+        if len(rows) != len(texts):
+            raise self._fault(f"gave {len(rows)} vectors for {len(texts)} texts")
         return unit(np.stack(vectors))
 
     def _checked(self, values: list[float]) -> Vectors:

@@ -1,7 +1,6 @@
 """A sentence model on ONNX Runtime, named by its Hugging Face repository or by a folder."""
 
 import hashlib
-import json
 import re
 import threading
 from collections.abc import Iterator, Sequence
@@ -11,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from continuity.analysis.cleaning import clean, one_line
+from continuity.analysis.documents import MAX_SETTINGS, parse_json, read_file
 from continuity.analysis.embedder import EmbedderError, UnusableVectorsError
 from continuity.analysis.model_files import POOLING, TOKENIZER, ModelFiles, cached_files, download, files_in
 from continuity.analysis.telemetry import load_onnxruntime
@@ -126,7 +126,7 @@ def _batches(shortest_first: list[list[int]]) -> Iterator[list[list[int]]]:
 
 
 def _pools_first_token(config: Path) -> bool:
-    return config.is_file() and bool(json.loads(config.read_bytes()).get("pooling_mode_cls_token"))
+    return config.is_file() and bool(parse_json(read_file(config, MAX_SETTINGS).decode()).get("pooling_mode_cls_token"))
 
 
 def _fingerprint(graph: Path) -> str:

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, ValidationError
 
 from continuity.analysis.decoding import decode
+from continuity.analysis.documents import MAX_SETTINGS, LimitError, check_toml, exhaustion_as_limit, read_file
 from continuity.commands.fields import AnyCase, first_fault
 from continuity.events.errors import ContinuityError
 from continuity.events.types import Model
@@ -63,11 +64,16 @@ class Settings(Model):
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        table = tomllib.loads(decode(path.read_bytes()))
+        text = decode(read_file(path, MAX_SETTINGS))
+        check_toml(text)
+        with exhaustion_as_limit():
+            table = tomllib.loads(text)
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:
         raise ContinuityError(f"cannot read {path} ({error.strerror}); check its permissions") from None
+    except LimitError as error:
+        raise ContinuityError(f"cannot read {path} ({error}); repair it") from None
     except ValueError as error:
         raise ContinuityError(f"{path} is not valid TOML: {error}") from None
     return {name.lower().replace("-", "_"): value for name, value in table.items()}

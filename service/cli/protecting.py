@@ -111,10 +111,14 @@ def backup(destination: str, as_json: bool) -> None:
 
 def _read_text() -> str:
     from continuity.analysis.decoding import decode
+    from continuity.analysis.documents import MAX_SETTINGS, LimitError, read_whole
 
     if sys.stdin.isatty():
         return str(click.prompt("Text to forget (not shown)", hide_input=True, err=True))
-    return decode(sys.stdin.buffer.read())
+    try:
+        return decode(read_whole(sys.stdin.buffer, MAX_SETTINGS))
+    except LimitError as error:
+        raise ContinuityError(f"stdin is {error}; give a shorter text to forget") from None
 
 
 def _ask(*, stdin_is_spent: bool) -> bool:

@@ -28,6 +28,7 @@ def save(
 ) -> None:
     """Save a Markdown handoff from FILE or stdin. An edited one becomes a new version."""
     from continuity.analysis.decoding import decode
+    from continuity.analysis.documents import MAX_NOTE, read_file, read_whole
     from continuity.analysis.handoff_parser import TEMPLATE
     from continuity.commands.handoffs import SaveHandoff, handoff_id_of
     from continuity.events.errors import ContinuityError
@@ -39,7 +40,7 @@ def save(
     memory = open_memory()
     try:
         command = SaveHandoff.of(
-            markdown=decode(sys.stdin.buffer.read() if piped else file.read_bytes()),
+            markdown=decode(read_whole(sys.stdin.buffer, MAX_NOTE) if piped else read_file(file, MAX_NOTE)),
             project=None if family and not project else project_to_write(memory, project),
             family=family and known_family(memory, family),
             handoff_id=handoff_id or (None if piped else handoff_id_of(file)),

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from continuity.analysis.decoding import encoding_of
+from continuity.analysis.documents import LimitError, read_file
 from continuity.events.errors import ContinuityError
 
 _MARK = "\ufeff"
@@ -14,8 +15,9 @@ _MARK = "\ufeff"
 class ConfigFile:
     """`text` is None where there is no file, and setting it to None deletes the file."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, limit: int) -> None:
         self.path = path
+        self._limit = limit
         self._original = self._read()
         data = self._original or b""
         encoding = encoding_of(data)
@@ -53,12 +55,17 @@ class ConfigFile:
             raise ContinuityError(f"cannot write {self.path} ({error.strerror}); check its permissions") from None
         self._original = content
 
+    def _refusal(self, error: LimitError) -> ContinuityError:
+        return ContinuityError(f"cannot read {self.path} ({error}); repair it and try again")
+
     def _content(self) -> bytes | None:
         return None if self.text is None else (self._mark + self.text).encode(self._encoding, "surrogateescape")
 
     def _read(self) -> bytes | None:
         try:
-            return self.path.read_bytes()
+            return read_file(self.path, self._limit)
+        except LimitError as error:
+            raise self._refusal(error) from None
         except FileNotFoundError:
             return None
         except OSError as error:

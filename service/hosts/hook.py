@@ -9,6 +9,7 @@ import re
 import sys
 from contextlib import suppress
 
+from continuity.analysis.documents import MAX_DOCUMENT, MAX_SETTINGS, LimitError, parse_json, read_whole
 from continuity.capture.faults import Faults
 from continuity.capture.spool import Note, Spool
 from continuity.events.errors import ContinuityError
@@ -71,11 +72,14 @@ def _without_home(arguments: list[str]) -> tuple[str | None, list[str]]:
 
 
 def _read_message() -> dict[str, object]:
-    data = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
-    with suppress(ValueError):
-        message = json.loads(data.decode(json.detect_encoding(data), "surrogateescape"), strict=False)
-        if isinstance(message, dict):
-            return message
+    try:
+        data = b"" if sys.stdin is None or sys.stdin.isatty() else read_whole(sys.stdin.buffer, MAX_DOCUMENT)
+        with suppress(json.JSONDecodeError, UnicodeError):
+            message = parse_json(data.decode(json.detect_encoding(data), "surrogateescape"), strict=False)
+            if isinstance(message, dict):
+                return message
+    except LimitError as error:
+        raise ContinuityError(f"the host's message on stdin is ignored: {error}") from None
     raise ContinuityError(f"expected the host's JSON object on stdin, and found {len(data)} bytes that are none")
 
 
@@ -100,7 +104,7 @@ def _may_inject_on_prompt(home: str) -> bool:
         return variable.lower() not in ("0", "false", "no", "off")
     try:
         with open(os.path.join(home, "config.toml"), "rb") as file:
-            settings = file.read().replace(b"\0", b"").lower()  # UTF-16 pads each letter with a zero
+            settings = file.read(MAX_SETTINGS).replace(b"\0", b"").lower()  # UTF-16 pads each letter with a zero
     except OSError:
         return False
-    return b"inject" in settings and bool(re.search(rb"(?m)^[^#\n]*inject.on.prompt[^=\n]*=(?!\s*false)", settings))
+    return b"inject" in settings and bool(re.search(rb"(?m)^[^#\n]*inject.on.prompt['\" \t]*=(?!\s*false)", settings))

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from continuity.analysis.documents import MAX_DOCUMENT, LimitError, parse_json
 from continuity.events.errors import ContinuityError
 from continuity.hosts import json_edits
 from continuity.hosts.config_file import ConfigFile
@@ -16,16 +17,18 @@ class JsonConfig(ConfigFile):
     """`blanks` holds what was there but empty before the first entry went in, since only that must outlive the last."""
 
     def __init__(self, path: Path, blanks: dict[str, str]) -> None:
-        super().__init__(path)
+        super().__init__(path, MAX_DOCUMENT)
         self._blanks = blanks
         try:
             self.get((), dict)
+        except LimitError as error:
+            raise self._refusal(error) from None
         except ValueError as error:
             raise ContinuityError(f"{path} is not valid JSON ({error}); repair it and try again") from None
 
     def get(self, pointer: Pointer, kind: type = object) -> Any:
         """None where there is nothing."""
-        value: Any = json.loads(self.text) if self.text and self.text.strip() else {}
+        value: Any = parse_json(self.text) if self.text and self.text.strip() else {}
         for name in pointer:
             if isinstance(value, dict) and name not in value:
                 return None

@@ -7,6 +7,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from continuity.analysis.documents import MAX_SETTINGS, LimitError, check_toml, exhaustion_as_limit
 from continuity.events.errors import ContinuityError
 from continuity.hosts.config_file import ConfigFile
 
@@ -17,10 +18,14 @@ class TomlConfig(ConfigFile):
     """`blanks` says whether the file was there but empty before the first table went in."""
 
     def __init__(self, path: Path, blanks: dict[str, str]) -> None:
-        super().__init__(path)
+        super().__init__(path, MAX_SETTINGS)
         self._blanks = blanks
         try:
-            self.document()
+            check_toml(self.text or "")
+            with exhaustion_as_limit():
+                self.document()
+        except LimitError as error:
+            raise self._refusal(error) from None
         except TOMLKitError as error:
             raise ContinuityError(f"{path} is not valid TOML ({error}); repair it and try again") from None
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from continuity.analysis.decoding import decode
+from continuity.analysis.documents import MAX_SETTINGS, LimitError, read_file
 from continuity.events.errors import ContinuityError
 from continuity.projections.atomic import write_atomically
 
@@ -20,9 +21,16 @@ def find_token(home: Path) -> str:
     path = home / "token"
     # Two servers that start together must agree on the one token that the file will hold.
     with FileLock(home / ".continuity-token.lock"):
-        if not (path.exists() and decode(path.read_bytes()).strip()):
+        if not (path.exists() and _read(path)):
             write_atomically(path, f"{secrets.token_urlsafe(32)}\n".encode())
-        return _checked(decode(path.read_bytes()).strip(), str(path))
+        return _checked(_read(path), str(path))
+
+
+def _read(path: Path) -> str:
+    try:
+        return decode(read_file(path, MAX_SETTINGS)).strip()
+    except LimitError as error:
+        raise ContinuityError(f"{path} is {error}; delete it, and a new token is made") from None
 
 
 def _checked(token: str, origin: str) -> str:

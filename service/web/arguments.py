@@ -1,12 +1,13 @@
 """A request's fields, taken from the signature of the method that it calls, so that the two cannot drift apart."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import GenericAlias
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 
+from continuity.analysis.documents import check_fields
 from continuity.api.continuity import Continuity
 from continuity.events.times import Timestamp
 from continuity.queries.context import Context
@@ -23,6 +24,10 @@ _MOST = 2**31  # a count that SQLite and NumPy both take
 Count = Annotated[int, Field(ge=0, lt=_MOST)]
 # A query string has no types. As on the command line, digits are a position unless they can be epoch milliseconds.
 Moment = Annotated[Annotated[int, Field(lt=10**11)] | str, Field(union_mode="left_to_right")]
+
+# Otherwise each of a million wrong items would be kept as a fault of its own.
+_TO_FIRST_FAULT = Field(fail_fast=True)
+Vector = Annotated[list[float], _TO_FIRST_FAULT]
 
 # JSON has no datetimes, and its integers have no bound.
 _IN_EITHER: dict[object, object] = {int: Count, int | None: Count | None}
@@ -45,7 +50,16 @@ _EXAMPLES: dict[str, list[Any]] = {
 }
 
 
-class Tool(BaseModel, extra="forbid", strict=True):
+class _Fields(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _not_too_many(cls, fields: object) -> object:
+        if isinstance(fields, dict):
+            check_fields(len(fields), "fields")
+        return fields
+
+
+class Tool(_Fields, extra="forbid", strict=True):
     name: str
     input: Any = None
     output: Any = None
@@ -65,6 +79,7 @@ def arguments_of(method: Callable[..., object], carrier: Carrier, **extra: Any) 
     }
     return create_model(
         method.__name__.title().replace("_", "") + "Request",
+        __base__=_Fields,
         __config__=ConfigDict(extra="forbid", strict=carrier == "body"),
         **(fields | extra),
     )
@@ -73,9 +88,11 @@ def arguments_of(method: Callable[..., object], carrier: Carrier, **extra: Any) 
 def _field_type(parameter: inspect.Parameter, carrier: Carrier) -> object:
     # The class takes tools and turns as plain mappings, which would tell a client's generated types nothing.
     if parameter.name == "tools":
-        return list[Tool]
+        return Annotated[list[Tool], _TO_FIRST_FAULT]
     if parameter.name == "turns":
-        return GenericAlias(list, arguments_of(Continuity.record_turn, carrier))
+        return Annotated[GenericAlias(list, arguments_of(Continuity.record_turn, carrier)), _TO_FIRST_FAULT]
+    if parameter.annotation == Sequence[float] | None:
+        return Vector | None
     return _SPELLINGS[carrier].get(parameter.annotation, parameter.annotation)
 
 

@@ -1,16 +1,16 @@
 """Turns each operation into a route: check the fields, call the method in a thread, send its result as JSON."""
 
 import inspect
-import json
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Query, Request, Response
+from fastapi import APIRouter, Body, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from continuity.analysis.documents import LimitError, parse_json
 from continuity.api.continuity import Continuity
 from continuity.web.arguments import arguments_of, signature_of
 from continuity.web.operations import OPERATIONS, Operation
@@ -19,7 +19,10 @@ from continuity.web.operations import OPERATIONS, Operation
 class _ForgivingRequest(Request):
     async def json(self) -> Any:
         """One bad byte in a tool's output must not cost the turn."""
-        return json.loads((await self.body()).decode("utf-8-sig", errors="replace"))
+        try:
+            return parse_json((await self.body()).decode("utf-8-sig", errors="replace"))
+        except LimitError as error:
+            raise HTTPException(400, f"There was an error parsing the body: {error}") from None
 
 
 class _ForgivingRoute(APIRoute):

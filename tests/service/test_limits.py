@@ -2,35 +2,23 @@
 
 import gzip
 import json
-import subprocess
-import sys
+import os
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
 from continuity import ContinuityError
+from continuity.analysis.chat_model import ChatError, ChatModel
+from continuity.analysis.embedder import EmbedderError
+from continuity.analysis.embedding import choose_embedder
 from continuity.commands import fields
+from continuity.hosts.faults import Faults
 
-resource = pytest.importorskip("resource")
-
-MEMORY_CAP, CPU_SECONDS_CAP = 900 * 2**20, 60
 PROMPT = {"session_id": "s", "role": "user", "content": "We decided on walnut shelves."}
-
-
-@pytest.fixture
-def capped(home, monkeypatch):
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # each thread reserves memory that it never uses
-
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
-        resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS_CAP, CPU_SECONDS_CAP))
-
-    def run(*arguments, stdin=""):
-        command = [sys.executable, "-m", "continuity", "--home", home, *arguments]
-        done = subprocess.run(command, input=stdin, capture_output=True, text=True, preexec_fn=cap)
-        assert done.returncode in (0, 1) and "Traceback" not in done.stderr, done.stderr[-2000:]
-        return done
-
-    return run
 
 
 def lines(*records):
@@ -105,3 +93,67 @@ def test_a_file_that_is_larger_than_the_memory_is_not_held_whole(capped, tmp_pat
             sparse.truncate(2**30)
     done = capped("import", tmp_path / name)
     assert "limit" in done.stderr
+
+
+@pytest.mark.parametrize("arguments", [("save",), ("save", "/dev/zero"), ("forget", "--yes", "--text", "-")])
+def test_input_that_never_ends_is_refused(capped, arguments):
+    with Path("/dev/zero").open("rb") as endless:
+        assert "over the limit of" in capped(*arguments, stdin=endless).stderr
+
+
+def test_a_hook_notes_a_message_that_never_ends_and_succeeds(capped, home):
+    with Path("/dev/zero").open("rb") as endless:
+        assert capped("hook", "claude-code", stdin=endless).returncode == 0
+    assert "over the limit of 128 MB" in Faults(str(home)).latest(3600)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "arguments"),
+    [
+        ("config.toml", None, ["log"]),
+        ("config.toml", "a = " + "[" * 5000, ["log"]),
+        ("config.toml", "a." * 100_000 + "a = 1", ["log"]),
+        ("token", None, ["serve", "--port", "0"]),
+        ("~/.claude/settings.json", None, ["install", "--host", "claude-code"]),
+        ("~/.claude/settings.json", "[" * 5000, ["install", "--host", "claude-code"]),
+        ("~/.codex/config.toml", None, ["install", "--host", "codex"]),
+        ("~/.codex/config.toml", "a." * 100_000 + "a = 1", ["install", "--host", "codex"]),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_a_settings_file_past_a_limit_is_named(capped, home, name, content, arguments):
+    (path := home / Path(name).expanduser()).parent.mkdir(exist_ok=True)
+    path.write_text(content or "")
+    if content is None:
+        os.truncate(path, 2**31)
+    done = capped(*arguments)
+    assert done.returncode == 1 and str(path) in done.stderr and "limit of" in done.stderr
+
+
+@pytest.fixture
+def endless_endpoint():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.send_response(200)
+            self.end_headers()
+            with suppress(OSError):
+                while True:
+                    self.wfile.write(b" " * (1 if "trickle" in self.path else 2**20))
+                    time.sleep(0.001)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_a_reply_that_never_ends_is_given_up(endless_endpoint):
+    with pytest.raises(EmbedderError, match="limit of 64 MB"):
+        choose_embedder("model", endless_endpoint).embed(["text"])
+    with pytest.raises(EmbedderError, match="limit of 4 seconds"):
+        choose_embedder("model", f"{endless_endpoint}/trickle").embed_query("text")
+    with pytest.raises(ChatError, match="limit of 4 MB"):
+        ChatModel(endless_endpoint, "model").answer("question", "record", 100)
