@@ -39,7 +39,7 @@ def _matching_runs(mine: str, theirs: str, lag: int) -> _Kept:
     order = count()
     queue: list[tuple[int, int, int, int, _Kept]] = [(0, 0, next(order), 0, (None, 0, 0, 0))]
     seen: set[tuple[int, int]] = set()
-    most, best, best_matched = 0, None, -1
+    most, best, best_rank = 0, None, (-1, False)
     while queue and len(seen) < _SPARE_STEPS + len(mine) + len(theirs):
         progress, negated, _, here, kept = heappop(queue)
         there, matched = progress - here, -negated
@@ -48,15 +48,17 @@ def _matching_runs(mine: str, theirs: str, lag: int) -> _Kept:
         seen.add((here, there))
         most = max(most, matched)
         if here == len(mine) or there == len(theirs):  # the other copy may have grown since
-            if matched > best_matched:
-                best, best_matched = kept, matched
+            if (rank := (matched, progress == len(mine) + len(theirs))) > best_rank:
+                best, best_rank = kept, rank
+            if mine[here : here + 1] in _GAPS or theirs[there : there + 1] in _GAPS:  # a marker may end a copy
+                heappush(queue, (len(mine) + len(theirs), negated, next(order), len(mine), kept))
         elif length := _run_length(mine, here, theirs, there):
             longer = (kept, here, there, length)
             heappush(queue, (progress + 2 * length, negated - length, next(order), here + length, longer))
         elif mine[here] in _GAPS or theirs[there] in _GAPS:
             for step in (0, 1):  # in one copy or in the other
                 heappush(queue, (progress + 1, negated, next(order), here + step, kept))
-    return best if best_matched >= most - lag else None
+    return best if best_rank[0] >= most - lag else None
 
 
 def _run_length(mine: str, here: int, theirs: str, there: int) -> int:

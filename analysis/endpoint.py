@@ -25,7 +25,9 @@ def post(client: httpx.Client, url: str, request: object, headers: Mapping[str, 
         # The client's timeout is for each piece, so a trickle would never meet it.
         seconds = 2 * (client.timeout.read or 0)
         deadline, body = time.monotonic() + seconds, bytearray()
-        for piece in response.iter_raw():
+        # A server may compress all the same. These two swell a piece a thousandfold at the most.
+        is_packed = response.headers.get("Content-Encoding") in ("gzip", "deflate")
+        for piece in response.iter_bytes() if is_packed else response.iter_raw():
             body += piece
             check_size(len(body), limit)
             if time.monotonic() > deadline:

@@ -1,5 +1,6 @@
 """A real HTTP server that speaks the OpenAI embeddings format, with a vector made from each text's words."""
 
+import gzip
 import json
 import threading
 import zlib
@@ -34,6 +35,9 @@ class _Handler(BaseHTTPRequestHandler):
     def _reply(self, status, answer):
         body = json.dumps(answer).encode()
         self.send_response(status)
+        if "/packed/" in self.path:
+            body = gzip.compress(body)
+            self.send_header("Content-Encoding", "gzip")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)

@@ -5,7 +5,7 @@ transcript is watched: a session that crashes calls no hook for its last turns.
 """
 
 # Every hook imports this, so it does without pathlib and typing.
-# ruff: noqa: PTH103, PTH105, PTH107, PTH116, PTH118, PTH119, PTH120, PTH123, PTH208
+# ruff: noqa: PTH103, PTH105, PTH107, PTH113, PTH116, PTH118, PTH119, PTH120, PTH123, PTH208
 import json
 import os
 import re
@@ -15,7 +15,8 @@ from contextlib import suppress
 
 _OVERDUE_SECONDS = 600
 _WATCHED_SECONDS = 7 * 24 * 3600
-_OWN_NAME = r"(?:\d{18,}-\d+|[0-9a-f]{24})\.json(?:\.\d+\.partial)?"
+_OWN_NAME = r"(?:\d+-\d+|[0-9a-f]{24})\.json(?:\.\d+\.partial)?"
+_OWN_START = b'{"host": "'
 
 
 class Note:
@@ -100,7 +101,7 @@ class Spool:
         long_ago = time.time() - _WATCHED_SECONDS
         for path in {*_paths(self._heard), *_paths(self._waiting)} - self.due().keys():
             with suppress(FileNotFoundError):
-                if re.fullmatch(_OWN_NAME, os.path.basename(path)) and os.stat(path).st_mtime < long_ago:
+                if os.stat(path).st_mtime < long_ago and _is_own(path):
                     os.remove(path)
 
 
@@ -137,6 +138,14 @@ def _read(path: str) -> Note | None:
             return Note(**json.load(file))
     except (OSError, ValueError, TypeError):
         return None
+
+
+def _is_own(path: str) -> bool:
+    """A note that was cut short is known by what there is of its start."""
+    if not re.fullmatch(_OWN_NAME, os.path.basename(path)) or not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return _OWN_START.startswith(file.read(len(_OWN_START)))
 
 
 def _paths(folder: str) -> list[str]:

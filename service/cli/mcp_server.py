@@ -10,7 +10,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from mcp.server._otel import OpenTelemetryMiddleware
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, ToolAnnotations
@@ -209,7 +208,7 @@ def serve(home: str, *, chats: bool) -> None:
     tools = Tools(home, chats=chats)
     server = MCPServer(SERVER_NAME, instructions=_INSTRUCTIONS, version=version("agent-continuity"), log_level="ERROR")
     # The SDK traces every message, and its way to opt out is to drop the middleware.
-    server.middleware[:] = [each for each in server.middleware if not isinstance(each, OpenTelemetryMiddleware)]
+    server.middleware[:] = [each for each in server.middleware if "Telemetry" not in type(each).__name__]
     reads = (tools.recall_past_conversation, tools.warm_restore, tools.show_turns, tools.session_history)
     writes = (tools.save_handoff, tools.supersede)
     for tool in (*reads, *writes):

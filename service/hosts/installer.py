@@ -36,12 +36,16 @@ class Receipt(BaseModel):
         except (OSError, ValueError):
             return cls()
 
+    @staticmethod
+    def is_in(home: Path) -> bool:
+        return starts_with(home / _RECEIPT, rb'$|\{\s*"blanks":')
+
     def project_folders(self) -> list[Path]:
         return [folder for folder in map(Path, sorted(set(self.projects.values()))) if folder.is_dir()]
 
     def write(self, home: Path) -> None:
         kept = self.model_dump() | {"blanks": {path: found for path, found in self.blanks.items() if found}}
-        if (home / _RECEIPT).exists() and not starts_with(home / _RECEIPT, rb'$|\{\s*"blanks":'):
+        if (home / _RECEIPT).exists() and not self.is_in(home):
             raise ForeignFileError(home / _RECEIPT)
         write_atomically(home / _RECEIPT, json.dumps(kept, indent=2).encode())
 
@@ -80,7 +84,7 @@ class Installer:
                 receipt.folders.remove(str(place.hooks.parent))
                 with suppress(OSError):  # the host has put files of its own there since
                     place.hooks.parent.rmdir()
-            if (self._home / _RECEIPT).exists():
+            if Receipt.is_in(self._home):
                 receipt.write(self._home)
         return [Change(what, file.path) for what, file in changed.items()]
 

@@ -104,3 +104,9 @@ def test_an_endpoint_gives_unit_vectors_of_its_own_width_in_order():
 def test_a_bad_answer_from_an_endpoint_is_refused(status, answer, fault):
     with embeddings_server(lambda _: (status, answer)) as server, pytest.raises(EmbedderError, match=fault):
         choose_embedder("model", server.url).embed(["one", "two"])
+
+
+def test_an_endpoint_may_compress_its_answer_unasked():
+    with embeddings_server() as server:
+        plain, packed = (choose_embedder("model", server.url + path).embed(["one two"]) for path in ("", "/packed"))
+    np.testing.assert_array_equal(plain, packed)

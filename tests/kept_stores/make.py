@@ -26,8 +26,10 @@ def live_a_little(memory, clock):
     session["project"] = {"key": "orchard", "formers": ["plot"]}
     reply = {"session": session, "role": "assistant", "source_key": "host:reply", "turn_id": "reply"}
     handle([RecordTurn.of(**reply, content="Let me look.", revision=1)])
-    tools = [{"name": "Read", "input": {"file_path": "pears.md"}, "output": "Dormant until March."}]
-    handle([RecordTurn.of(**reply, content="Let me look. In February.", tools=tools, revision=2)])
+    call = {"name": "Read", "input": {"file_path": "pears.md"}}
+    for revision, tool in enumerate([call, call | {"output": "Dormant until March."}], 2):
+        handle([RecordTurn.of(**reply, content="Let me look. In February.", tools=[tool], revision=revision)])
+        clock.tick(timedelta(minutes=5))
     handle([RecordTurn.of(session=session, role="user", content="And plums?", source_key="host:plums")])
     handle([AbandonTurns.of(source_keys=["host:plums"])])
     memory.change_session("garden", "s1")
@@ -71,7 +73,8 @@ def small_vectors(texts):
 
 def main():
     kept = FOLDER / f"{version('agent-continuity')}.db"
-    kept.unlink(missing_ok=True)
+    if kept.exists():
+        raise SystemExit(f"{kept.name} exists. Raise the version, or remove the file if it was never released.")
     with (
         tempfile.TemporaryDirectory() as home,
         embeddings_server(small_vectors) as server,

@@ -46,6 +46,12 @@ def test_it_verifies_and_holds_what_it_held(kept):
     assert memory.recall("剪定").hits
 
 
+def test_the_result_that_extended_a_turn_is_found_and_shown(kept):
+    memory, _ = kept
+    hit = memory.recall("dormant").hits[0]
+    assert "Dormant until March." in memory.show(hit.mark).text
+
+
 def test_no_stored_field_is_passed_over(kept):
     for record in kept[0]._store.log.scan(Selection()):
         stored = json.loads(record.envelope.facts) | {"body": json.loads(record.body.content) if record.body else None}

@@ -15,8 +15,8 @@ from continuity import ContinuityError
 from continuity.analysis.chat_model import ChatError, ChatModel
 from continuity.analysis.embedder import EmbedderError
 from continuity.analysis.embedding import choose_embedder
+from continuity.capture.faults import Faults
 from continuity.commands import fields
-from continuity.hosts.faults import Faults
 
 PROMPT = {"session_id": "s", "role": "user", "content": "We decided on walnut shelves."}
 

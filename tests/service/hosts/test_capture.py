@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from continuity import Continuity
-from continuity.capture.intake import Intake
 from continuity.capture.spool import Spool
 from continuity.hosts.waking import take_worker_lock
 from tests.disk import files_holding
@@ -85,7 +84,7 @@ def test_a_long_catch_up_is_cut_short_resumed_and_then_reads_only_what_is_new(ho
     lock = take_worker_lock(home)
     tab.hook("Stop")
     with Continuity(home) as memory:
-        assert not Intake(memory, seconds=0).take(tab.session)
+        assert not memory._intake(seconds=0).take(tab.session)
         assert 0 < turns(memory) < 200
     os.close(lock)
 

@@ -170,7 +170,7 @@ def test_a_transcript_in_no_known_format_is_logged_without_its_text(home, claude
 
 def test_the_fault_log_does_not_grow_without_end(home):
     home.mkdir()
-    (home / "hooks.log").write_text("an old fault\n" * 30_000)
+    (home / "hooks.log").write_text("2026-03-10T10:00:00+0000 Stop: an old fault\n" * 30_000)
     for _ in range(2):
         run_hook(home, "codex", stdin=b"")
     assert len((home / "hooks.log").read_text().splitlines()) == 1
@@ -182,9 +182,13 @@ def test_a_note_that_a_killed_hook_left_half_written_holds_up_nothing(home, clau
     settle(home)
     torn = home / "spool" / "waiting" / "1-1.json"
     torn.write_text('{"host": "cla')
-    os.utime(torn, (0, 0))
+    theirs = torn.with_name("2026-03.json")
+    theirs.write_text('{"mail": []}')
+    for file in (torn, theirs):
+        os.utime(file, (0, 0))
 
     tab.exchange("Raise the ramp.", "Raised.")
 
     assert turns(recorded()) == 4
     assert not torn.exists()
+    assert theirs.exists()
