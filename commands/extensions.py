@@ -12,6 +12,7 @@ class ExtendTurn(Command, TurnContent):
     revision: int
     places: tuple[int, ...]
     results_only: bool
+    blocks_at: int | None = None
 
     def decide(self, context: Context) -> Decision:
         if known := context.state.event(self.turn):
@@ -26,6 +27,7 @@ class ExtendTurn(Command, TurnContent):
             places=self.places,
             results_at=self.result_times(known.occurred_at, now),
             results_only=self.results_only,
+            blocks_at=max(known.occurred_at, min(self.blocks_at, now)) if self.blocks_at else None,
             body=self.body(),
         )
         place = (known.project, known.family, known.segment, known.session)

@@ -31,6 +31,7 @@ class Growth(Input):
 
     blocks: int
     tools: tuple[int, ...]
+    blocks_at: int | None = None  # after a long pause, when the reply went on
 
 
 class RecordTurn(Command, TurnContent):
@@ -92,6 +93,7 @@ class RecordTurn(Command, TurnContent):
             revision=self.revision,
             places=places,
             results_only=results_only,
+            blocks_at=None if results_only else growth.blocks_at,
             content="" if results_only else self.content,
             speaker=self.speaker,
             about=self.about,

@@ -114,6 +114,7 @@ class TurnExtended(Payload):
     places: tuple[int, ...] = ()  # for each tool, its index among all those of the turn
     results_at: tuple[int | None, ...] = ()
     results_only: bool = False  # the text stands as it was, and is left out
+    blocks_at: int | None = None  # when the new blocks were written, where that is well after the turn began
     body: TurnBody | None = None
 
     @classmethod

@@ -19,9 +19,10 @@ from continuity.events.types import (
     TurnScores,
 )
 from continuity.projections.projector import TableProjector
-from continuity.projections.turns import CURRENT, Turn
+from continuity.projections.turns import Turn
 from continuity.projections.view import VISIBLE, View
 
+LATEST_ANALYSIS = f"{VISIBLE} AND (replaced_at IS NULL OR replaced_at > :position)"
 _AMONG = "turn IN (SELECT value FROM json_each(:turns))"
 
 
@@ -48,7 +49,7 @@ def analyses_of(view: View, turn_ids: Iterable[str]) -> dict[str, Analysis]:
     """The analysis that stands for each of these turns, by `Turn.id`. A pending turn has none."""
     rows = view.rows(
         f"""SELECT turn, position, imported, novelty, importance, is_paradigm_shift, overlay_scores, tags, links,
-                overlays FROM analyses WHERE {_AMONG} AND {CURRENT}""",
+                overlays FROM analyses WHERE {_AMONG} AND {LATEST_ANALYSIS}""",
         turns=orjson.dumps(list(turn_ids)).decode(),
     )
     loads = orjson.loads

@@ -55,7 +55,7 @@ def tool_text(tool: ToolCall) -> str:
 
 class SearchProjector(TableProjector):
     name = "search"
-    version = 4
+    version = 5
     schema = {
         "search_lists": (LISTS_SCHEMA,),
         "search_postings": (POSTINGS_SCHEMA,),
@@ -105,11 +105,18 @@ class _Batch:
             results = [(at or envelope.occurred_at, tool.output or "") for tool, at in timed_calls(extension)]
         else:
             calls, results = _calls_and_results(extension)
-            self._add_version(envelope, extension.turn, body, calls, (0, 0), EXTENDS)
+            self._add_version(envelope, extension.turn, body, calls, (0, 0), EXTENDS, extension.blocks_at)
         self._add_results(envelope, extension.turn, results)
 
     def _add_version(
-        self, envelope: Envelope, turn: str, body: TurnBody, calls: str, whose: tuple[int, int], flags: int
+        self,
+        envelope: Envelope,
+        turn: str,
+        body: TurnBody,
+        calls: str,
+        whose: tuple[int, int],
+        flags: int,
+        since: int | None = None,
     ) -> None:
         """`whose` is its thread and its voice."""
         text = f"{body.about}\n{body.content}" if body.about else body.content
@@ -123,7 +130,7 @@ class _Batch:
                 text, flags = calls, flags | SILENT
         time = envelope.occurred_at
         record = _RECORD.pack(
-            envelope.position, time, time, id_key(turn), crc32(text.encode()), *whose, length, 0, flags
+            envelope.position, since or time, time, id_key(turn), crc32(text.encode()), *whose, length, 0, flags
         )
         self._documents[TURNS].append((record, found))
 

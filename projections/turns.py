@@ -12,8 +12,9 @@ from continuity.events.types import Role, ToolCall, TurnBody, TurnExtended, Turn
 from continuity.projections.projector import TableProjector
 from continuity.projections.view import VISIBLE, View
 
-# An extension has its turn's time, so position alone says which version stood at a moment.
-CURRENT = f"{VISIBLE} AND (replaced_at IS NULL OR replaced_at > :position)"
+# Every version has its turn's time. One whose blocks came after a pause stands only `since` then.
+_STANDING = "since <= :time AND (replaced_at IS NULL OR replaced_at > :position OR replaced_time > :time)"
+CURRENT = f"{VISIBLE} AND {_STANDING}"
 # What a person or the main agent did, as against subagents and timers.
 MAIN_THREAD = "agent IS NULL AND kind != 'heartbeat'"
 NOT_ABANDONED = f"id NOT IN (SELECT target FROM marks WHERE mark = 'abandoned' AND {VISIBLE})"
@@ -49,10 +50,9 @@ class Turn(NamedTuple):
 
 
 # A call stands as the latest event told it, and without its result until that has arrived.
-_TOOLS_JSON = """(SELECT '[' || group_concat(call) || ']' FROM (
+_TOOLS_JSON = f"""(SELECT '[' || group_concat(call) || ']' FROM (
     SELECT iif(result_at > :time, json_remove(call, '$.output', '$.error', '$.rejected'), call) AS call FROM tool_calls
-    WHERE turn = turns.origin AND position <= :position AND (replaced_at IS NULL OR replaced_at > :position)
-    ORDER BY place))"""
+    WHERE turn = turns.origin AND position <= :position AND {_STANDING} ORDER BY place))"""
 _COLUMNS = ", ".join(Turn._fields[:-1])
 
 
@@ -71,25 +71,25 @@ def turns_at(view: View, positions: Sequence[int]) -> dict[int, Turn]:
 # sqlite3 binds None far more slowly than an empty string.
 _VALUES = ("nullif(?, '')" if name in ("agent", "speaker", "about") else "?" for name in Turn._fields[:-1])
 _INSERT = f"INSERT INTO turns ({_COLUMNS}) VALUES ({', '.join(_VALUES)})"
-_INSERT_CALL = "INSERT INTO tool_calls (turn, place, position, result_at, call) VALUES (?, ?, ?, ?, ?)"
+_INSERT_CALL = "INSERT INTO tool_calls (turn, place, position, result_at, call, since) VALUES (?, ?, ?, ?, ?, ?)"
 
 
 class TurnsProjector(TableProjector):
     name = "turns"
-    version = 2
+    version = 3
     schema = {
         "turns": (
             """CREATE TABLE turns (position INTEGER PRIMARY KEY, time INTEGER, replaced_at INTEGER, origin INTEGER,
                 id TEXT, turn_id TEXT, project TEXT, family TEXT, segment TEXT, session TEXT, agent TEXT, role TEXT,
-                kind TEXT, speaker TEXT, about TEXT, content TEXT)""",
+                kind TEXT, speaker TEXT, about TEXT, content TEXT, since INTEGER DEFAULT 0, replaced_time INTEGER)""",
             "CREATE INDEX turns_by_id ON turns (id)",
-            "CREATE INDEX turns_by_segment ON turns (segment, time, origin, replaced_at)",
+            "CREATE INDEX turns_by_segment ON turns (segment, time, origin, replaced_at, since, replaced_time)",
             "CREATE INDEX turns_by_project ON turns (project, time, origin)",
         ),
         # Apart from their turn, so that a late result copies nothing else. `turn` is its origin.
         "tool_calls": (
             """CREATE TABLE tool_calls (turn INTEGER, place INTEGER, position INTEGER, replaced_at INTEGER,
-                result_at INTEGER, call TEXT)""",
+                result_at INTEGER, call TEXT, since INTEGER, replaced_time INTEGER)""",
             "CREATE INDEX calls_by_turn ON tool_calls (turn, place)",
         ),
         # Results alone make no new version of a turn, so files learn of them here.
@@ -105,7 +105,7 @@ class TurnsProjector(TableProjector):
             if type(data) is TurnRecorded and data.body:
                 rows.append(_row(envelope, data, data.body))
                 if tools := data.body.tools:
-                    calls += _calls(envelope.position, range(len(tools)), envelope, data)
+                    calls += _calls(envelope.position, range(len(tools)), envelope, data, 0)
         db.executemany(_INSERT, rows)
         db.executemany(_INSERT_CALL, calls)
         for envelope, data, _ in events:
@@ -120,18 +120,21 @@ def timed_calls(turn: TurnRecorded | TurnExtended) -> Iterator[tuple[ToolCall, i
 
 def _extend(db: sqlite3.Connection, envelope: Envelope, extension: TurnExtended, body: TurnBody) -> None:
     position = envelope.position
-    found = db.execute(f"SELECT {_COLUMNS} FROM turns WHERE id = ? AND replaced_at IS NULL", (extension.turn,))
-    for turn in [Turn._make((*row, None)) for row in found]:
+    found = db.execute(f"SELECT since, {_COLUMNS} FROM turns WHERE id = ? AND replaced_at IS NULL", (extension.turn,))
+    for earlier_since, *row in found.fetchall():
+        turn, since = Turn._make((*row, None)), max(earlier_since, extension.blocks_at or 0)
+        replaced = "SET replaced_at = ?, replaced_time = ?"
         db.executemany(
-            "UPDATE tool_calls SET replaced_at = ? WHERE turn = ? AND place = ? AND replaced_at IS NULL",
-            [(position, turn.origin, place) for place in extension.places],
+            f"UPDATE tool_calls {replaced} WHERE turn = ? AND place = ? AND replaced_at IS NULL",
+            [(position, since, turn.origin, place) for place in extension.places],
         )
-        db.executemany(_INSERT_CALL, _calls(turn.origin, extension.places, envelope, extension))
+        db.executemany(_INSERT_CALL, _calls(turn.origin, extension.places, envelope, extension, since))
         if extension.results_only:
             db.execute("INSERT INTO late_results VALUES (?, ?, ?)", (position, turn.project, turn.segment))
         else:
-            db.execute("UPDATE turns SET replaced_at = ? WHERE position = ?", (position, turn.position))
+            db.execute(f"UPDATE turns {replaced} WHERE position = ?", (position, since, turn.position))
             db.execute(_INSERT, (position, *turn[1:-4], *_text(body)))
+            db.execute("UPDATE turns SET since = ? WHERE position = ?", (since, position))
 
 
 def _row(envelope: Envelope, turn: TurnRecorded, body: TurnBody) -> tuple[object, ...]:
@@ -157,9 +160,9 @@ def _text(body: TurnBody) -> tuple[str, ...]:
 
 
 def _calls(
-    origin: int, places: Sequence[int], envelope: Envelope, turn: TurnRecorded | TurnExtended
+    origin: int, places: Sequence[int], envelope: Envelope, turn: TurnRecorded | TurnExtended, since: int
 ) -> list[tuple[object, ...]]:
     return [
-        (origin, place, envelope.position, result_at or 0, orjson.dumps(vars(tool)).decode())
+        (origin, place, envelope.position, result_at or 0, orjson.dumps(vars(tool)).decode(), since)
         for place, (tool, result_at) in zip(places, timed_calls(turn), strict=False)
     ]

@@ -5,8 +5,8 @@ from datetime import datetime
 from continuity.analysis.overlays import Overlay
 from continuity.events.times import to_datetime
 from continuity.events.types import Model, Role
-from continuity.projections.analyses import gist_of
-from continuity.projections.turns import CURRENT, turns_where
+from continuity.projections.analyses import LATEST_ANALYSIS, gist_of
+from continuity.projections.turns import turns_where
 from continuity.projections.view import VISIBLE
 from continuity.queries.scope import Scope
 
@@ -32,7 +32,7 @@ class OverlayTurns(Model):
 
 def overlay_turns(scope: Scope, overlay: Overlay, limit: int | None) -> OverlayTurns:
     view = scope.view
-    members = f"FROM analyses WHERE instr(overlays, :name) AND {scope.where} AND {CURRENT}"
+    members = f"FROM analyses WHERE instr(overlays, :name) AND {scope.where} AND {LATEST_ANALYSIS}"
     values = {"name": overlay.name, **scope.values}
     rows = view.rows(
         f"""SELECT turn, novelty, importance,

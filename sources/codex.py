@@ -122,9 +122,7 @@ class _Rollout(Conversation):
                 self.say(origin, *saying)
 
     def _call(self, item: Record, at: int | None) -> None:
-        origin = self._origin(at)
-        if not self.reply_takes_calls:
-            self.reply(origin)
+        self.reply_to_hold_call(self._origin(at))
         name = text_of(item.get("name")) or item["type"].removesuffix("_call")
         if namespace := text_of(item.get("namespace")):
             name = f"{namespace.rstrip('_')}__{name}" if namespace.startswith("mcp") else name

@@ -11,12 +11,15 @@ from continuity.commands.identity import Session
 from continuity.commands.sessions import RecordCompaction
 from continuity.commands.turn_content import Tool
 from continuity.commands.turns import AbandonTurns, Growth, RecordTurn
+from continuity.events.times import MINUTE
 from continuity.events.types import Role, TurnKind
 from continuity.sources.ancestry import Ancestry, forget_oldest
 from continuity.sources.own_output import LEFT_OUT, is_own_tool, runs_continuity, without_records
 from continuity.sources.transcripts import NeedsHistoryError
 
 _RECENT_REPLIES = 32
+_PAUSE = MINUTE  # blocks that follow each other sooner count from the first, and share an event
+_MOST_REPEATS, _SPARE_CHARACTERS = 4, 100_000
 _HEARTBEAT = re.compile(
     r"Read HEARTBEAT\.md if it exists|\[OpenClaw (?:heartbeat|cron wake)|\[cron:[\w-]+[ \]]|HEARTBEAT(?:_OK)?$"
 )
@@ -53,8 +56,16 @@ class _Reply:
     tools: list[_Call] = field(default_factory=list)
     revision: int = 0
     blocks_revision: int = 0  # when it last got a text or a call
+    blocks_at: int | None = None  # when it last went on after a pause
     delivered: int = 0
+    characters_delivered: int = 0
     has_results: bool = False
+
+    @property
+    def may_grow(self) -> bool:
+        """Each version repeats the text, so without a bound the log could grow quadratically."""
+        spent = self.characters_delivered - _SPARE_CHARACTERS
+        return spent < 0 or spent < _MOST_REPEATS * sum(map(len, self.texts))
 
 
 class _Bookmark(NamedTuple):
@@ -131,8 +142,8 @@ class Conversation:
     def reply(self, origin: Origin, group: str | None = None) -> None:
         """Open a reply for `write` and `call`, or go on with the one whose blocks share that `group`."""
         group = group or origin.source_key
-        if known := self._replies.get(group):
-            self._reopen(known)
+        if (known := self._replies.get(group)) and known.may_grow:
+            self._go_on(known, origin.at)
             return
         if group in self._start.replies:
             raise NeedsHistoryError
@@ -142,9 +153,12 @@ class Conversation:
         if len(self._replies) > _RECENT_REPLIES:
             del self._replies[next(iter(self._replies))]
 
-    @property
-    def reply_takes_calls(self) -> bool:
-        return self._open is not None and not self._open.has_results
+    def reply_to_hold_call(self, origin: Origin) -> None:
+        """For a host whose calls name no message: the open reply takes one, until it has a result."""
+        if self._open and not self._open.has_results and self._open.may_grow:
+            self._go_on(self._open, origin.at)
+        else:
+            self.reply(origin)
 
     def write(self, text: str) -> None:
         if self._open and (text := without_records(text).strip()):
@@ -194,13 +208,16 @@ class Conversation:
         """Deliver the open reply as it stands. If it grows later, it is delivered again."""
         reply, self._open = self._open, None
         if reply and reply.revision > reply.delivered:
+            content = storable("\n\n".join(reply.texts))
+            reply.characters_delivered += len(content) if reply.blocks_revision > reply.delivered else 0
             reply.delivered = reply.revision
+            calls = tuple(call.revision for call in reply.tools)
             command = RecordTurn.of(
-                content=storable("\n\n".join(reply.texts)),
+                content=content,
                 tools=[call.tool for call in reply.tools],
                 results_at=[call.result_at for call in reply.tools],
                 revision=reply.revision,
-                growth=Growth(blocks=reply.blocks_revision, tools=tuple(call.revision for call in reply.tools)),
+                growth=Growth(blocks=reply.blocks_revision, tools=calls, blocks_at=reply.blocks_at),
                 **reply.fields,
             )
             self.commands.append(command)
@@ -212,6 +229,17 @@ class Conversation:
             replies = (*self._start.replies, *self._replies)[-_RECENT_REPLIES:]
             self.mark = len(self.commands), (self.ancestry.tip, parent, replies, latest_stamp, self._in_heartbeat)
             self._entered = None
+
+    def _go_on(self, reply: _Reply, at: int | None) -> None:
+        """What follows a pause is delivered apart, so that it counts from its own time."""
+        began = reply.blocks_at or reply.fields["timestamp"]
+        if at and began and at - began > _PAUSE:
+            self.finish()
+            if reply.revision:
+                reply.blocks_at = at
+            else:
+                reply.fields["timestamp"] = at
+        self._reopen(reply)
 
     def _reopen(self, reply: _Reply) -> None:
         if reply is not self._open:

@@ -51,6 +51,7 @@ class Catalogue(Columns):
         super().__init__(corpus, RECORD_FIELDS)
         self.origin: Array = np.zeros(0, np.int64)  # the first version of each document
         self.replaced_at: Array = np.zeros(0, np.int64)
+        self._replaced_time: Array = np.zeros(0, np.int64)
         self.order: Array = np.zeros(0, np.int64)  # the documents, lane by lane and in sequence
         self.lane: Array = np.zeros(0, np.int64)
 
@@ -61,6 +62,9 @@ class Catalogue(Columns):
             catalogue._take_in(added)
         view.cache[f"catalogue {corpus}"] = catalogue  # only now, so that an interruption leaves none half extended
         return catalogue
+
+    def standing(self, view: View) -> Array:
+        return self.visible(view) & ((self.replaced_at > view.position) | (self._replaced_time > view.time))
 
     def first_with(self, keys: Array) -> Array:
         """The first document that has each key, or -1."""
@@ -74,6 +78,7 @@ class Catalogue(Columns):
     def _take_in(self, added: Array) -> None:
         self.origin = np.concatenate([self.origin, added])
         self.replaced_at = np.concatenate([self.replaced_at, np.full(len(added), END_OF_TIME)])
+        self._replaced_time = np.concatenate([self._replaced_time, np.zeros(len(added), np.int64)])
         if len(versions := added[self["flags"][added] & EXTENDS > 0]):
             self._link(versions)
         # Bare tool calls get a lane beside their thread's, so that what was said before and after them is adjacent.
@@ -92,5 +97,7 @@ class Catalogue(Columns):
         chain = np.flatnonzero(np.isin(self.origin, origins) & ~is_result)
         chain = chain[np.argsort(self.origin[chain], kind="stable")]
         followed = self.origin[chain[:-1]] == self.origin[chain[1:]]
-        self.replaced_at[chain[:-1][followed]] = self["position"][chain[1:][followed]]
-        self.replaced_at[versions[self["flags"][origins] & EXTENDS > 0]] = 0  # their first version has been erased
+        earlier, later = chain[:-1][followed], chain[1:][followed]
+        self.replaced_at[earlier], self._replaced_time[earlier] = self["position"][later], self["time"][later]
+        orphans = versions[self["flags"][origins] & EXTENDS > 0]  # their first version has been erased
+        self.replaced_at[orphans] = self._replaced_time[orphans] = 0

@@ -117,7 +117,7 @@ class Corpus:
 
 def _standing(scope: Scope, name: str, catalogue: Catalogue) -> Array:
     view = scope.view
-    standing: Array = catalogue.visible(view) & (catalogue.replaced_at > view.position)
+    standing = catalogue.standing(view)
     if scope.projects is not None or scope.families is not None or any(view.hidden):
         where = scope.where_handoffs if name == SECTIONS else scope.where
         threads = view.value(f"SELECT group_concat(id) FROM search_threads WHERE {where}", **scope.values)
