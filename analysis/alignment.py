@@ -4,6 +4,7 @@ A general diff looks for the longest match, which in a log or a table is often w
 walked in step, and only a marker may skip anything.
 """
 
+import re
 from heapq import heappop, heappush
 from itertools import count
 
@@ -20,9 +21,7 @@ _Kept = tuple["_Kept", int, int, int] | None  # the runs before, and then where 
 
 def common_text(mine: str, theirs: str) -> str | None:
     """What both copies still hold, with the markers of both. None if they differ in any other way."""
-    for gap, marker in _GAPS.items():
-        mine, theirs = mine.replace(marker, gap), theirs.replace(marker, gap)
-    kept = next(filter(None, (_matching_runs(mine, theirs, lag) for lag in _LAGS)), None)
+    mine, theirs, kept = _aligned(mine, theirs)
     if kept is None:
         return None
     parts, my_end, their_end = [], len(mine), len(theirs)
@@ -32,6 +31,33 @@ def common_text(mine: str, theirs: str) -> str | None:
         parts.append(mine[my_start : my_start + length])
         my_end, their_end = my_start, their_start
     return "".join(reversed(parts))
+
+
+def later_text(mine: str, theirs: str) -> str:
+    """What follows in my copy where theirs ends. Nothing if theirs ends in a marker, which may stand for all of it."""
+    if not theirs:
+        return mine
+    mine, theirs, kept = _aligned(mine, theirs)
+    if kept is None or kept[2] + kept[3] < len(theirs):
+        return ""
+    return mine[kept[1] + kept[3] :].translate(str.maketrans(_GAPS))
+
+
+def masked_passages(mine: str, theirs: str) -> list[str]:
+    """The passages of my copy for which theirs has a marker."""
+    mine, theirs, kept = _aligned(mine, theirs)
+    passages, end = [], len(mine)
+    while kept:
+        kept, start, _, length = kept
+        passages += re.split(f"[{''.join(_GAPS)}]", mine[start + length : end])
+        end = start
+    return [passage for passage in passages if passage.strip()]
+
+
+def _aligned(mine: str, theirs: str) -> tuple[str, str, _Kept]:
+    for gap, marker in _GAPS.items():
+        mine, theirs = mine.replace(marker, gap), theirs.replace(marker, gap)
+    return mine, theirs, next(filter(None, (_matching_runs(mine, theirs, lag) for lag in _LAGS)), None)
 
 
 def _matching_runs(mine: str, theirs: str, lag: int) -> _Kept:

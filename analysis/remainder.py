@@ -4,7 +4,7 @@ import re
 from difflib import SequenceMatcher
 from typing import Any
 
-from continuity.analysis.alignment import common_text
+from continuity.analysis.alignment import common_text, masked_passages
 from continuity.analysis.masking import FORGOTTEN
 
 _TOKEN = re.compile(rf"{re.escape(FORGOTTEN)}|\w+|\W")
@@ -30,6 +30,19 @@ def remainder(mine: Any, theirs: Any) -> Any:
     if FORGOTTEN in f"{mine}{theirs}":
         return _text_remainder(str(mine), str(theirs))  # a number is masked as text
     return mine if isinstance(mine, bool | None) else FORGOTTEN
+
+
+def lost_passages(mine: Any, left: Any) -> list[str]:
+    """The passages of my JSON value that its remainder has lost."""
+    if mine == left:
+        return []
+    if isinstance(mine, dict) and isinstance(left, dict):
+        pairs = [(item, left[name]) for name, item in mine.items() if name in left]
+    elif isinstance(mine, list) and isinstance(left, list):
+        pairs = list(zip(mine, left, strict=False))
+    else:
+        return masked_passages(str(mine), left) if isinstance(left, str) else []
+    return [passage for pair in pairs for passage in lost_passages(*pair)]
 
 
 def _others(fields: dict[str, Any], known: dict[str, Any]) -> list[str]:

@@ -2,9 +2,11 @@
 
 from datetime import date, datetime
 from pathlib import Path
+from typing import Any
 
-from pydantic import field_validator
+from pydantic import Field, field_validator, model_validator
 
+from continuity.analysis.cleaning import clean
 from continuity.analysis.handoff_parser import parse_handoff
 from continuity.commands.command import Command, Context, Decision
 from continuity.commands.fields import Key, Label, Text, Time
@@ -32,11 +34,18 @@ class SaveHandoff(Command):
     file_name: Label | None = None  # it may state the number or the date
     timestamp: Time | None = None
     modified_at: Time | None = None  # a file's own time, which yields to a date that the handoff states
+    # Never stored. By its digest, a text is known in which an earlier scrubber found nothing.
+    unscrubbed: Any = Field(default=None, repr=False, exclude=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_unscrubbed(cls, fields: Any) -> Any:
+        return fields | {"unscrubbed": fields.get("markdown")} if isinstance(fields, dict) else fields
 
     @field_validator("markdown")
     @classmethod
     def _not_blank(cls, markdown: str) -> str:
-        markdown = markdown.removeprefix("\ufeff").replace("\r", "\n")
+        markdown = _plain(markdown)
         if not markdown.strip():
             raise ValueError("the handoff is empty")
         return markdown
@@ -53,12 +62,13 @@ class SaveHandoff(Command):
         project = yield from enter_project(state, named, written_at)
 
         digest = state.digest(self.markdown.strip())
-        handoff_id = self.handoff_id or (digest if parsed.number is None else f"S{parsed.number}")
         project_head = state.get(ProjectHead, project) or ProjectHead()
-        previous = _latest_edition(state, (project, *project_head.formers), handoff_id)
-        if previous and previous.digest == digest and (known := state.event(previous.event)):
-            yield known
-            return
+        for each in (state.digest(_plain(clean(self.unscrubbed)).strip()), digest):
+            handoff_id = self.handoff_id or (each if parsed.number is None else f"S{parsed.number}")
+            previous = _latest_edition(state, (project, *project_head.formers), handoff_id)
+            if previous and previous.digest == each and (known := state.event(previous.event)):
+                yield known
+                return
 
         # A dated delivery is known whenever it comes again. An undated return to an older text is an edit.
         edition = previous.edition + 1 if previous else 1
@@ -87,6 +97,10 @@ class SaveHandoff(Command):
         at = max(arrived_at, previous_at or 0) if previous and not is_older else written_at
         segment = family.segment if family and (at >= family.since or is_misdated(family, context.now)) else None
         yield Draft(saved, source_key, at, project, family_key, segment)
+
+
+def _plain(markdown: str) -> str:
+    return markdown.removeprefix("\ufeff").replace("\r", "\n")
 
 
 def _latest_edition(state: State, projects: tuple[str, ...], handoff_id: str) -> HandoffHead | None:

@@ -11,6 +11,7 @@ from continuity.analysis.cleaning import one_line
 from continuity.analysis.speech import is_correction
 from continuity.analysis.tokens import clip
 from continuity.projections import story_lines as lines
+from continuity.projections.clock import Clock
 from continuity.projections.conversation import conversation
 from continuity.projections.handoffs import handoffs_where
 from continuity.projections.lines import Line, text_of
@@ -53,8 +54,9 @@ class DerivedHandoff(NamedTuple):
 
 def derive(view: View, segment: str, projects: Sequence[str] | None) -> DerivedHandoff | None:
     """Covers the segment, or what came after the handoff saved in it. None where that leaves nothing to tell."""
-    saved = handoffs_where(view, "segment = :segment", "ORDER BY time DESC, position DESC", 1, segment=segment)
-    turns, length = conversation(view, [segment], projects, *((each.time, each.position) for each in saved))
+    saved, clock = handoffs_where(view, "segment = :segment", segment=segment), Clock(view)
+    since = max(((clock.recency(each.position, each.time), each.position) for each in saved), default=(-1, 0))
+    turns, length = conversation(view, [segment], projects, since)
     story = story_of(turns)
     if not length or not story.exchanges or (saved and not story.has_prompt):
         return None

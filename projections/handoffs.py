@@ -9,6 +9,7 @@ from continuity.analysis.cleaning import one_line
 from continuity.analysis.handoff_parser import ParsedHandoff, Section, parse_handoff
 from continuity.events.envelope import Event
 from continuity.events.types import HandoffBody, HandoffSaved
+from continuity.projections.clock import Clock
 from continuity.projections.projector import TableProjector
 from continuity.projections.view import VISIBLE, View
 
@@ -56,6 +57,12 @@ def handoffs_where(
     where = f"{condition} AND {LATEST_EDITION} AND {view.shown}"
     sql = f"SELECT {columns} FROM handoffs WHERE {where} {order} LIMIT {limit:d}"
     return [Handoff(*row) for row in view.rows(sql, **values)]
+
+
+def last_saved_in(view: View, segment: str, condition: str = "TRUE", **values: object) -> Handoff | None:
+    saved = handoffs_where(view, f"segment = :segment AND {condition}", NEWEST_FIRST, -1, segment=segment, **values)
+    clock = Clock(view)
+    return max(saved, key=lambda each: clock.recency(each.position, each.written_at), default=None)
 
 
 def sections_of(view: View, handoff: int) -> list[HandoffSection]:

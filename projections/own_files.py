@@ -40,6 +40,12 @@ class OwnFiles:
             raise StoreError(f"cannot read {self._list} ({error.strerror}); check its permissions") from None
         return self._paths
 
+    def recognised(self) -> set[str]:
+        """Those on the list, and those that it may lack: 0.1.0 can still be running here, and keeps none."""
+        # A person's file may stand where one could not be written. Continuity's are closed to others.
+        unlisted = unlisted_files(self._home, self._log)
+        return self.listed().union(path for path in unlisted if self._is_private(path))
+
     def holds(self, file: Path) -> bool:
         try:
             return file.resolve().relative_to(self._home.resolve()).as_posix() in self.listed()
@@ -73,6 +79,12 @@ class OwnFiles:
         """The list is a plain file, and may have come with a folder from elsewhere."""
         folder, *rest = path.split("/")
         return folder in self._folders and bool(rest) and all(part.strip(".") and "\\" not in part for part in rest)
+
+    def _is_private(self, path: str) -> bool:
+        try:
+            return not (self._home / path).lstat().st_mode & 0o077
+        except OSError:
+            return False
 
     def _is_free(self, path: str) -> bool:
         try:

@@ -99,9 +99,8 @@ class Views:
             return self._open().purge()
 
     def remove_files(self, db: sqlite3.Connection, prefix: str = "") -> None:
-        """The table counts too, since 0.1.0 may still be running beside this, and keeps no list."""
         written = db.execute("SELECT path FROM files").fetchall() if "files" in tables_in(db) else ()
-        paths = self.own_files.listed().union(path for (path,) in written)
+        paths = self.own_files.recognised().union(path for (path,) in written)
         self.own_files.remove(path for path in paths if path.startswith(prefix))
 
     def close(self) -> None:

@@ -6,7 +6,7 @@ from itertools import islice
 from continuity.projections import story_lines
 from continuity.projections.conversation import ON_THE_PATH
 from continuity.projections.derived import derive, opening_request, setting_of
-from continuity.projections.handoffs import NEWEST_FIRST, Handoff, handoffs_where
+from continuity.projections.handoffs import Handoff, handoffs_where, last_saved_in
 from continuity.projections.lines import Line
 from continuity.projections.story import story_of
 from continuity.projections.turns import turns_where
@@ -110,8 +110,7 @@ def _notes_of(scope: Scope, stint: Stint) -> Iterator[Note]:
     """Newest first: what happened after the segment's saved handoff, then that handoff."""
     if derived := derive(scope.view, stint.segment, scope.projects):
         yield derived_note(scope, derived)
-    in_segment = f"segment = :segment AND {scope.where_project}"
-    for handoff in handoffs_where(scope.view, in_segment, NEWEST_FIRST, 1, segment=stint.segment, **scope.values):
+    if handoff := last_saved_in(scope.view, stint.segment, scope.where_project, **scope.values):
         yield saved_note(scope, handoff)
 
 

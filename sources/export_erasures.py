@@ -1,16 +1,27 @@
 """What two logs have forgotten, and which bodies here must go because the other forgot them."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import Any
+from functools import reduce
+from typing import Any, NamedTuple
 
 import orjson
 
-from continuity.analysis.remainder import remainder
+from continuity.analysis.alignment import later_text
+from continuity.analysis.masking import TextMask
+from continuity.analysis.remainder import lost_passages, remainder
 from continuity.commands.erasure import sources_of, subject_of
-from continuity.events.envelope import Record, decode, facts_of
+from continuity.events.envelope import Envelope, Record, decode, facts_of
 from continuity.events.log import Log, Selection
-from continuity.events.types import ContentErased, TurnExtended
+from continuity.events.types import ContentErased, TurnBody, TurnExtended
 from continuity.sources.export_file import ExportFile
+
+_RESULT = ("output", "error", "rejected")
+
+
+class _Standing(NamedTuple):
+    content: Any
+    revision: int
 
 
 def erasure_times(log: Log) -> dict[str, int]:
@@ -27,20 +38,46 @@ def bodies_to_erase(export: ExportFile, log: Log, twins: Mapping[str, str]) -> d
     standing |= {twin: standing[theirs] for theirs, twin in twins.items() if theirs in standing}
     # Recording an erasure that takes nothing still keeps a later delivery from putting the text back.
     unrecorded = {twins.get(erased, erased) for erased in export.erased} - erasure_times(log).keys()
-    bodies = {}
+    versions: defaultdict[str, list[tuple[Envelope, Any, Any]]] = defaultdict(list)  # mine, and what is left of it
+    outgrown = set()
     for subject, record in _versions(log, standing):
-        envelope, body = record
-        if body:
-            mine = orjson.loads(body.content)
-            left = None if standing[subject] is None else remainder(mine, _counterpart(record, standing[subject]))
-            if left != mine or envelope.id in unrecorded:
-                bodies[envelope.id] = left
+        if record.body:
+            mine, theirs = orjson.loads(record.body.content), standing[subject]
+            left = None
+            if theirs and theirs.content is not None:
+                content = _counterpart(record, theirs.content)
+                if facts_of(record.envelope).get("revision", 0) > theirs.revision:
+                    outgrown.add(subject)
+                    content = _with_later_parts(content, mine)
+                left = remainder(mine, content)
+            versions[subject].append((record.envelope, mine, left))
+    bodies = {}
+    for subject, found in versions.items():
+        # The other log never saw the later parts, which may repeat what it forgot.
+        lost = {each for _, mine, left in found if subject in outgrown for each in lost_passages(mine, left)}
+        for envelope, mine, left in found:
+            masked = reduce(_masked, sorted(lost, key=lambda each: (-len(each), each)), left)
+            if masked != mine or envelope.id in unrecorded:
+                bodies[envelope.id] = masked
     return bodies
 
 
-def _standing(export: ExportFile) -> dict[str, Any]:
+def _with_later_parts(theirs: Any, mine: Any) -> Any:
+    """Their copy of a reply, with the blocks and results that only mine has had since."""
+    text, calls = theirs.get("content", ""), theirs.get("tools", [])
+    results = [{name: call[name] for name in _RESULT if name in call} for call in mine.get("tools", [])]
+    tools = [result | call for result, call in zip(results, calls, strict=False)] + mine.get("tools", [])[len(calls) :]
+    return theirs | {"content": text + later_text(mine.get("content", ""), text), "tools": tools}
+
+
+def _masked(reply: Any, passage: str) -> Any:
+    return TextMask(passage).over(TurnBody.model_validate(reply)).model_dump(mode="json", exclude_defaults=True)
+
+
+def _standing(export: ExportFile) -> dict[str, _Standing | None]:
     """The latest content of all that the other log erased from, by the id of its first version."""
-    standing = dict.fromkeys(export.erased)  # an erasure may name events of projects that were not exported
+    # An erasure may name events of projects that were not exported.
+    standing: dict[str, _Standing | None] = dict.fromkeys(export.erased)
     for _, record in export.records():
         envelope = record.envelope
         facts = facts_of(envelope)
@@ -49,7 +86,8 @@ def _standing(export: ExportFile) -> dict[str, Any]:
             standing.pop(envelope.id, None)
         elif envelope.id in standing or subject in standing:
             standing.pop(envelope.id, None)
-            standing[subject] = _grown(standing.get(subject), record)
+            earlier = standing.get(subject)
+            standing[subject] = _Standing(_grown(earlier and earlier.content, record), facts.get("revision", 0))
     return standing
 
 

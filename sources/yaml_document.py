@@ -12,6 +12,7 @@ import yaml
 from continuity.analysis.documents import MAX_DEPTH, MAX_DOCUMENT, NUMBER, LimitError, check_values
 
 _LONGEST_TYPED = 100  # no real number or date is longer, and a huge one takes quadratic time
+_MOST_SWELLING, _SPARE_CHARACTERS = 100, 2**20
 _MAX_DIRECTIVES = 1_000  # the parser compares each with all before it
 _TOO_DEEP = f"nested too deeply, past the limit of {MAX_DEPTH} levels"
 _MERGE = "<<"
@@ -43,6 +44,7 @@ class _Builder:
         self._loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)(text)
         self._next = self._loader.get_event
         self._anchors: dict[str, _Anchored] = {}
+        self._most_characters = min(MAX_DOCUMENT, _SPARE_CHARACTERS + _MOST_SWELLING * len(text))
         self._values = 0.0
         self._characters = self._deepest = 0
 
@@ -101,8 +103,8 @@ class _Builder:
         self._values += values
         self._characters += characters
         check_values(self._values)
-        if self._characters > MAX_DOCUMENT:
-            raise LimitError(f"with its aliases written out, over the limit of {MAX_DOCUMENT >> 20} MB")
+        if self._characters > self._most_characters:
+            raise LimitError(f"with its aliases written out, over the limit of {self._most_characters >> 20} MB")
         if depth > self._deepest:
             self._deepest = depth
             if depth > MAX_DEPTH:

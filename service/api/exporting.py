@@ -12,6 +12,7 @@ from continuity.events.envelope import Record, facts_of
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.log import Selection
 from continuity.events.types import ContentErased, Model
+from continuity.projections.atomic import starts_with
 from continuity.projections.views import Progress
 from continuity.queries.scope import AsOf
 
@@ -82,11 +83,7 @@ class Exporting(Methods):
 
         if path.resolve().is_relative_to(self._store.home.resolve()):
             raise ContinuityError(f"{path} is inside the home, where `forget` would miss it; choose another place")
-        if path.is_file():
-            with path.open("rb") as file:
-                if (start := file.read(64)) == b"" or SIGNATURE.encode() in start:
-                    return
-        if path.exists():
+        if path.exists() and not (path.is_file() and starts_with(path, rb'\Z|\{\s*"%s"' % SIGNATURE.encode())):
             raise ContinuityError(f"{path} exists and is not an earlier export; choose a new file name")
 
 

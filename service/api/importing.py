@@ -71,17 +71,21 @@ class Importing(Lattices, Protecting):
         deadline = None if seconds is None else time.monotonic() + seconds
         return self._import([transcript, *subagents], deadline=deadline, discovered=True)
 
-    def _intake(self, projects: "Projects | None" = None, seconds: float = math.inf) -> "Intake":
+    def _intake(
+        self, projects: "Projects | None" = None, seconds: float = math.inf, *, all_watched: bool = False
+    ) -> "Intake":
         from continuity.capture.intake import Intake, Recorder
         from continuity.sources.projects import Projects
 
         store = self._store
         projects = projects or Projects(excluded=store.settings.excluded_projects)
-        return Intake(Recorder(store.home, store.log, projects, store.handle, self._import_transcript), seconds)
+        recorder = Recorder(store.home, store.log, projects, store.handle, self._import_transcript)
+        return Intake(recorder, seconds, all_watched=all_watched)
 
     def _take_in_spool(self) -> None:
-        if Spool(self._store.home).due():
-            self._intake().take_all()
+        """Also what seems taken in: a note knows nothing of subagents' files, nor of a backup that was put back."""
+        if Spool(self._store.home).due(all_watched=True):
+            self._intake(all_watched=True).take_all()
 
     def _source_lags(self) -> "list[SourceLag]":
         from continuity.sources.cursors import Cursors

@@ -18,7 +18,7 @@ _OWN_START = rb"$|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[+-]\d{4} [^\n]*: "
 class Faults:
     def __init__(self, home: str | os.PathLike[str]) -> None:
         self.log_path = os.path.join(home, "hooks.log")
-        self._marker = os.path.join(home, "spool", "failing")
+        self._marker = os.path.join(home, "spool", ".continuity-failing")
 
     def log(self, step: str, error: BaseException) -> None:
         line = f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} {step}: {describe(error)}\n"

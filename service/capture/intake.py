@@ -34,14 +34,14 @@ class Recorder(NamedTuple):
 class Intake:
     """One pass over what is due. What does not fit into its `seconds` stays in the spool."""
 
-    def __init__(self, recorder: Recorder, seconds: float = math.inf) -> None:
+    def __init__(self, recorder: Recorder, seconds: float = math.inf, *, all_watched: bool = False) -> None:
         self._recorder = recorder
         self._projects = recorder.projects
         self._deadline = time.monotonic() + seconds
         self._spool = Spool(recorder.home)
         self._faults = Faults(recorder.home)
         self._due: dict[str, Notes] = {}
-        for path, note in self._spool.due().items():
+        for path, note in self._spool.due(all_watched=all_watched).items():
             self._due.setdefault(note.session, {})[path] = note
 
     def extend(self, seconds: float) -> None:

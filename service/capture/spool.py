@@ -77,9 +77,13 @@ class Spool:
     def heard(self) -> Notes:
         return _read_all(self._heard)
 
-    def due(self) -> Notes:
+    def due(self, *, all_watched: bool = False) -> Notes:
         """The waiting notes, after those whose transcript has changed with no word from a hook."""
-        changed = {path: note for path, note in self.heard().items() if note.current_stamp() not in (None, note.stamp)}
+        changed = {
+            path: note
+            for path, note in self.heard().items()
+            if (stamp := note.current_stamp()) and (all_watched or stamp != note.stamp)
+        }
         return changed | self.waiting()
 
     def retire(self, notes: Notes, last: Note | None) -> None:

@@ -14,7 +14,7 @@ def predecessor(spool: Spool, start: Note) -> str | None:
     notes = [note for note in (*spool.waiting().values(), *spool.heard().values()) if note.host == start.host]
     taken = {start.session, *(note.continues for note in notes)}
     latest = {note.session: note for note in sorted(notes, key=lambda note: note.at) if note.session not in taken}
-    recent = [note for note in latest.values() if start.at - note.at < _patience(note)]
+    recent = [note for note in latest.values() if abs(start.at - note.at) < _patience(note)]
     # An agent's `cd` moves the directory that its hooks report.
     cleared = [
         note

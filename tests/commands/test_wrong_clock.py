@@ -94,3 +94,15 @@ def test_a_clock_that_was_behind_once_leaves_the_order_as_it_was(memory, clock):
     text = memory.restore(family="chat", after="compaction").text.partition("Last turns")[2]
     assert "Line the pond" in text and text.index("[t3]") < text.index("Line the pond")
     assert "lilies" in leading(memory)
+
+
+def test_a_familys_misdated_handoff_hides_neither_later_work_nor_a_later_handoff(memory, clock, ahead):
+    memory.record_turn("a", "user", "Dig the pond.", "chat")
+    clock.move_to(NOON + ahead)
+    memory.save_handoff("# Plan\n## STATE\nThe liner is ordered.", family="chat")
+    clock.move_to(NOON + MINUTE)
+    memory.record_turn("a", "user", "Plant the lilies.", "chat")
+    assert "lilies" in leading(memory)
+    clock.tick(MINUTE)
+    memory.save_handoff("# Later\n## STATE\nThe pump runs.", family="chat")
+    assert "pump" in leading(memory)

@@ -84,6 +84,16 @@ def test_a_file_in_the_place_of_a_projected_one_stays_and_is_reported(home, caps
         assert memory.verify(repair=True).ok
 
 
+def test_an_erasure_reaches_own_files_that_the_list_lacks(home):
+    with Continuity(home) as memory:
+        work(memory)
+    (home / ".continuity-files").write_text("")
+    (home / "views.db").unlink()
+    with Continuity(home) as memory:
+        memory.forget(project="jam")
+    assert files_holding(home, WORD) == []
+
+
 def test_a_file_named_as_one_of_the_folders_stays(home):
     plant(home, ["state", "handoffs"])
     with Continuity(home) as memory:

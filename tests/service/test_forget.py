@@ -3,6 +3,7 @@
 import html
 import json
 import random
+import shlex
 import sqlite3
 import struct
 from urllib.parse import quote, quote_plus
@@ -91,6 +92,12 @@ SPELLINGS = {
     "URL": lambda text: quote(text, safe=""),
     "URL in URL": lambda text: quote(quote(text)),
     "form": quote_plus,
+    "form in URL": lambda text: quote(quote_plus(text)),
+    "JSON in URL": lambda text: quote(json.dumps(text)[1:-1]),
+    "HTML in Go's JSON": lambda text: json.dumps(html.escape(text))[1:-1].replace("&", "\\u0026"),
+    "SQL and CSV": lambda text: text.replace("'", "''").replace('"', '""'),
+    "quoted for a shell": lambda text: shlex.quote(text)[1:-1],
+    "quoted by a shell": lambda text: text.replace("'", "'\\''"),
     "every byte": lambda text: "".join(f"%{byte:02x}" for byte in text.encode()),
     "HTML": lambda text: html.escape(text).encode("ascii", "xmlcharrefreplace").decode(),
     "Python": lambda text: ascii(text)[1:-1],
@@ -99,7 +106,7 @@ SPELLINGS = {
 }
 
 
-@pytest.mark.parametrize("text", ["Søren Café", "張三 🦊", 'k/9+x="a&b" 50%', "C:\\Users\\ines"])
+@pytest.mark.parametrize("text", ["Søren Café", "Nia O'Neill", "張三 🦊", 'k/9+x="a&b" 50%', "C:\\Users\\ines"])
 def test_a_text_is_found_however_it_is_escaped(memory, text):
     for spell in SPELLINGS.values():
         memory.record_turn("a", "user", f"<{spell(text)}>")

@@ -67,6 +67,16 @@ def test_the_command_shows_first_and_erases_when_told(leaky, home, cli):
     assert cli("forget", "--secrets").stdout == "Nothing matches.\n"
 
 
+@pytest.mark.parametrize("title", ["HANDOFF S1", "Notes"])
+def test_a_forgotten_handoff_stays_forgotten_when_the_scrubber_has_learnt_more(memory, home, title):
+    markdown = f"# {title}\n- The ferry's API_TOKEN={SECRETS[0]}\n"
+    with patch.object(redaction, "find_secrets", return_value=[]):
+        memory.save_handoff(markdown)
+    memory.forget("ferry")
+    assert memory.save_handoff(markdown).duplicate
+    assert files_holding(home, "ferry") == []
+
+
 def test_a_text_and_the_secrets_are_not_forgotten_in_one_call(leaky):
     with pytest.raises(ContinuityError, match="either a text or the secrets"):
         leaky.forget("ferry", secrets=True)

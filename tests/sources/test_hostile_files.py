@@ -95,9 +95,11 @@ def test_a_huge_zstd_window_is_refused(take):
 @pytest.mark.parametrize(
     ("name", "content", "fault"),
     [
-        (OVERLAY, lambda: layers("[x]", "[*, *, *, *]", 30), VALUES),
-        (OVERLAY, lambda: layers("{x: 1}", "{<<: [*, *, *, *]}", 30), VALUES),
-        (OVERLAY, lambda: layers("x" * 100_000, "[*, *, *, *]", 8), "limit of 128 MB"),
+        (OVERLAY, lambda: layers("[x]", "[*, *, *, *]", 30), "limit of 1 MB"),
+        (OVERLAY, lambda: layers("[]", "[*, *, *, *]", 30), VALUES),
+        (OVERLAY, lambda: layers("{x: 1}", "{<<: [*, *, *, *]}", 30), "limit of 1 MB"),
+        (OVERLAY, lambda: layers("x" * 100_000, "[*, *, *, *]", 8), "limit of 10 MB"),
+        (OVERLAY, lambda: layers("x" * 2_000_000, "[*, *, *, *]", 8), "limit of 128 MB"),
         (OVERLAY, lambda: layers("x", "[*]", 2000), "limit of 100 levels"),
         (OVERLAY, lambda: TURNS % ("[" * 200_000 + "]" * 200_000), "limit of 100 levels"),
         (OVERLAY, lambda: "- " * 200_000, "limit of 100 levels"),

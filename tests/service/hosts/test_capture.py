@@ -181,3 +181,22 @@ def test_an_excluded_project_is_neither_recorded_nor_given_anything(home, projec
     assert turns(memory) == 4
     assert memory.log(session_id=tab.session) == []
     assert files_holding(home, "kestrel") == []
+
+
+def test_a_forget_after_a_backup_was_put_back_reaches_what_the_hooks_would_bring_again(home, claude, tmp_path):
+    tab = claude()
+    tab.exchange("Lower the ramp.", "Lowered.")
+    settle(home)
+    with Continuity(home) as memory:
+        memory.backup(tmp_path / "early.db")
+    tab.exchange("The code is kestrel.", "Noted.")
+    settle(home)
+    for file in home.glob("log.db*"):
+        file.unlink()
+    (tmp_path / "early.db").rename(home / "log.db")
+
+    with Continuity(home) as memory:
+        assert memory.forget("kestrel").turns == 1
+    tab.exchange("Raise the ramp.", "Raised.")
+    settle(home)
+    assert files_holding(home, "kestrel") == []

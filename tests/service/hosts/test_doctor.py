@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from continuity import Continuity
+from continuity.capture.faults import Faults
 from continuity.hosts.doctor import diagnose
 from continuity.hosts.installer import Installer
 from continuity.hosts.places import places
@@ -93,7 +94,7 @@ def test_writes_that_failed_are_tried_again(home, claude, settings):
     """S28"""
     (home / "config.toml").write_text("idle_minutes = 'never'\n")
     claude().exchange("Lower the ramp.", "Lowered.")
-    wait_until(lambda: not worker_is_running(home), "the worker to give up")
+    wait_until(lambda: Faults(home).why_writes_fail() and not worker_is_running(home), "the worker to give up")
     assert "fault: writes fail, with 1 session waiting: bad setting" in complaints(diagnose(home))[0]
 
     (home / "config.toml").unlink()

@@ -1,11 +1,13 @@
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 
 from continuity import Continuity
 from continuity.analysis.tokens import count_tokens
+from continuity.capture.spool import Note, Spool
 from continuity.commands.projects import checkout_at
 from tests.service.hosts.agents import git, repository, settle
 
@@ -105,6 +107,15 @@ def test_clear_continues_the_tab_that_ended_and_not_its_neighbour(claude, record
     memory = recorded()
     assert [segment.reason for segment in memory.segments(family)] == ["initial", "reset", "reset"]
     assert len(memory.segments(f"session:{other.session}")) == 1
+
+
+def test_a_note_from_a_clock_that_was_ahead_does_not_confuse_a_later_clear(home, claude, recorded):
+    tab = claude()
+    family = f"session:{tab.session}"
+    tab.exchange("Lower the ramp.", "Done.")
+    Spool(home).add(Note("claude-code", "SessionEnd", "old", str(tab.folder), cause="clear", at=time.time() + 3e7))
+    tab.clear()
+    assert [segment.reason for segment in recorded().segments(family)] == ["initial", "reset"]
 
 
 @pytest.mark.parametrize(("tabs", "segments"), [(1, 2), (2, 1)])
