@@ -5,12 +5,20 @@ numbered key of its own, and an alias from a key takes only that holder's histor
 """
 
 import re
+from collections.abc import Callable
+from itertools import count
 
 BY_COMMIT = "commit:"
 
 
 def folder_key(path: str, number: int) -> str:
     return path if number == 1 else f"folder{number}:{path}"
+
+
+def latest_holder(name: str, is_known: Callable[[str], object]) -> str:
+    """The key that a caller means by a name. A path means the last holder of that folder, and not the first."""
+    number = next(number for number in count(1) if not is_known(folder_key(name, number + 1)))
+    return folder_key(name, number)
 
 
 def path_of(key: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 
-from continuity.events.project_keys import BY_COMMIT, root_of
+from continuity.events.project_keys import BY_COMMIT, latest_holder, root_of
 from continuity.projections.view import VISIBLE, View
 
 
@@ -14,6 +14,11 @@ class Names:
 
     def project(self, key: str) -> str:
         return _followed(self._aliases, key)
+
+    def project_named(self, name: str) -> str:
+        """For a name that a caller gave. A key that was stored goes to `project`."""
+        recorded = "SELECT 1 FROM projects WHERE project = :key AND position <= :position"
+        return self.project(latest_holder(name, lambda key: key in self._aliases or self._view.rows(recorded, key=key)))
 
     def family(self, key: str) -> str:
         return _followed(self._adoptions, key)

@@ -35,6 +35,10 @@ class Scope:
             now = min(now, view.time)
         return cls(view, Names(view), now, zone)
 
+    def named(self, project: str | None, family: str | None) -> Self:
+        """Within what a caller named. `within` takes keys as they were stored."""
+        return self.within(None if project is None else self.names.project_named(clean(str(project))), family)
+
     def within(self, project: str | None = None, family: str | None = None) -> Self:
         return replace(
             self,

@@ -61,7 +61,7 @@ class Auditing(Methods):
         """What moment `b`, by default the present, holds that the earlier moment `a` does not."""
 
         def between(present: Scope) -> Diff:
-            before, after = (Scope.at(present.view, each, present.zone).within(project, family) for each in (a, b))
+            before, after = (Scope.at(present.view, each, present.zone).named(project, family) for each in (a, b))
             limits = [(scope.view.position, scope.view.time) for scope in (before, after)]
             if limits[0] != limits[1] and all(first >= second for first, second in zip(*limits, strict=True)):
                 raise ContinuityError("the first moment is later than the second; swap them")

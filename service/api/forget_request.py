@@ -38,7 +38,7 @@ class ForgetRequest(Input):
         return self
 
     def target(self, everything: Scope) -> Target:
-        scope = everything.within(self.project, self.family)
+        scope = everything.named(self.project, self.family)
         since, until = (
             None if time is None else to_milliseconds(time, scope.zone) for time in (self.since, self.until)
         )

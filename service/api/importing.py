@@ -39,7 +39,7 @@ class Importing(Lattices, Protecting):
 
         What cannot be read is listed in the report, and is an error only if nothing else could be.
         """
-        named = None if project is None else Project.of(key=project)
+        named = None if project is None else Project.of(key=project, told_by="name")
         if paths is None:
             from continuity.sources.walking import host_locations
 

@@ -82,7 +82,7 @@ class Store:
         def answer(view: View) -> Answer:
             if self._hide:  # it goes by the present, so that an earlier moment shows no more
                 view = replace(view, hidden=self._hide(Scope.at(view, None, self.zone)))
-            return query(Scope.at(view, as_of, self.zone).within(project, family))
+            return query(Scope.at(view, as_of, self.zone).named(project, family))
 
         return self.views.read(answer)
 

@@ -99,7 +99,9 @@ def project_to_read(memory: "Continuity", name: str | None) -> str | None:
 def project_to_write(memory: "Continuity", name: str | None) -> "Project":
     from continuity.commands.projects import Project
 
-    return _project_here(memory) if name is None else Project.of(key=_known_project(memory, name) or name)
+    if name is None:
+        return _project_here(memory)
+    return Project.of(key=_known_project(memory, name) or name, told_by="name")
 
 
 def known_family(memory: "Continuity", key: str) -> str:
@@ -121,8 +123,8 @@ def _project_labels(memory: "Continuity") -> dict[str, str]:
     return memory._store.ask(lambda scope: {key: scope.names.label(key) for key in scope.names.projects})
 
 
-def _current_key(memory: "Continuity", key: str) -> str:
-    return memory._store.ask(lambda scope: scope.names.project(key))
+def _current_key(memory: "Continuity", name: str) -> str:
+    return memory._store.ask(lambda scope: scope.names.project_named(name))
 
 
 def _known_project(memory: "Continuity", name: str) -> str | None:

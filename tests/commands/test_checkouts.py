@@ -110,3 +110,23 @@ def test_a_repository_that_is_moved_keeps_its_history(tmp_path, work, known_in):
     work(folder := folder.rename(tmp_path / "bakery"), "yeast")
     publish(folder := folder.rename(tmp_path / "shop"), "bakery")
     assert known_in(folder) == {"flour", "yeast"}
+
+
+@pytest.mark.parametrize("second", [None, {"commit": "Forge"}, {"commit": "Forge", "remote": "forge"}], ids=str)
+def test_a_path_names_the_latest_holder_of_its_folder(memory, cli, tmp_path, work, known_in, second):
+    (folder := tmp_path / "scratch").mkdir()
+    work(folder, "flour")  # under the bare path
+    folder.rmdir()
+    work(begin(folder, "Bake", "bakery"), "yeast")
+    before, kept = memory.status().position, folder.rename(tmp_path / "kept")
+    folder.mkdir() if second is None else begin(folder, **second)
+    work(folder, "iron")
+    memory.record_turn("by name", "user", "Order coal", project=str(folder))
+    memory.save_handoff("## THREADS\nKnead the dough.", family="session:s0")
+
+    assert (known_in(folder), known_in(kept)) == ({"iron", "coal"}, {"flour", "yeast"})
+    for text in (memory.restore(project=str(folder), full=True).text, cli("restore", "--project", folder).stdout):
+        assert "iron" in text and "flour" not in text and "dough" not in text
+    assert "flour" in memory.recall("order", str(folder), as_of=before).text
+    memory.forget(project=str(folder))
+    assert (known_in(folder), known_in(kept)) == (set(), {"flour", "yeast"})
