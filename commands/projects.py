@@ -15,7 +15,7 @@ from continuity.commands.command import Input
 from continuity.commands.fields import Key
 from continuity.commands.state import ProjectHead, State
 from continuity.events.envelope import Draft
-from continuity.events.project_keys import BY_COMMIT, latest_holder
+from continuity.events.project_keys import BY_COMMIT, fingerprint_key, latest_holder
 from continuity.events.types import ProjectAliased
 
 DEFAULT_PROJECT = "default"
@@ -57,6 +57,7 @@ class Checkout(NamedTuple):
     root_commit: str | None = None  # as a key
     remote: str | None = None
     exists: bool = True
+    fingerprint: str | None = None  # as a key, which a move keeps and a copy or a clone does not
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -74,7 +75,9 @@ def checkout_at(directory: str | Path) -> Checkout:
     commits = _git(root, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
     shared_folder = (root / _git(root, "rev-parse", "--git-common-dir")).resolve()
     main_root = shared_folder.parent if shared_folder.name == ".git" else root
-    return Checkout(clean(str(main_root)), BY_COMMIT + commits[:16] if commits else None, _remote(root))
+    root_commit = BY_COMMIT + commits[:16] if commits else None
+    fingerprint = root_commit and _fingerprint(root_commit, shared_folder)
+    return Checkout(clean(str(main_root)), root_commit, _remote(root), fingerprint=fingerprint)
 
 
 def repository_root(path: Path) -> Path | None:
@@ -95,6 +98,15 @@ def normalise_remote(url: str) -> str | None:
     """`git@host:a/b.git` and `https://user:token@host/a/b` both give `host/a/b`. A local path gives None."""
     match = _REMOTE.fullmatch(url.strip().lower())
     return f"{match['host']}/{match['path'].strip('/').removesuffix('.git')}" if match else None
+
+
+def _fingerprint(root_commit: str, git_folder: Path) -> str | None:
+    """By a file that git writes once. Its inode alone would not do, since the next clone may be given a freed one."""
+    try:
+        stat = (git_folder / "description").stat()
+    except OSError:
+        return None
+    return fingerprint_key(root_commit, f"{stat.st_ino} {stat.st_ctime_ns}")
 
 
 def _remote(root: Path) -> str | None:

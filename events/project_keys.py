@@ -6,6 +6,7 @@ numbered key of its own, and an alias from a key takes only that holder's histor
 
 import re
 from collections.abc import Callable
+from hashlib import sha256
 from itertools import count
 
 BY_COMMIT = "commit:"
@@ -27,6 +28,11 @@ def path_of(key: str) -> str:
 
 def commit_key(root: str, number: int) -> str:
     return root if number == 1 else f"{root}:{number}"
+
+
+def fingerprint_key(root: str, traits: str) -> str:
+    """One copy of a repository on one disk. It is only ever an alias, by which that copy is known after a move."""
+    return f"{root}@{sha256(traits.encode()).hexdigest()[:16]}"
 
 
 def root_of(key: str) -> str | None:

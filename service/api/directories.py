@@ -1,10 +1,13 @@
 """The project of the directory that a command, a hook or a server runs in."""
 
+from contextlib import suppress
+
 from continuity.api.store import Store
 from continuity.commands.aliases import JoinKeys
 from continuity.commands.projects import Project
 from continuity.commands.state import ProjectHead, State
-from continuity.events.project_keys import root_of
+from continuity.events.errors import StoreError
+from continuity.events.project_keys import path_of, root_of
 from continuity.sources.projects import Projects
 
 
@@ -13,10 +16,18 @@ def project_at(store: Store, directory: str, projects: Projects | None = None) -
     state = State(store.log.salt, store.log.head)
     project = (projects or Projects()).of(directory, state)
     key = state.project_key(project.key)
-    own = [each for each in (*project.formers, project.folder) if state.get(ProjectHead, each)]
-    if any(state.project_key(each or key) != key for each in own) or _is_new_sibling(state, project):
+    heads = {each: state.get(ProjectHead, each) for each in (*project.formers, project.folder) if each and each != key}
+    if any(head and not head.alias_of for head in heads.values()) or _is_new_sibling(state, project):
         store.handle([JoinKeys(project=project)])
+    elif None in heads.values() and (_follows_another(project) or (root_of(key) and state.get(ProjectHead, key))):
+        # Noted for later: who holds the folder now, and how to know this checkout after a move. No read needs it.
+        with suppress(StoreError):
+            store.handle([JoinKeys(project=project)])
     return project
+
+
+def _follows_another(project: Project) -> bool:
+    return project.folder is not None and path_of(project.folder) != project.folder
 
 
 def _is_new_sibling(state: State, project: Project) -> bool:

@@ -6,6 +6,8 @@ from itertools import count
 import pytest
 
 from continuity.api.directories import project_at
+from continuity.commands.projects import checkout_at
+from continuity.commands.turns import RecordTurn
 from tests.service.hosts.agents import git
 from tests.sources.histories import ClaudeSession
 
@@ -110,6 +112,81 @@ def test_a_repository_that_is_moved_keeps_its_history(tmp_path, work, known_in):
     work(folder := folder.rename(tmp_path / "bakery"), "yeast")
     publish(folder := folder.rename(tmp_path / "shop"), "bakery")
     assert known_in(folder) == {"flour", "yeast"}
+
+
+def test_a_clone_of_a_deleted_repository_reads_its_history(tmp_path, work, known_in):
+    work(folder := begin(tmp_path / "draft", "Begin"), "flour")
+    git(tmp_path, "clone", "-q", str(folder), "bakery")
+    shutil.rmtree(folder)
+    work(tmp_path / "bakery", "yeast")
+    assert known_in(tmp_path / "bakery") == {"flour", "yeast"}
+
+
+@pytest.mark.parametrize("works_first", [False, True])
+@pytest.mark.parametrize("fate", ["renamed", "deleted"])
+def test_a_missing_folder_gives_its_history_to_no_other_copy(tmp_path, copies, work, known_in, fate, works_first):
+    bakery, forge = copies
+    work(bakery, "flour")
+    publish(bakery, "bakery")
+    kept = bakery.rename(tmp_path / "kept") if fate == "renamed" else shutil.rmtree(bakery)
+    if works_first:
+        work(forge, "iron")
+    publish(forge, "forge")
+    assert known_in(forge) == ({"iron"} if works_first else set())
+    assert not kept or known_in(kept) == {"flour"}
+
+
+def test_a_copy_in_the_folder_that_a_repository_has_left_takes_nothing_from_it(tmp_path, copies, work, known_in):
+    bakery, forge = copies
+    work(bakery, "flour")
+    assert known_in(kept := bakery.rename(tmp_path / "kept")) == {"flour"}
+    work(forge := forge.rename(bakery), "iron")
+    publish(forge, "forge")
+    publish(kept, "bakery")
+    assert (known_in(forge), known_in(kept)) == ({"iron"}, {"flour"})
+
+
+@pytest.fixture
+def older_work(memory):
+    """As 0.1.0 recorded it: every copy under the one key, and no fingerprint."""
+
+    def record(folder, word):
+        project = {"key": checkout_at(folder).root_commit, "formers": [str(folder)]}
+        turn = RecordTurn.of(session={"id": word, "project": project}, role="user", content=f"Order {word}")
+        memory._store.handle([turn])
+
+    return record
+
+
+@pytest.mark.parametrize(("remote", "expected"), [("forge", set()), ("bakery", {"flour", "iron"})])
+def test_a_key_that_two_folders_share_goes_only_to_a_remote_of_both(copies, older_work, known_in, remote, expected):
+    bakery, forge = copies
+    older_work(bakery, "flour")
+    older_work(forge, "iron")
+    publish(bakery, "bakery")
+    assert known_in(bakery) == set()
+    publish(forge, remote)
+    assert known_in(forge) == known_in(bakery) == expected
+
+
+@pytest.mark.parametrize("moves", [False, True])
+def test_a_repository_in_an_older_store_keeps_its_history(tmp_path, older_work, known_in, moves):
+    older_work(folder := begin(tmp_path / "draft", "Begin"), "flour")
+    older_work(folder := folder.rename(tmp_path / "bakery"), "yeast")
+    if moves:
+        known_in(folder)
+        folder = folder.rename(tmp_path / "shop")
+    publish(folder, "bakery")
+    assert known_in(folder) == {"flour", "yeast"}
+
+
+def test_a_repository_that_returns_to_its_folder_is_its_latest_holder(memory, tmp_path, work):
+    work(folder := begin(tmp_path / "scratch", "Bake"), "flour")
+    kept = folder.rename(tmp_path / "kept")
+    work(begin(folder, "Forge", "forge"), "iron")
+    shutil.rmtree(folder)
+    project_at(memory._store, str(kept.rename(folder)))
+    assert [hit.content for hit in memory.recall("order", str(folder)).hits] == ["Order flour"]
 
 
 @pytest.mark.parametrize("second", [None, {"commit": "Forge"}, {"commit": "Forge", "remote": "forge"}], ids=str)
