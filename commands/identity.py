@@ -54,7 +54,9 @@ def find_family(state: State, session: Session, at: int, parent: str | None = No
 
     adopted = current if current and current != key and current.startswith(KEYLESS) else None
     family = state.get(FamilyHead, key)
-    if session.project:
+    if kept := _project_to_stay_in(state, session, head):
+        project = kept
+    elif session.project:
         project = yield from enter_project(state, session.project, at)
     else:
         heads = filter(None, (family, state.get(FamilyHead, adopted)))
@@ -67,6 +69,17 @@ def find_family(state: State, session: Session, at: int, parent: str | None = No
         merged = bool(family and family.segment)
         yield address.draft(FamilyAdopted(former=adopted, merged=merged), f"adoption:{adopted}", at)
     return address
+
+
+def _project_to_stay_in(state: State, session: Session, head: SessionHead | None) -> str | None:
+    """That of the session's earlier turns, where its directory holds something else by now."""
+    told = session.project
+    if not (told and told.told_by == "directory" and session.directory and head and head.last_turn):
+        return None
+    last_turn = state.event(head.last_turn)
+    own = state.project_key(last_turn and last_turn.project or DEFAULT_PROJECT)
+    keys = filter(None, (told.key, *told.formers, told.folder))
+    return None if own in (DEFAULT_PROJECT, *map(state.project_key, keys)) else own
 
 
 def session_in_family(state: State, address: Address) -> SessionHead | None:

@@ -94,6 +94,13 @@ def branch_of(directory: str | Path) -> str | None:
     return (_git(root, "symbolic-ref", "--short", "-q", "HEAD") or None) if root else None
 
 
+def remotes_of(directory: str) -> set[str]:
+    """All of them, with git's `insteadOf` applied, which is how other programs note a remote."""
+    root = repository_root(Path(clean(directory)))
+    lines = _git(root, "remote", "-v").splitlines() if root else []
+    return set(filter(None, (normalise_remote(line.partition("\t")[2].rpartition(" (")[0]) for line in lines)))
+
+
 def normalise_remote(url: str) -> str | None:
     """`git@host:a/b.git` and `https://user:token@host/a/b` both give `host/a/b`. A local path gives None."""
     match = _REMOTE.fullmatch(url.strip().lower())

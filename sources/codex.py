@@ -167,16 +167,19 @@ def _origins_in(thread: str, fork: Source, depth: int) -> Iterator[tuple[object,
 
 
 def _project(source: Source, meta: Record) -> Project | None:
-    """A directory that is gone cannot be asked for its remote, but Codex noted it."""
+    """The directory may be gone, or hold another repository by now, but Codex noted the remote that it had."""
     remote = normalise_remote(text_of(fields_of(meta.get("git")).get("repository_url")) or "")
     directory = source.glance.directory
-    is_gone = directory and not source.projects.checkout_at(directory).exists
-    return Project.of(key=remote) if remote and is_gone and not source.projects.named else source.project
+    if not remote or not directory or source.projects.named or source.projects.has_remote(directory, remote):
+        return source.project
+    return Project.of(key=remote, told_by="directory")
 
 
 def _read(source: Source) -> Iterator[Item]:
     by_path, project = source.project, _project(source, _meta(source.preview) or {})
-    if by_path and project and project != by_path and not source.resume:
+    directory = source.glance.directory
+    is_gone = directory and not source.projects.checkout_at(directory).exists
+    if is_gone and by_path and project and project != by_path and not source.resume:
         yield Found(AliasProject.of(former=by_path.key, project=project.key, timestamp=source.glance.started_at))
     yield from read_transcript(source, _Rollout)
 

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path, PurePath
 
 from continuity.commands.checkouts import project_of
-from continuity.commands.projects import Project, checkout_at, normalise_remote
+from continuity.commands.projects import Project, checkout_at, normalise_remote, remotes_of
 from continuity.commands.state import State
 from continuity.events.project_keys import path_of
 
@@ -18,12 +18,16 @@ class Projects:
         self.named = named
         self.exclusions = excluded
         self.checkout_at = cache(checkout_at)  # it runs git
+        self._remotes_of = cache(remotes_of)
 
     def at(self, directory: str | None, state: State) -> Project | None:
         return self.named or (self.of(directory, state) if directory else None)
 
     def of(self, directory: str, state: State) -> Project:
         return project_of(self.checkout_at(directory), state, self.checkout_at)
+
+    def has_remote(self, directory: str, remote: str) -> bool:
+        return self.checkout_at(directory).remote == remote or remote in self._remotes_of(directory)
 
     def excludes(self, directory: str | None) -> bool:
         if not directory or not self.exclusions:

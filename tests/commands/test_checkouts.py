@@ -207,3 +207,32 @@ def test_a_path_names_the_latest_holder_of_its_folder(memory, cli, tmp_path, wor
     assert "flour" in memory.recall("order", str(folder), as_of=before).text
     memory.forget(project=str(folder))
     assert (known_in(folder), known_in(kept)) == (set(), {"flour", "yeast"})
+
+
+@pytest.mark.parametrize("change", ["reused", "nested and gone"])
+def test_a_session_stays_in_its_project_whatever_takes_its_folder(memory, tmp_path, known_in, change):
+    forge = begin(tmp_path / "forge", "Forge", "forge")
+    folder = begin((tmp_path if change == "reused" else forge) / "scratch", "Bake", "bakery")
+    session = ClaudeSession("long", directory=folder)
+    session.user("Order flour")
+    memory.import_paths(session.save(tmp_path))
+    kept = folder.rename(tmp_path / "kept")
+    if change == "reused":
+        forge = forge.rename(folder)
+    session.user("Order yeast")
+    memory.import_paths(session.save(tmp_path))
+    assert (known_in(forge), known_in(kept)) == (set(), {"flour", "yeast"})
+
+    session.user("Order salt")
+    assert memory.import_paths(session.save(tmp_path), project="by hand").new == 1
+    assert memory.recall("salt", "by hand").hits
+
+
+def test_a_session_follows_its_repository_to_a_remote(memory, tmp_path):
+    session = ClaudeSession("long", directory=(folder := begin(tmp_path / "bakery", "Bake")))
+    session.user("Order flour")
+    memory.import_paths(session.save(tmp_path))
+    publish(folder, "bakery")
+    session.user("Order yeast")
+    memory.import_paths(session.save(tmp_path))
+    assert len(memory.recall("order", "git.example/crew/bakery").hits) == 2

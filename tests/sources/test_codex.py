@@ -3,6 +3,7 @@ import json
 import pytest
 import zstandard
 
+from tests.service.hosts.agents import git, repository
 from tests.sources.histories import (
     DIRECTORY,
     ClaudeSession,
@@ -108,13 +109,27 @@ def test_a_compressed_rollout_is_the_same_rollout(memory, tmp_path):
 
 @pytest.mark.parametrize("claude_first", [False, True])
 def test_work_begun_in_codex_shares_its_project_with_claude_code(memory, tmp_path, claude_first):
-    git = {"repository_url": "git@example.org:crew/tidepool.git", "branch": "main"}
+    noted = {"repository_url": "git@example.org:crew/tidepool.git", "branch": "main"}
     session = ClaudeSession(start=500)
     session.chat("Carry on", "Carrying on.")
     paths = [
-        write(tmp_path / "rollout.jsonl", codex_rollout(chat("Pick a queue", "pg-boss."), git=git)),
+        write(tmp_path / "rollout.jsonl", codex_rollout(chat("Pick a queue", "pg-boss."), git=noted)),
         session.save(tmp_path),
     ]
     for path in reversed(paths) if claude_first else paths:
         memory.import_paths(path)
     assert len(memory.segments(project="example.org/crew/tidepool")) == len(memory.segments(project=DIRECTORY)) == 2
+
+
+@pytest.mark.parametrize(
+    ("remote", "project"),
+    [("git@example.org:crew/forge.git", "example.org/crew/tidepool"), ("short:tidepool", "short/tidepool")],
+    ids=["another repository", "another spelling"],
+)
+def test_the_remote_that_codex_noted_outweighs_what_is_in_the_folder_now(memory, tmp_path, remote, project):
+    folder = repository(tmp_path / "scratch", remote=remote)
+    git(folder, "config", "url.https://example.org/crew/.insteadOf", "short:")
+    noted = {"repository_url": "https://example.org/crew/tidepool"}
+    rollout = codex_rollout(chat("Pick a queue", "pg-boss."), cwd=str(folder), git=noted)
+    assert memory.import_paths(write(tmp_path / "rollout.jsonl", rollout)).projects == (project,)
+    assert bool(memory.segments(project=str(folder))) == (project == "short/tidepool")
