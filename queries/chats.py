@@ -6,9 +6,13 @@ from continuity.queries.scope import Scope
 
 # OpenClaw's keys, whoever recorded them: `agent:main:main`, `agent:main:telegram:direct:42`, `discord:channel:7`.
 _CHAT_KEY = re.compile(r"^agent:[^:]+:.|:(?:direct|dm|group|channel|room):")
+_OF_A_CHAT_HOST = "SELECT DISTINCT family FROM sessions WHERE host IN ('openclaw', 'lossless-claw')"
 # A session file that was copied out of OpenClaw's folder reads as pi's, but still names its workspace.
-_OF_A_CHAT_HOST = """SELECT DISTINCT family FROM sessions WHERE host IN ('openclaw', 'lossless-claw')
-    OR host = 'pi' AND replace(directory, '\\', '/') LIKE '%/.openclaw/%'"""
+_OF_PI = "SELECT DISTINCT family, directory FROM sessions WHERE host = 'pi' AND directory IS NOT NULL"
+_WORKSPACE = re.compile(r"[/\\](?:\.openclaw(?:-[^/\\]+)?|clawd)(?:[/\\]|$)")
+# Timers and subagents open no segment and record no host. Only OpenClaw has timers, or a key for a subagent.
+_WITH_NO_HOST = """SELECT DISTINCT family FROM turns
+    WHERE segment IS NULL AND (kind = 'heartbeat' OR family NOT GLOB 'session:*')"""
 
 
 def chat_families(scope: Scope) -> frozenset[str]:
@@ -17,5 +21,8 @@ def chat_families(scope: Scope) -> frozenset[str]:
     keys = {key for (key,) in view.rows("SELECT family FROM search_threads UNION SELECT family FROM segments") if key}
     keys |= set(map(names.family, keys))
     chats = {names.family(key) for (key,) in view.rows(_OF_A_CHAT_HOST)}
+    chats |= {names.family(key) for key, directory in view.rows(_OF_PI) if _WORKSPACE.search(directory)}
+    if hostless := {names.family(key) for (key,) in view.rows(_WITH_NO_HOST)}:
+        chats |= hostless - {names.family(key) for (key,) in view.rows("SELECT DISTINCT family FROM sessions")}
     chats |= {names.family(key) for key in keys if _CHAT_KEY.search(key)}
     return frozenset(key for key in keys if names.family(key) in chats)

@@ -13,8 +13,10 @@ from continuity.commands.identity import Session
 from continuity.commands.sessions import Split
 from continuity.commands.state import SessionHead
 from continuity.events.times import MINUTE
+from continuity.sources.blocks import content_text
 from continuity.sources.cursors import SESSION_INDEX, Stamp
 from continuity.sources.json_lines import Record, read_source
+from continuity.sources.openclaw_text import inbound_of
 from continuity.sources.pi import Entries, ancestors_of, glance_at, header_of
 from continuity.sources.reader import Counted, Found, Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
 from continuity.sources.transcripts import read_transcript
@@ -73,7 +75,18 @@ def _recognise(preview: Preview) -> Glance | None:
         or any(mark in path.name for mark in (".jsonl.reset.", ".jsonl.deleted."))
         or any(str(record.get("customType")).startswith(HOST) for record in preview.records)
     )
-    return glance_at(preview) if is_openclaw else None
+    glance = glance_at(preview)
+    return glance if glance and (is_openclaw or any(map(_names_a_sender, preview.records))) else None
+
+
+def _names_a_sender(entry: Record) -> bool:
+    """A message from a channel gives a file away, wherever it has been copied to."""
+    message = fields_of(entry.get("message"))
+    if message.get("role") != "user":
+        return False
+    with suppress(ValueError):
+        return bool(text_of(message.get("senderName")) or inbound_of(content_text(message.get("content"))).speaker)
+    return False
 
 
 def _read(source: Source) -> Iterator[Item]:
