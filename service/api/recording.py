@@ -146,7 +146,7 @@ class Recording(Methods):
         [outcome] = self._store.handle([command])
         return Receipt(**_receipt_fields(outcome))
 
-    def _save(self, command: SaveHandoff) -> HandoffReceipt:
+    def _save(self, command: Command) -> HandoffReceipt:
         [outcome] = self._store.handle([command])
         assert outcome.envelope and outcome.envelope.project
         facts = facts_of(outcome.envelope)

@@ -1,0 +1,32 @@
+"""Saving a handoff for a caller from whom some families are hidden."""
+
+from continuity.commands.command import Command, Context, Decision
+from continuity.commands.handoffs import SaveHandoff
+from continuity.commands.state import State
+from continuity.events.envelope import Draft, Envelope, facts_of
+from continuity.events.types import HandoffSaved
+
+
+class SaveConfinedHandoff(Command):
+    """Where its id is that of a hidden family's handoff, it takes another, and the same one each time."""
+
+    handoff: SaveHandoff
+    hidden_families: frozenset[str]
+
+    def decide(self, context: Context) -> Decision:
+        state = context.state
+        for step in self.handoff.decide(context):
+            met = _edition_met(state, step)
+            if met and met.family in self.hidden_families:
+                beside = self.handoff.model_copy(update={"handoff_id": state.digest(facts_of(met)["handoff_id"])})
+                yield from self.model_copy(update={"handoff": beside}).decide(context)
+                return
+            yield step
+
+
+def _edition_met(state: State, step: Draft | Envelope) -> Envelope | None:
+    """The stored edition that the step repeats, follows or precedes."""
+    if isinstance(step, Envelope):
+        return step
+    other = (step.data.replaces or step.data.precedes) if isinstance(step.data, HandoffSaved) else None
+    return state.event(other) if other else None
