@@ -77,7 +77,7 @@ def _project_to_stay_in(state: State, session: Session, head: SessionHead | None
     if not (told and told.told_by == "directory" and session.directory and head and head.last_turn):
         return None
     last_turn = state.event(head.last_turn)
-    own = state.project_key(last_turn and last_turn.project or DEFAULT_PROJECT)
+    own = state.project_key((last_turn and last_turn.project) or DEFAULT_PROJECT)
     keys = filter(None, (told.key, *told.formers, told.folder))
     return None if own in (DEFAULT_PROJECT, *map(state.project_key, keys)) else own
 

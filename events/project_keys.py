@@ -39,3 +39,8 @@ def root_of(key: str) -> str | None:
     """The first holder's key, for a key by commit."""
     match = re.fullmatch(rf"({BY_COMMIT}[0-9a-f]{{16}})(?::\d+)?", key)
     return match[1] if match else None
+
+
+def is_remote(key: str) -> bool:
+    """Whether it has the shape of one: a host, then a path."""
+    return re.match(r"[^/\\:]+/.", key) is not None

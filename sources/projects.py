@@ -2,13 +2,17 @@
 
 import os
 from collections.abc import Collection, Sequence
-from functools import cache
+from contextlib import suppress
+from functools import cache, cached_property
+from itertools import chain, islice
 from pathlib import Path, PurePath
 
 from continuity.commands.checkouts import project_of
 from continuity.commands.projects import Project, checkout_at, normalise_remote, remotes_of
 from continuity.commands.state import State
 from continuity.events.project_keys import path_of
+
+_MOST_REPOSITORIES = 100  # that are looked for in an excluded folder, since each runs git
 
 
 class Projects:
@@ -39,6 +43,15 @@ class Projects:
         names = list(map(path_of, keys))
         return self._excludes({*keys, *names}, [name for name in names if Path(name).is_absolute()])
 
+    @cached_property
+    def excluded_remotes(self) -> frozenset[str]:
+        """Those of the repositories in the top two levels of each excluded folder."""
+        found: list[Path] = []
+        for folder in filter(None, map(_folder_named, self.exclusions)):
+            with suppress(OSError, ValueError):
+                found += islice(chain(folder.glob("*/.git"), folder.glob("*/*/.git")), _MOST_REPOSITORIES)
+        return frozenset(filter(None, (self.checkout_at(str(each.parent)).remote for each in found)))
+
     def _excludes(self, keys: Collection[str], directories: Sequence[str]) -> bool:
         names = {name.casefold() for key in keys for name in (key, PurePath(key).name)}
         return any(
@@ -47,10 +60,15 @@ class Projects:
         )
 
     def _holds(self, entry: str, keys: Collection[str], directories: Sequence[str]) -> bool:
-        folder = Path(os.path.expanduser(entry))  # noqa: PTH111 - pathlib's raises for an unknown user
-        if not folder.is_absolute():
+        folder = _folder_named(entry)
+        if folder is None:
             return False
         if (folder / ".git").exists() and self.checkout_at(str(folder)).keys[0] in keys:
             return True
         real = os.path.realpath(folder)
         return any(Path(os.path.realpath(each.replace("\0", ""))).is_relative_to(real) for each in directories)
+
+
+def _folder_named(entry: str) -> Path | None:
+    folder = Path(os.path.expanduser(entry))  # noqa: PTH111 - pathlib's raises for an unknown user
+    return folder if folder.is_absolute() else None

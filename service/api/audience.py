@@ -1,24 +1,52 @@
-"""What is kept from an agent: the excluded projects, and other people's chats."""
+"""What is kept from an agent: the excluded projects and folders, and other people's chats."""
 
+from collections import defaultdict
+from collections.abc import Collection
+from functools import cache
+from pathlib import Path
+
+from continuity.events.project_keys import is_remote, path_of
 from continuity.projections.view import Hidden
 from continuity.queries.chats import chat_families
+from continuity.queries.directories import beginnings
 from continuity.queries.scope import Scope
 from continuity.sources.projects import Projects
-
-# A session belongs to the project of its first directory, wherever the agent went from there.
-_FIRST_DIRECTORIES = """SELECT DISTINCT project, directory FROM sessions
-    WHERE position IN (SELECT min(position) FROM sessions WHERE directory IS NOT NULL GROUP BY session)"""
 
 
 def hidden_from_agents(scope: Scope, projects: Projects, *, chats: bool) -> Hidden:
     """`chats` lets them through."""
-    return Hidden(_excluded(scope, projects), frozenset() if chats else chat_families(scope))
+    excluded = _excluded(scope, projects) if projects.exclusions else Hidden()
+    return excluded if chats else excluded._replace(families=excluded.families | chat_families(scope))
 
 
-def _excluded(scope: Scope, projects: Projects) -> frozenset[str]:
-    if not projects.exclusions:
-        return frozenset()
-    names = scope.names
-    excluded = {project for project in names.projects if projects.excludes_keys(names.project_keys(project))}
-    excluded |= {project for project, folder in scope.view.rows(_FIRST_DIRECTORIES) if projects.excludes(folder)}
-    return frozenset(key for project in excluded for key in names.project_keys(project))
+def _excluded(scope: Scope, projects: Projects) -> Hidden:
+    names, begun, excludes = scope.names, beginnings(scope), cache(projects.excludes)
+    directories = defaultdict(set)
+    for each in begun:
+        directories[each.project].add(each.directory)
+    whole = [
+        keys for keys in map(names.project_keys, names.projects) if _is_excluded(keys, directories[keys[0]], projects)
+    ]
+    families = {each.family for each in begun if excludes(each.directory)}
+    return Hidden(
+        frozenset(key for keys in whole for key in keys),
+        frozenset(key for family in families for key in names.family_keys(family)),
+    )
+
+
+def _is_excluded(keys: tuple[str, ...], directories: Collection[str], projects: Projects) -> bool:
+    """Whether the project's own folder is. An older store has no key for the folder of a repository with a remote."""
+    if projects.excludes_keys(keys):
+        return True
+    folders = {*map(path_of, keys), *directories}
+    if not directories and all(map(is_remote, keys)):
+        return not projects.excluded_remotes.isdisjoint(keys)
+
+    def is_subfolder(directory: str) -> bool:
+        checkout = projects.checkout_at(directory)
+        above = folders.intersection(map(str, Path(directory).parents))
+        if not set(keys).isdisjoint(checkout.keys):
+            above.add(checkout.folder)
+        return not all(map(projects.excludes, above))
+
+    return any(projects.excludes(directory) and not is_subfolder(directory) for directory in directories)

@@ -7,7 +7,8 @@ from continuity.commands.aliases import JoinKeys
 from continuity.commands.projects import Project
 from continuity.commands.state import ProjectHead, State
 from continuity.events.errors import StoreError
-from continuity.events.project_keys import path_of, root_of
+from continuity.events.project_keys import is_remote, path_of, root_of
+from continuity.queries.directories import beginnings
 from continuity.sources.projects import Projects
 
 
@@ -24,6 +25,15 @@ def project_at(store: Store, directory: str, projects: Projects | None = None) -
         with suppress(StoreError):
             store.handle([JoinKeys(project=project)])
     return project
+
+
+def is_unheard_of(store: Store, project: Project, directory: str) -> bool:
+    """Whether the store knows neither the project of this directory, even as a hidden one, nor an earlier one there."""
+    if _follows_another(project) or State(store.log.salt, store.log.head).get(ProjectHead, project.key):
+        return False
+    # An older store has no key for the folder of a repository with a remote, only its sessions' directories.
+    here = (directory, project.folder)
+    return not any(each.directory in here and is_remote(each.project) for each in store.ask(beginnings))
 
 
 def _follows_another(project: Project) -> bool:

@@ -20,6 +20,7 @@ from continuity.analysis.tokens import clip, count_tokens
 from continuity.api.audience import hidden_from_agents
 from continuity.api.continuity import Continuity
 from continuity.cli.options import moment, project_to_read, project_to_write
+from continuity.commands.confined_handoffs import SaveConfinedHandoff
 from continuity.commands.handoffs import SaveHandoff
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.hosts.tool_results import tool_result
@@ -39,6 +40,7 @@ _MOST_TOKENS = 6_000
 _MOST_ITEMS = 50
 _MOST_NEIGHBOURS = 10
 _BY_MARK = "its mark"
+_EXCLUDED = "this project is in the setting excluded_projects, so nothing is recorded or shown"
 
 Moment = Annotated[
     int | str | None, Field(description="Answer as of this ISO 8601 time or log position. Default: now.")
@@ -147,7 +149,11 @@ class Tools:
         """
         memory = self._memory()
         project = project_to_write(memory, None)
-        saved = memory._save(SaveHandoff.of(markdown=markdown, project=project, handoff_id=handoff_id or None))
+        hidden = memory._store.ask(lambda scope: scope.view.hidden)
+        if project.key in hidden.projects:  # by another checkout's folder
+            raise ContinuityError(_EXCLUDED)
+        handoff = SaveHandoff.of(markdown=markdown, project=project, handoff_id=handoff_id or None)
+        saved = memory._save(SaveConfinedHandoff(handoff=handoff, hidden_families=hidden.families))
         state = "was saved before" if saved.duplicate else f"is saved as version {saved.version}"
         line = f"Handoff {saved.number} {state}, with the id {saved.handoff_id} [h{saved.position}]."
         return tool_result(wrapped(line), saved)
@@ -179,7 +185,7 @@ class Tools:
             self._projects if excluded == self._projects.exclusions else Projects(excluded=excluded)
         )
         if projects.excludes(str(Path.cwd())):
-            raise ContinuityError("this project is in the setting excluded_projects, so nothing is recorded or shown")
+            raise ContinuityError(_EXCLUDED)
         with self._opening:
             # In the background, a saved handoff is embedded and its files are written.
             self._opened = self._opened or Continuity(self._home, background=True)
@@ -193,9 +199,9 @@ class Tools:
 def _serve(memory: Continuity, tool: str, answer: _Answer, project: str | None) -> CallToolResult:
     """Record what the agent is told, and wrap it so that no import stores it again."""
     text = answer.text if answer.text.startswith("<continuity-record") else wrapped(answer.text)
+    if project is None and answer.basis != _BY_MARK:
+        text = f"{wrapped('This covers all projects.')}\n{text}"
     if answer.marks:
-        if project is None and answer.basis != _BY_MARK:
-            text = f"{wrapped('This covers all projects.')}\n{text}"
         with suppress(StoreError):  # a full disk is no reason to withhold what can still be read
             memory._record_served(tool, answer.basis, answer.marks, count_tokens(text), project=project)
     return tool_result(text, answer.result)

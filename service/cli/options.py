@@ -81,18 +81,22 @@ def moment(text: str | None) -> int | str | None:
 
 
 def project_to_read(memory: "Continuity", name: str | None) -> str | None:
+    from continuity.api.directories import is_unheard_of
+
     if name == ALL_PROJECTS:
         return None
     if name is not None:
         if key := _known_project(memory, name):
             return key
         raise ContinuityError(f"there is no project {name!r}; `continuity status --project '*'` lists them")
-    here = _current_key(memory, _project_here(memory).key)
-    labels = _project_labels(memory)
-    if here in labels:
-        return here
+    here = _project_here(memory)
+    if not is_unheard_of(memory._store, here, str(Path.cwd())):
+        return _current_key(memory, here.key)
+    labels = list(_project_labels(memory).values())
     if len(labels) > 1:
         note(f"This folder is no known project, so all {len(labels)} are covered; --project picks one.")
+    elif labels:
+        note(f"This folder is no known project, so all are covered: there is only {labels[0]!r}.")
     return None
 
 

@@ -139,7 +139,8 @@ def test_a_missing_folder_gives_its_history_to_no_other_copy(tmp_path, copies, w
 def test_a_copy_in_the_folder_that_a_repository_has_left_takes_nothing_from_it(tmp_path, copies, work, known_in):
     bakery, forge = copies
     work(bakery, "flour")
-    assert known_in(kept := bakery.rename(tmp_path / "kept")) == {"flour"}
+    kept = bakery.rename(tmp_path / "kept")
+    assert known_in(kept) == {"flour"}
     work(forge := forge.rename(bakery), "iron")
     publish(forge, "forge")
     publish(kept, "bakery")
@@ -236,3 +237,16 @@ def test_a_session_follows_its_repository_to_a_remote(memory, tmp_path):
     session.user("Order yeast")
     memory.import_paths(session.save(tmp_path))
     assert len(memory.recall("order", "git.example/crew/bakery").hits) == 2
+
+
+@pytest.mark.parametrize("named", [None, "git.example/crew/bakery"], ids=["with its folder", "as in an older store"])
+@pytest.mark.parametrize("second", [None, {"commit": "Forge", "remote": "forge"}], ids=str)
+def test_a_read_in_a_folder_that_changed_hands_does_not_widen(memory, cli, tmp_path, named, second):
+    session = ClaudeSession(directory=(folder := begin(tmp_path / "scratch", "Bake", "bakery")))
+    session.user("Order flour")
+    memory.import_paths(session.save(tmp_path), project=named)
+    shutil.rmtree(folder)
+    folder.mkdir() if second is None else begin(folder, **second)
+    elsewhere = cli("restore")
+    assert "flour" in elsewhere.stdout and "all are covered" in elsewhere.stderr
+    assert "flour" not in cli("restore", cwd=folder).stdout
