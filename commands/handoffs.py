@@ -34,6 +34,7 @@ class SaveHandoff(Command):
     file_name: Label | None = None  # it may state the number or the date
     timestamp: Time | None = None
     modified_at: Time | None = None  # a file's own time, which yields to a date that the handoff states
+    is_live: bool = False  # an agent writes it now, so it was not known before, whatever date it speaks of
     # Never stored. By its digest, a text is known in which an earlier scrubber found nothing.
     unscrubbed: Any = Field(default=None, repr=False, exclude=True)
 
@@ -94,7 +95,7 @@ class SaveHandoff(Command):
             precedes=previous.event if previous and is_older else None,
             body=HandoffBody(markdown=self.markdown, file_name=self.file_name),
         )
-        at = max(arrived_at, previous_at or 0) if previous and not is_older else written_at
+        at = max(arrived_at, previous_at or 0) if self.is_live or (previous and not is_older) else written_at
         segment = family.segment if family and (at >= family.since or is_misdated(family, context.now)) else None
         yield Draft(saved, source_key, at, project, family_key, segment)
 

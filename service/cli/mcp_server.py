@@ -152,7 +152,7 @@ class Tools:
         hidden = memory._store.ask(lambda scope: scope.view.hidden)
         if project.key in hidden.projects:  # by another checkout's folder
             raise ContinuityError(_EXCLUDED)
-        handoff = SaveHandoff.of(markdown=markdown, project=project, handoff_id=handoff_id or None)
+        handoff = SaveHandoff.of(markdown=markdown, project=project, handoff_id=handoff_id or None, is_live=True)
         saved = memory._save(SaveConfinedHandoff(handoff=handoff, hidden_families=hidden.families))
         state = "was saved before" if saved.duplicate else f"is saved as version {saved.version}"
         line = f"Handoff {saved.number} {state}, with the id {saved.handoff_id} [h{saved.position}]."

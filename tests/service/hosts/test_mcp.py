@@ -103,6 +103,14 @@ def test_an_agent_saves_a_handoff_and_supersedes_one_of_its_decisions(talk, ferr
     assert len(memory.log(type="content_superseded")) == 1
 
 
+def test_a_handoff_that_speaks_of_an_earlier_day_was_not_known_on_that_day(talk, ferry, memory):
+    async def conversation(client):
+        await ask(client, "save_handoff", markdown="# The outage of 2024-05-06\n## DECISIONS\n- Replace the winch.")
+
+    talk(conversation)
+    assert ["Replace" in memory.recall("winch", as_of=as_of).text for as_of in ("2024-05-08", None)] == [False, True]
+
+
 def test_output_is_bounded_whatever_is_stored_or_asked_for(talk, memory, project):
     key = checkout_at(project).remote
     tools = [{"name": "Read", "input": {"path": "log"}, "output": "引擎 " * 2000}] * 40
