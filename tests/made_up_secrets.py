@@ -57,6 +57,26 @@ def password(chance):
     return drawn(chance, chance.choice(PASSWORD_ALPHABETS), 8, 40)
 
 
+WORDS = ["autumn", "falcon", "letmein", "orchid", "qwerty", "admin", "sunshine", "blue", "secure", "passw"]
+ORDERS = ["wd", "wds", "wsd", "swd", "dws", "wdss", "swds", "wswd", "wwds", "dsw", "l", "ls", "lds"]
+
+
+def chosen_password(chance):
+    """As people make them: words, digits and symbols in some order, or a word in leetspeak."""
+
+    def word():
+        return chance.choice([str, str.title, str.title])(chance.choice(WORDS))
+
+    parts = {
+        "w": word,
+        "l": lambda: (word() + "Horse").translate(str.maketrans("aeios", chance.choice(["@310$", "43!05", "a3i0s"]))),
+        "d": lambda: chance.choice(["1", "7", "42", "123", "1987", "2031"]),
+        "s": lambda: chance.choice("!!!@@##$$%^&*()?_-+="),
+    }
+    made = "".join(parts[part]() for part in chance.choice(ORDERS))
+    return made if len(made) >= 8 else chosen_password(chance)
+
+
 def base64_text(chance, least=9, most=33):
     return base64.b64encode(chance.randbytes(chance.randint(least, most))).decode()
 
@@ -185,6 +205,29 @@ SHAPES = {
         "-DB_PASSWORD=§",
     ),
     "name with a suffix": shape("DB_PASSWORD_PROD=§", "DB_PASSWORD_BILLING=§", "passwordProd: §", "SECRET_KEY_OLD=§"),
+    "chosen password": shape(
+        "DB_PASSWORD=§\n",
+        "PGPASSWORD=§ psql",
+        "db:\n  password: §\n",
+        "password = §\n",
+        "app.mail.password=§",
+        "https://example.test/in?user=ann&password=§&next=1",
+        "postgres://app:§@db/shop",
+        '{"password": "§"}',
+        "tool --password § -v",
+        "mysql -p§ shop",
+        value=chosen_password,
+    ),
+    "chosen password, name with a suffix": shape(
+        "DB_PASSWORD_ASIA=§\n", 'password_ldap = "§"', "mailPasswordShop: §\n", "pass: '§',", value=chosen_password
+    ),
+    "short token, name with a suffix": shape(
+        "API_KEY_MAPS=§",
+        "NPM_TOKEN_DEPLOY=§",
+        'api_key_search = "§"',
+        "token_billing: §",
+        value=lambda chance: drawn(chance, chance.choice([ALNUM, string.ascii_lowercase + string.digits]), 16),
+    ),
     "named token": shape(
         "API_KEY_2=§", "GITHUB_TOKEN_RO=§", "STRIPE_KEY=§", "CLOUD_CREDENTIALS=§", "_auth=§", '"auth": "§"', value=token
     ),

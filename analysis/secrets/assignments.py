@@ -6,7 +6,16 @@ from collections.abc import Iterator
 from continuity.analysis.secrets.names import SWITCH, Test, test_for
 from continuity.analysis.secrets.quoting import Span, Value, line_after, line_before, value_at
 from continuity.analysis.secrets.rule import Rule
-from continuity.analysis.secrets.values import JUDGED, is_code, is_name, is_password, is_random, is_token, is_words
+from continuity.analysis.secrets.values import (
+    JUDGED,
+    is_chosen,
+    is_code,
+    is_name,
+    is_password,
+    is_random,
+    is_token,
+    is_words,
+)
 
 _QUOTE = r"""(?:\\{0,7}+["'`])"""
 _BREAK = r"(?:\s|\\[nr])"
@@ -31,6 +40,11 @@ _LEAD = rf"(?:(?P<loose>(?<=pass)|(?<=pw))|){_SIGN}(?(loose)(?=\S)|(?!{_UNLIKELY
 # Where a space alone may stand between a name and its value.
 _SPACED = r"""(?x)
     (?: \b(?:ENV|ARG|setenv|setx|set|set\ -[a-zA-Z]{1,3}) | \b(?:machine|login)\s++\S++ ) \s++ $
+"""
+# All that is not a literal after `NAME=`: a call, an index, and a member of a well-known object.
+_LOOKED_UP = r"""(?x)
+    (?: self|this|os|process|settings|config|env|args|var ) \. | \$ | [(\[{]++ (?:$|["'\\])
+  | [\w.:>-]++ [(\[] (?! \d{2,}+[)\]]?$ | [A-Z][a-z]++\d )
 """
 _IN_SQL = r"(?i)\b(?:user|role|with|login)\s"
 
@@ -121,8 +135,11 @@ def _is_literal(text: str, lead: re.Match[str], name: str, before: str, value: V
     in_call = _in_brackets(before) or (rest or word[-1])[0] == "," == line.rstrip()[-1:]
     in_shell = not in_call and (name.startswith("-") or bool(lead["space"]) or (sign == "=" and name.isupper()))
     in_connection_string = sign == "=" and re.search(r"\w=[^;()]*+;$", before) and "(" not in word[:16]
-    if lead["block"] or in_connection_string:
+    if lead["block"] or in_connection_string or is_chosen(word):
         return True
+    if in_shell and sign == "=" and name.isupper() and len(word) >= 6:
+        is_constant = re.fullmatch(r"[A-Z]++(?:_[A-Z]++)++", word) and test_for(word)
+        return not (is_constant or (re.match(_LOOKED_UP, word) and is_code(word, line)))
     if is_code(word, line) and not (
         in_shell and re.fullmatch(r"(?!(?:self|os|process|settings|config|var)\.)[\w.!?]++", word)
     ):

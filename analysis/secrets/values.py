@@ -13,13 +13,14 @@ JUDGED = 256
 
 _PLACEHOLDER = r"""(?x)
     (?: \$\{ [A-Za-z_][\w.]*+ (?: :[-?+=][^}]*+ )? \} | \$\d | \$\{\d\} | \{\d?\} | %[sdrv] | %\(\w++\)s
-      | \$(?:env:)? (?: [A-Z][A-Z_]*+\d? | [a-z][a-z_]*+\d? )
+      | \$(?:env:)? (?: [A-Z][A-Z_]*+\d? | [a-z][a-z_]*+ )
       | (?P<same>.)(?P=same)*+
       | (?i: true|false|none|null|nil|undefined|str|string|bool|bytes|text|any|required|optional )
       | (?i: (?:my)?password|passwd|pass|pwd|secret|token )
     ) [,;.:)\]}]{0,3}+ $
   | \$?\{\{\ | \{\{\.?[A-Za-z][\w.]*+\}\} | \$\([a-z]{2,}+(?:\ |$|\)$) | <%= | [|>][+-]?$ | !(?:vault|Ref|Sub|secret)\b
-  | [a-z][a-z0-9+]{1,15}+:// | (?i:your)[\w -] | /(?:bin|etc|home|mnt|opt|run|srv|tmp|usr|var|Users)/
+  | [a-z][a-z0-9+]{1,15}+:// | /(?:bin|etc|home|mnt|opt|run|srv|tmp|usr|var|Users)/
+  | (?i: your (?: [a-z_\ -]++ (?![!@\#$%^&*]*+\d) | .*? (?:key|token|secret|password) ) )
   | [\w\ <:-]*? (?: \.\.\. | … | \*\*\* | (?i:xxxx) ) [\w\ .*>,)-]*+ $
   | (?: %[sd] [\w\ ,:.-]?+ ){2,}+ $ | \$\{["'] | <[a-z]++>[:{<]
   | \(? (?: \.[*+]\??\)?$ | \\[wSd][*+] | \[\^[^\]]{1,8}\] | \(\?[=!:P] | /\^[A-Za-z]{3} )   # a pattern
@@ -43,7 +44,14 @@ _REFERENCE = r"""(?x)
 _WORDS = r"""(?x)
     [(\[<|*_`'"$@:-]{0,3}+ [A-Za-z\d]++ (?: (?:__|::|[-_./:|'\ ]) [A-Za-z\d]++ )*+ [)\]>|*_`'",;.:!?]{0,4}+ $
 """
-_NAME = r"[A-Za-z_$][\w$]*+"
+# What people make of a word, digits and symbols. Code has dots and brackets inside, or is a numbered variable.
+_CHOSEN = r"""(?x)
+    (?=.{6}) (?=.*\d)
+    (?! [$%@] [A-Z][A-Z_]*+ (?:\d\d?[A-Z_]*+)?+ \W*+$ | \$ .* (?i:pass|pw|secret|token|key)
+      | \W*+ (?=[a-z_]) (?: \w* (?i:pass|pw|secret|token|key) [A-Za-z_]*+ \d | [a-z\d]*+ (?:_[a-z]++\d?)++ ) \W*+$ )
+    [!@\#$%^&*()?+=~_-]{0,2}+ \d*+ [!@\#$%^&*()?+=~_-]?+ [A-Za-z] [\w!@\#$%^&*)?+=~-]*+ [(,;.]?$
+"""
+_NAME = r"[A-Za-z_$]\w*+"
 _CODE = rf"""(?x)
     (?: [&*!(\[{{@-] | \*\* | !! | !\( | \(\( | \[\( | \{{\*\* )?
     (?P<names> {_NAME} (?: (?: [?!]?\. | -> | :: ) \#? {_NAME} )*+ )
@@ -85,7 +93,12 @@ def is_placeholder(value: str) -> bool:
         return True
     if "{" in value and any(_reads("".join(names)) for names in re.findall(_INSERTED, value)):
         return True
-    return bool(re.match(_REFERENCE, value)) and (len(value) < 8 or _reads(value))
+    return bool(re.match(_REFERENCE, value)) and (len(value) < 8 or _reads(value)) and not is_chosen(value)
+
+
+def is_chosen(value: str) -> bool:
+    """Say whether this is written as people write passwords, such as `@Tiger2031` and `Tig3r$`."""
+    return bool(re.match(_CHOSEN, value[:JUDGED]))
 
 
 def is_words(value: str) -> bool:
