@@ -7,12 +7,13 @@ from functools import cache
 from continuity.analysis.secrets.headers import cookies
 from continuity.analysis.secrets.quoting import Span, line_after, line_before, value_at
 from continuity.analysis.secrets.rule import Rule
-from continuity.analysis.secrets.values import is_password, is_token, is_words
+from continuity.analysis.secrets.values import is_like_password, is_password, is_token, is_words
 
 # A program, and its options that take a password. A space at the end says that the password may be the next word.
 _OPTIONS = {
     r"mysql\w*|mariadb[\w-]*|7z[az]?|(?:un)?rar": ("-p",),
-    r"sshpass|mongo\w*|cqlsh|login|mssql-scripter|rdesktop|nxc|crackmapexec|evil-winrm": ("-p ",),
+    r"sshpass|mongo\w*|cqlsh|mssql-scripter|rdesktop|nxc|crackmapexec|evil-winrm": ("-p ",),
+    r"login": ("-p ",),
     r"sqlcmd|osql|bcp|isql|tsql|mssql-cli|ipmitool|mosquitto_[ps]ub|zip|unzip": ("-P ",),
     r"(?:redis|valkey|keydb)-(?:cli|benchmark)": ("-a ",),
     r"ldap[a-z]+|add-generic-password|add-internet-password": ("-w ",),
@@ -27,6 +28,7 @@ _OPTIONS = {
 }
 # Where the argument is a user, one of these, and the password.
 _USER_SEPARATORS = {"curl": ":", "http": ":", "https": ":", "xh": ":", "smbclient": "%", "rpcclient": "%", "lftp": ","}
+_HAS_LOGIN = r"\b(?:docker|podman|buildah|skopeo|nerdctl|oras|crane|registry|az|oc|cf|fly|ibmcloud)\W{1,4}login\b"
 _GAP = r"""(?:[ \t]{1,16}+(?:\\\n[ \t]{0,16}+)?|\\{0,7}+["'],\s{0,40}+(?=\\*+["']))"""
 _OPTION = rf"""(?x)
     (?P<option> - (?<=[\s"']-) (?: -user | -proxy-user | -auth | [sfkl]{{1,4}}u(?=\ )
@@ -35,6 +37,8 @@ _OPTION = rf"""(?x)
 """
 _WORD = r"""(?:'[^'\n]{0,200}+'|"[^"\n]{0,200}+"|[^\s|;&"]{1,200}+)"""
 _FLAGS = r"(?:\ -[a-z]{1,8}+(?:\ \d{1,2}(?=\ ))?){0,4}+"
+# After a call's opening bracket: the user, and the comma before the password.
+_USER_ARGUMENT = r"""\(\s{0,40}+(?:\\*+["'][^"'\n]{1,80}+["']|[\w.]{1,40}+),\s{0,40}+(?=\\*+["'])"""
 _HTPASSWD = rf"""(?x)
     htpasswd (?=[^\n]{{0,24}}\ -[a-z]{{0,6}}b)
     (?: (?=[^\n]{{0,24}}\ -[a-z]{{0,6}}n) {_FLAGS} | {_FLAGS} \ {_WORD} )  # with -n there is no file
@@ -77,10 +81,12 @@ def _programs_with(option: str) -> re.Pattern[str] | None:
 def _program(before: str) -> tuple[str, tuple[str, ...]]:
     """The last known program of the command that is being written at the end of this text."""
     command = re.split(r"(?<![\\,])\n|\s(?:\|\|?|&&)\s|;\s", before)[-1]
-    names = r"""(?:^|(?<=[\s"'`/(=]))(?<!--name\ )(?<!-[hudU]\ )[a-z7][\w-]*+(?=(?:\.exe)?[\s"'\\])"""
+    names = (
+        r"""(?:^|(?<=[\s"'`(=])|(?<=bin/)|(?<=\./))(?<!--name\ )(?<!-[fhudU]\ )[a-z7][\w-]*+(?=(?:\.exe)?[\s"'\\])"""
+    )
     for name in reversed(re.findall(names, command)):
         if found := re.fullmatch("|".join(f"({program})" for program in _OPTIONS), name):
-            if name == "login" and not re.search(r"\w\W{1,4}login\b", command):  # `docker login`, and not `login`
+            if name == "login" and not re.search(_HAS_LOGIN, command):
                 break
             return name, list(_OPTIONS.values())[(found.lastindex or 0) - 1]
     return "", ()
@@ -91,6 +97,23 @@ def _next_word(text: str, lead: re.Match[str], limit: int) -> Iterator[Span]:
     word, rest = text[start:end], line_after(text, end, limit)
     in_prose = not quoted and is_words(word) and word.isalpha() and re.match(r" [a-z]++\b(?!\.\w)", rest)
     if is_password(word) and not in_prose:
+        yield start, end
+
+
+def _if_like_password(text: str, lead: re.Match[str], limit: int) -> Iterator[Span]:
+    start, end, _ = value_at(text, lead.end(), min(limit, lead.end() + 1024))
+    if is_like_password(text[start:end]) and not re.match(
+        r"--?[a-z]{3}[a-z-]*+(?:=|$)|/[a-z]{3}|[a-z]{4,}+=[a-z]", text[start:end]
+    ):
+        yield start, end
+
+
+def _before_host(text: str, lead: re.Match[str], limit: int) -> Iterator[Span]:
+    """Oracle writes `user/password@database`."""
+    start, end, quoted = value_at(text, lead.end(), min(limit, lead.end() + 1024))
+    if not quoted and (host := re.search(r"""@[\w/(][^@]*+$""", text[start:end])):
+        end = start + host.start()
+    if is_password(text[start:end]):
         yield start, end
 
 
@@ -118,5 +141,17 @@ RULES = [
     Rule("pass", r"mysqladmin\ [^\n]{0,120}?\ ?password\ ", _next_word),
     Rule("rabbitmqctl", rf"rabbitmqctl\ (?:add_user|change_password)\ {_WORD}\ ", _next_word),
     Rule("identified ", r"""identified\ (?:with\ \w{1,40}+\ )?by\ (?:password\ )?(?=\\*+["']|\S{1,64};)""", _in_sql),
+    Rule("pass", r"password\ for\ \S{1,80}+\ ?=\ ?(?:password\()?(?=')", _next_word),
+    Rule("auth", rf"auth(?:\ ?=\ ?|(?<=basicauth)|(?<=basic_auth)|(?<=digestauth)){_USER_ARGUMENT}", _next_word),
+    Rule("cred", rf"credentials?{_USER_ARGUMENT}", _if_like_password),
+    Rule("login", rf"login{_USER_ARGUMENT}|login\ (?<=vault\ login\ )(?:token=)?(?=\S)", _if_like_password),
+    Rule(
+        "redis-cli", r"redis-cli(?:\ -\w\ \S{1,80}+){0,4}+\ auth\ (?:[a-z]{1,32}+\ (?=[^\s|&;#>]|\S{6}))?", _next_word
+    ),
+    Rule("net user ", rf"net\ user\ (?<!\wnet\ user\ ){_WORD}\ (?=\S)", _if_like_password),
+    Rule("convertto-securestring ", r"""convertto-securestring(?:\ -[a-z]{1,12}+){0,3}+\ (?=\\*+["'])""", _next_word),
+    Rule("secret", rf"secret\ set\ \w{{1,80}}+(?:\ {_WORD}){{0,6}}?\ (?:--body[ =]|-b\ ?)", _next_word),  # gh
+    Rule("sqlplus ", r"""sqlplus(?:\ -[a-z]{1,8}+){0,4}+\ ["']?\w{1,64}+/(?=\S)""", _before_host),
+    Rule("jdbc:oracle:", r"jdbc:oracle:\w{1,8}+:\w{1,64}+/(?=\S)", _before_host),
     Rule(":5432:", r":5432:[\w*-]{1,64}+:[\w*.@-]{1,64}+:(?=\S)", _next_word),  # .pgpass
 ]

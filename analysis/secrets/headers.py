@@ -12,7 +12,7 @@ _SIGN = r"""(?x:
     (?: [ \t]{0,16}+ (?: => | [:=] | ,(?=\ ?\\*+["']) ) [ \t]{0,16}+ \[? | \  )
     (?: [bf]? \\{0,7}+ ["'`] (?![,:\]}]) )?
 )"""
-_SCHEME = r"(?:(?P<scheme>[a-z][a-z\d_-]{1,31}+)\ {1,4}+(?=[^\s-]|-\S{8}))?"
+_SCHEME = r"(?:(?P<scheme>[a-z][a-z\d_-]{1,31}+)\ {1,4}+(?=[^\s-]|-(?!-[a-z]{4})\S{8}))?"
 _PARAMETER = r"""(?x)
     (?P<name>[\w.$%-]{1,64}+) =
     (?: \\?"(?P<quoted>[^"\\\n]*+)\\?" | (?P<bare>(?:[^\s"'`\\,;]|;(?=[a-z][a-z\d-]*+[;,]))*+) ) (?:[,;&]\ ?|\ )?
@@ -38,6 +38,7 @@ def _authorization(text: str, lead: re.Match[str], limit: int) -> Iterator[Span]
             "basic",
         )
         is_secret = is_random(credential) and len(credential) >= 20 if in_prose else is_token(credential)
+        is_secret &= bool(lead["scheme"]) or is_random(credential)
         if lead["scheme"] == "basic" and re.fullmatch(r"(?:[A-Za-z\d+/]{4})*+(?:\w\w==|\w{3}=)?", credential):
             is_secret |= not credential[1:].islower() and not is_placeholder(credential)
         if is_secret and not is_placeholder(found[0]) and not is_code(credential, line_after(text, start, limit)):
@@ -71,7 +72,7 @@ def _parameters(text: str, start: int, limit: int) -> Iterator[tuple[str, Span]]
 
 RULES = [
     Rule("auth", "authorization" + _SIGN + _SCHEME, _authorization),
-    Rule("bearer ", r"bearer (?P<secret>[\w.~+/-]{16,}+=*+)", _bearer),
+    Rule("bearer ", r"""bearer (?:\\*+["'] ?[+.] ?\\*+["'])?(?P<secret>[\w.~+/-]{16,}+=*+)""", _bearer),
     Rule(
         "cookie",
         "cookies?" + _SIGN + r"(?=[\w.$%-]{1,64}+=)",

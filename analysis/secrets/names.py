@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from continuity.analysis.secrets.values import JUDGED, is_password, is_random, is_token
+from continuity.analysis.secrets.values import JUDGED, is_like_password, is_password, is_random, is_token
 
 Test = Callable[[str], bool]
 
@@ -12,11 +12,21 @@ Test = Callable[[str], bool]
 SWITCH = r"--?(?:no|ask|prompt|with|use|show|reset|skip)-"
 
 # Each reads one lower-cased word of a name.
-_PASSWORD = r".*(?:password|passwd|passphrase)|(?:db|pg|ssh|store|key|require|smtp|admin|root|user|bind)(?:pass|pwd?)"
-_TOKEN = r".*(?:secret|token)|(?:api|access|secret|private|priv|account|auth|master|app|license)key|psk|masterauth"
+_PASSWORD = (
+    r".*(?:passwor[dt]|passwd|passphrase)|(?:db|pg|ssh|store|key|require|smtp|admin|root|user|bind)(?:pass|pwd?)"
+)
+_TOKEN = r".*(?:secret|token)|(?:api|access|secret|private|priv|account|auth|master|app|license)key|masterauth"
 _SECRET_KEY = (
     r"api|access|secret|private|priv|account|signing|encryption|master|auth|app|application|client|service|license"
     r"|licence|subscription|shared|preshared|hmac|jwt|aes|admin|deploy|webhook|db|database|tls|ssl|consumer|role"
+)
+# Services whose keys have no prefix, so that gitleaks too knows them only by name.
+_VENDOR = (
+    r"adafruit|adobe|airtable|algolia|asana|atlassian|azure|beamer|bitbucket|bittrex|cloudflare|codecov|cohere|coinbase"
+    r"|confluent|contentful|datadog|discord|dropbox|etsy|facebook|fastly|finicity|finnhub|flickr|freshbooks|gitter"
+    r"|gocardless|heroku|hubspot|intercom|jfrog|kraken|kucoin|launchdarkly|linkedin|looker|mailchimp|mailgun|mapbox"
+    r"|mattermost|messagebird|netlify|newrelic|relic|nytimes|okta|openai|plaid|rapidapi|sendbird|sendgrid|sentry|snyk"
+    r"|squarespace|stripe|sumo|travis|twilio|twitch|twitter|typeform|yandex|zendesk"
 )
 _OTHER_KEY = (
     r"public|pub|publishable|primary|foreign|cache|sort|partition|hash|row|object|storage|idempotency|host|site|gpg"
@@ -31,6 +41,7 @@ _OTHER_PASS = (
 _WHICH = (
     r"\d+|prod|production|dev|development|test|testing|stage|staging|qa|uat|local|live|old|new|prev|previous|backup"
     r"|ro|rw|readonly|admin|root|primary|secondary|replica|value|plain|plaintext|raw|base|b|v|confirm|confirmation"
+    r"|salt"
 )
 # After the telling word: something about the secret, and not the secret.
 _ABOUT = (
@@ -38,7 +49,8 @@ _ABOUT = (
     r"|format|field|label|prompt|hint|help|message|msg|error|policy|pattern|regex|re|rule|hash|hasher|digest|sha"
     r"|fingerprint|checksum|algorithm|alg|method|mode|header|prefix|suffix|expiry|expire|expiration|ttl|timeout|at"
     r"|time|date|age|version|enabled|required|provider|class|command|cmd|helper|stdin|char|index|usage|budget|address"
-    r"|host|domain|user|username|email|scope|issuer|audience|public|pub|source|location|template|selector|encoding)s?"
+    r"|host|domain|user|username|email|scope|issuer|audience|public|pub|source|location|template|selector|encoding"
+    r"|hashing|encryption|cipher|scheme)s?"
 )
 
 
@@ -56,24 +68,30 @@ def test_for(name: str) -> Test | None:
         if all(re.fullmatch(_WHICH, word) for word in suffix):
             return test
         # Any other ending may well name something else, as in `token.content`, `pass_fds` and `auth_test.go`.
-        if name.isupper():
-            return is_token if test is is_password else is_random
-        if words[index] in name.lower().rpartition(".")[2]:
-            return is_random if words[index].endswith(("password", "passwd", "secret")) else _is_opaque
-        return None
+        if words[index] in ("auth", "pat") or words[index] not in name.lower().rpartition(".")[2]:
+            return None
+        if words[index].endswith(("password", "passwd", "passphrase")) or (name.isupper() and test is is_password):
+            return is_like_password
+        return is_random if name.isupper() or words[index].endswith("secret") else _is_opaque
     return None
 
 
 def _test_for_word(word: str, before: str, in_capitals: bool) -> Test | None:
     if re.fullmatch(_PASSWORD, word):
-        return is_password
+        return None if word == "nopasswd" else is_password
     if word in ("pass", "pwd", "pw"):
-        return None if re.fullmatch(_OTHER_PASS, before) else is_password if before else is_random
+        return None if re.fullmatch(_OTHER_PASS, before) else is_password if before else is_like_password
+    if word == "psk" or (word == "auth" and before and in_capitals):
+        return is_like_password
     if re.fullmatch(_TOKEN, word):
         is_other = word.endswith("token") and re.fullmatch(_OTHER_TOKEN, word.removesuffix("token") or before)
         return None if is_other else is_token
     if word in ("key", "keys") and before and not re.fullmatch(_OTHER_KEY, before):
-        return is_token if re.fullmatch(_SECRET_KEY, before) else is_random if in_capitals else _is_long_key
+        if re.fullmatch(_SECRET_KEY, before):
+            return is_token
+        return is_random if in_capitals or re.fullmatch(_VENDOR, before) else _is_long_key
+    if word == "pat" and before:  # a personal access token, or a pattern
+        return _is_opaque
     if word in ("credential", "credentials", "creds", "auth", "secrets", "passwords"):
         return is_token if in_capitals and word != "auth" else _is_opaque
     return None

@@ -1,6 +1,9 @@
 """Runs every rule over a text."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import accumulate
 
 from continuity.analysis.secrets import arguments, assignments, headers, urls
 from continuity.analysis.secrets.key_blocks import key_blocks
@@ -11,9 +14,24 @@ _RULES = [*assignments.RULES, *arguments.RULES, *headers.RULES, *urls.RULES]
 _HINTS = {rule.hint: [other for other in _RULES if other.hint == rule.hint] for rule in _RULES}
 # JSON in a string of JSON, and so on.
 _DEEPEST = 4
+_COLOUR = r"((?:\x1b|\\{1,4}+u001[bB])\[[\d;]{0,32}+[mK])"
 
 
 def find_secrets(text: str) -> list[Span]:
+    """A terminal's colour codes can stand anywhere, so the text is searched as it would be shown."""
+    if "\x1b" not in text and ("\\" not in text or "\\u001" not in text):
+        return _in_plain(text)
+    parts = re.split(_COLOUR, text)
+    ends = list(accumulate(map(len, parts[::2])))
+    hidden = list(accumulate(map(len, parts[1::2]), initial=0))
+    return [
+        (start + hidden[bisect_right(ends, start)], end + hidden[bisect_right(ends, end - 1)])
+        for start, end in _in_plain("".join(parts[::2]))
+        if start < end
+    ]
+
+
+def _in_plain(text: str) -> list[Span]:
     # Other scripts become "?", since lower() can change their length and spans must fit the original.
     narrow = text.encode("ascii", "replace")
     return [*provider_keys(text, narrow), *key_blocks(text), *_by_rules(text, narrow, 0)]

@@ -12,6 +12,7 @@ from continuity.analysis.secrets.values import REDACTED, is_password, is_token
 
 # What may stand before a password in its word: an option, a user or a name.
 _BEFORE_PASSWORD = r"(?:-\w|--[\w-]++=)?(?:[\w.@-]*+[:%,]|[\w.-]++=)?"
+_VALUES = "value", "Value", "ParameterValue"
 
 
 def scrub_tool_input(value: Any, *, limit: int | None = None) -> Any:
@@ -36,11 +37,11 @@ def _scrub(value: Any, name: str, program: str, limit: int | None) -> Any:
     if isinstance(value, dict):
         # Some fields are explained by a neighbour: {"name": …, "value": …} and {"command": …, "args": […]}.
         label, program = (
-            _first_text(value, "name", "Name", "key", "Key"),
+            _first_text(value, "name", "Name", "key", "Key", "ParameterKey"),
             _first_text(value, "command", "cmd", "program"),
         )
         return {
-            _scrub(key, "", "", limit): _scrub(item, label if key in ("value", "Value") else str(key), program, limit)
+            _scrub(key, "", "", limit): _scrub(item, label if key in _VALUES else str(key), program, limit)
             for key, item in value.items()
         }
     if isinstance(value, list | tuple):

@@ -35,7 +35,11 @@ def _password(text: str, lead: re.Match[str], limit: int) -> Iterator[Span]:
 def _is_port(user: str, password: str) -> bool:
     is_host = user == "localhost" or ("." in user and "@" not in user)
     path = password.lstrip("0123456789")
-    return is_host or is_words(path[1:]) or bool(re.fullmatch(r"[/?#,][a-z\d/_.?=&,-]*+|\$?[{A-Z].*", path))
+    return (
+        is_host
+        or (path[0] in "/?#," and is_words(path[1:]))
+        or bool(re.fullmatch(r"[/?#,][a-z\d/_.?=&,-]*+|\$?[{A-Z].*", path))
+    )
 
 
 def _token(text: str, lead: re.Match[str], limit: int) -> Iterator[Span]:
