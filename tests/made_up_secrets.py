@@ -192,6 +192,8 @@ SHAPES = {
         "<password>§</password>",
         '<db user="ann" password="§"/>',
         '<add key="DbPassword" value="§" />',
+        '<entry key="mail.password">§</entry>',
+        "<password>\n    §\n</password>",
         spelled=html.escape,
     ),
     "connection string": shape(
@@ -231,6 +233,28 @@ SHAPES = {
     "named token": shape(
         "API_KEY_2=§", "GITHUB_TOKEN_RO=§", "STRIPE_KEY=§", "CLOUD_CREDENTIALS=§", "_auth=§", '"auth": "§"', value=token
     ),
+    "vendor's key": shape('okta_key = "§"', "zendesk_key: §", "twitchKey: '§',", "AZURE_DEVOPS_PAT=§", value=token),
+    "keyword forms of code": shape(
+        'if (given.password == "§") {',
+        'assert pwd_of(ann).password != "§"',
+        'static char db_password[64] = "§";',
+        '#define WIFI_PASSWORD "§"',
+        '    keyPassword "§"',
+        'db_password <- "§"',
+        'const p = env.SMTP_PASSWORD ?? "§";',
+        'get(url, auth=("bob", "§"))',
+        'new NetworkCredential(user, "§")',
+        'imap.login("bob", "§")',
+        spelled=in_json,
+    ),
+    "value apart from its name": shape(
+        '{\n  "password":\n    "§"\n}',
+        'DB_PASSWORD = (\n    "§"\n)',
+        '[{"ParameterKey": "MasterPassword", "ParameterValue": "§"}]',
+        'variable "admin_password" {\n  type    = string\n  default = "§"\n}',
+        spelled=in_json,
+    ),
+    "in colour": shape("\x1b[1;31mSMTP_PASSWORD\x1b[0m\x1b[K=§\n", "\x1b[36mpassword\x1b[0m: \x1b[32m§\x1b[0m\n"),
     "URL, base64": shape("postgres://app:§@db/shop", "amqp://app:§@mq.example.test:5672", value=base64_text),
     "URL, symbols": shape("postgres://app:§@db:5432/shop", "smtp://me@example.test:§@mail:587", "redis://:§@cache"),
     "URL, digits first": shape(
@@ -251,6 +275,11 @@ SHAPES = {
         "Authorization: AWS4-HMAC-SHA256 Credential=a/b, SignedHeaders=host;x-amz-date, Signature=§",
         value=token,
     ),
+    "header set in code": shape(
+        'h.Add("X-Auth-Token", "§")',
+        'headers["Authorization"] = "Bearer " + "§"',
+        value=lambda chance: drawn(chance, URL_SAFE, 20, 64),
+    ),
     "cookie": shape(
         "Cookie: theme=dark; sessionid=§", "Set-Cookie: sid=§; Path=/; HttpOnly", "curl -b 'app=§' host", value=token
     ),
@@ -261,6 +290,17 @@ SHAPES = {
         "sshpass -p '§' ssh host",
         "tool --password '§'",
         spelled=in_single_quotes,
+    ),
+    "command's argument, by its place": shape(
+        "sqlplus -s hr/§@prod",
+        "jdbc:oracle:thin:hr/§@//db:1521/prod",
+        "redis-cli -h cache AUTH §",
+        "net user ann § /add",
+        "vault login §",
+        "gh secret set MAIL -R a/b --body §",
+        "git config --global sendemail.smtpPass §",
+        "$p = ConvertTo-SecureString '§' -AsPlainText",
+        value=lambda chance: chance.choice([chosen_password(chance), drawn(chance, ALNUM + "!#$%*_", 12, 32)]),
     ),
     "list of words, as text": shape(
         '["mysql", "--password", "§"]', '["mysql", "-p§"]', '["redis-cli","-a","§"]', spelled=in_json

@@ -123,9 +123,11 @@ def _in_sql(text: str, lead: re.Match[str], limit: int) -> Iterator[Span]:
 
 
 def _piped(text: str, lead: re.Match[str], limit: int) -> Iterator[Span]:
-    before = line_before(text, lead.start())
+    line = line_before(text, lead.start() + 1)
+    before = line.rpartition("|")[0]
     if echo := re.search(r"\b(?:echo(?: -n)?|printf(?: '?%s'?)?) (?=\S)(?!.*\b(?:echo|printf) )", before):
-        start, end, _ = value_at(text, lead.start() - len(before) + echo.end(), lead.start())
+        line_start = lead.start() + 1 - len(line)
+        start, end, _ = value_at(text, line_start + echo.end(), line_start + len(before))
         if "chpasswd" in lead[0]:
             start = text.find(":", start, end) + 1 or end
         if is_password(text[start:end]):
@@ -136,22 +138,19 @@ RULES = [
     Rule("-", _OPTION, _option),
     Rule("pass", r"""pass:(?<=[\s"'=]pass:)(?=[^\s\\]|\\\S\S)(?!["'](?:\s|[,)]))""", _next_word),  # openssl
     Rule("pass", _HTPASSWD, _next_word),
-    Rule("pass", r"\|\ ?(?:sudo\ )?(?:chpasswd|[^|\n]{1,200}?--password-stdin)", _piped),
-    Rule("|", r"\| ?sudo -s ", _piped),
+    Rule("pass", "password-stdin", _piped),
+    Rule("|", r"\| ?(?:sudo -s |(?:sudo )?chpasswd)", _piped),
     Rule("pass", r"mysqladmin\ [^\n]{0,120}?\ ?password\ ", _next_word),
     Rule("rabbitmqctl", rf"rabbitmqctl\ (?:add_user|change_password)\ {_WORD}\ ", _next_word),
-    Rule("identified ", r"""identified\ (?:with\ \w{1,40}+\ )?by\ (?:password\ )?(?=\\*+["']|\S{1,64};)""", _in_sql),
-    Rule("pass", r"password\ for\ \S{1,80}+\ ?=\ ?(?:password\()?(?=')", _next_word),
+    Rule("identified", r"""identified\ (?:with\ \w{1,40}+\ )?by\ (?:password\ )?(?=\\*+["']|\S{1,64};)""", _in_sql),
     Rule("auth", rf"auth(?:\ ?=\ ?|(?<=basicauth)|(?<=basic_auth)|(?<=digestauth)){_USER_ARGUMENT}", _next_word),
     Rule("cred", rf"credentials?{_USER_ARGUMENT}", _if_like_password),
     Rule("login", rf"login{_USER_ARGUMENT}|login\ (?<=vault\ login\ )(?:token=)?(?=\S)", _if_like_password),
-    Rule(
-        "redis-cli", r"redis-cli(?:\ -\w\ \S{1,80}+){0,4}+\ auth\ (?:[a-z]{1,32}+\ (?=[^\s|&;#>]|\S{6}))?", _next_word
-    ),
-    Rule("net user ", rf"net\ user\ (?<!\wnet\ user\ ){_WORD}\ (?=\S)", _if_like_password),
-    Rule("convertto-securestring ", r"""convertto-securestring(?:\ -[a-z]{1,12}+){0,3}+\ (?=\\*+["'])""", _next_word),
+    Rule("auth", r"redis-cli(?:\ -\w\ \S{1,80}+){0,4}+\ auth\ (?:[a-z]{1,32}+\ (?=[^\s|&;#>]|\S{6}))?", _next_word),
+    Rule("net user", rf"net\ user\ (?<!\wnet\ user\ ){_WORD}\ (?=\S)", _if_like_password),
+    Rule("convertto-securestring", r"""convertto-securestring(?:\ -[a-z]{1,12}+){0,3}+\ (?=\\*+["'])""", _next_word),
     Rule("secret", rf"secret\ set\ \w{{1,80}}+(?:\ {_WORD}){{0,6}}?\ (?:--body[ =]|-b\ ?)", _next_word),  # gh
-    Rule("sqlplus ", r"""sqlplus(?:\ -[a-z]{1,8}+){0,4}+\ ["']?\w{1,64}+/(?=\S)""", _before_host),
-    Rule("jdbc:oracle:", r"jdbc:oracle:\w{1,8}+:\w{1,64}+/(?=\S)", _before_host),
+    Rule("sqlplus", r"""sqlplus(?:\ -[a-z]{1,8}+){0,4}+\ ["']?\w{1,64}+/(?=\S)""", _before_host),
+    Rule("@", r"jdbc:oracle:\w{1,8}+:\w{1,64}+/(?=\S)", _before_host),
     Rule(":5432:", r":5432:[\w*-]{1,64}+:[\w*.@-]{1,64}+:(?=\S)", _next_word),  # .pgpass
 ]

@@ -25,7 +25,8 @@ _SIGN = rf"""(?x: [a-z0-9_.-]{{0,40}}+ (?P<name_end>) (?:
   | {_QUOTE}? (?P<compact_pair> , ) (?: {_QUOTE} (?:parameter)?value {_QUOTE} : | parametervalue= )
   | "\ \{{ [^{{}}]{{0,200}}? \s default \ ++=\ (?=")                            # a variable of Terraform
   | {_QUOTE}? (?P<below> : | \ ?= (?:\ [(\\])? ) \r?\n [ \t]{{1,40}}+ (?= ["'] | \S{{6,200}}+ (?<![:,]) \r?(?:\n|\Z) )
-  | (?: {_QUOTE} [\])] )? \ ? (?P<operator> [=!]==? | <- | \|\| | \?\? | (?<=\ )or ) \ ? (?=@?\\*+["'][^"'])
+  | (?: {_QUOTE} [\])] )? \ ? (?P<operator> [=!]==? | <- | for\ '\S{{1,80}}+\ = | \|\| | \?\? | (?<=\ )or )
+        \ ? (?=@?\\*+["'][^"'])
   | : \ (?P<block> [|>] ) -? \r? (?:\n|\\n) \ {{1,40}}+
   | (?: {_QUOTE} | \*\* | \[\d{{0,4}}+ )? \]? (?: :\ ?&?(?:str|string) (?=\ =\ ["']) )?
         (?P<sign> [ \t]{{0,32}}+ (?: := | => | \?= | = | :\*\* | : ) (?: [ \t]{{1,32}}+ | (?=["']) )
@@ -195,7 +196,14 @@ def _is_literal(text: str, lead: re.Match[str], name: str, before: str, value: V
         return False
     if re.search(r"\d", word) or is_random(word):
         return (len(word) >= 6 or in_shell) and not (sign == " = " and "_" in word)
-    # A plain word is a password in a shell or a settings file, and is a variable or prose anywhere else.
+    return _is_plain_password(text, lead, name, before, value, rest, in_shell)
+
+
+def _is_plain_password(
+    text: str, lead: re.Match[str], name: str, before: str, value: Value, rest: str, in_shell: bool
+) -> bool:
+    """A plain word is a password in a shell or a settings file, and is a variable or prose anywhere else."""
+    word, sign = text[value.start : value.end], lead["sign"] or ""
     if re.search(r"(?i)pass|secret|pwd|[).:]$", word):
         return False
     if lead["space"] and name.startswith("-"):
@@ -227,6 +235,16 @@ def _in_brackets(before: str) -> bool:
     return before.count("(") > before.count(")") and bool(re.search(r"\S\(", before))
 
 
-_HINTS = "pass", "pw", "secret", "token", "key", "cred", "auth", "psk"
-RULES = [Rule(hint, _LEAD, _read, opening=hint + _MAY_BE_ASSIGNED) for hint in _HINTS]
-RULES += [Rule("_pat", _LEAD, _read, opening="_pat(?![a-z])")]
+# Each hint, and what makes it another word.
+_HINTS = {
+    "pass": "e[ds]|ing",
+    "pw": "sh",
+    "secret": "ar",
+    "token": "s(?![a-z])|iz",
+    "key": "word|board",
+    "cred": "i",
+    "auth": "or|en",
+    "psk": "ip",
+    "_pat": "[a-z]",
+}
+RULES = [Rule(hint, _LEAD, _read, opening=f"{hint}(?!{other}){_MAY_BE_ASSIGNED}") for hint, other in _HINTS.items()]

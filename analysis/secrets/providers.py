@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from operator import itemgetter
 
 from continuity.analysis.secrets.quoting import Span
 
@@ -126,7 +127,7 @@ def provider_keys(text: str, narrow: bytes) -> Iterator[Span]:
     if not (long_words := _long_words(narrow)):
         return
     keys, sample = _keys_by_start(), long_words.decode()
-    for start in keys.keys() & {word[:3] for word in long_words.translate(_APART).split()}:
+    for start in keys.keys() & map(itemgetter(slice(3)), long_words.translate(_APART).split()):
         for prefix, pattern in keys[start]:
             if prefix in sample and re.search(pattern, sample):
                 yield from (key.span() for key in re.finditer(pattern, text))

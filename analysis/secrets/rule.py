@@ -16,14 +16,13 @@ class Rule(NamedTuple):
     # A short pattern after which the lead begins. So rules can share a long lead, and a hook compiles it only once.
     opening: str = ""
 
-    def leads(self, folded: str) -> Iterator[re.Match[str]]:
+    def leads(self, folded: str, part: Span) -> Iterator[re.Match[str]]:
         if not self.opening:
-            return _compiled(self.lead).finditer(folded)
-        return self._leads_after_openings(folded)
+            return _compiled(self.lead).finditer(folded, *part)
+        return self._leads_after_openings(folded, *part)
 
-    def _leads_after_openings(self, folded: str) -> Iterator[re.Match[str]]:
-        position = 0
-        while opening := _compiled(self.opening).search(folded, position):
+    def _leads_after_openings(self, folded: str, position: int, end: int) -> Iterator[re.Match[str]]:
+        while opening := _compiled(self.opening).search(folded, position, end):
             position = opening.end()
             if lead := _compiled(self.lead).match(folded, position):
                 yield lead

@@ -9,19 +9,23 @@ from continuity.analysis.secrets import arguments, assignments, headers, urls
 from continuity.analysis.secrets.key_blocks import key_blocks
 from continuity.analysis.secrets.providers import provider_keys
 from continuity.analysis.secrets.quoting import Span, Strings, unescaped
+from continuity.analysis.secrets.rule import Rule
 
 _RULES = [*assignments.RULES, *arguments.RULES, *headers.RULES, *urls.RULES]
 _HINTS = {rule.hint: [other for other in _RULES if other.hint == rule.hint] for rule in _RULES}
 # JSON in a string of JSON, and so on.
 _DEEPEST = 4
-_COLOUR = r"((?:\x1b|\\{1,4}+u001[bB])\[[\d;]{0,32}+[mK])"
+# No lead begins further before its hint, or goes on to a line that begins further after it.
+_REACH = 1024
+_COLOUR = r"(\x1b\[[\d;]{0,32}+[mK])"
+_ESCAPED_COLOUR = r"(\\\\{0,3}+u001b\[[\d;]{0,32}+[mK])"
 
 
 def find_secrets(text: str) -> list[Span]:
     """A terminal's colour codes can stand anywhere, so the text is searched as it would be shown."""
-    if "\x1b" not in text and ("\\" not in text or "\\u001" not in text):
+    if "\x1b" not in text and ("\\" not in text or "\\u001b[" not in text):
         return _in_plain(text)
-    parts = re.split(_COLOUR, text)
+    parts = re.split(_COLOUR if "\x1b" in text else _ESCAPED_COLOUR, text)
     ends = list(accumulate(map(len, parts[::2])))
     hidden = list(accumulate(map(len, parts[1::2]), initial=0))
     return [
@@ -37,14 +41,23 @@ def _in_plain(text: str) -> list[Span]:
     return [*provider_keys(text, narrow), *key_blocks(text), *_by_rules(text, narrow, 0)]
 
 
+def _hinted(folded: str) -> Iterator[tuple[Rule, Span]]:
+    """Each rule whose hint occurs, and the part of the text that is worth its search."""
+    for hint in _HINTS:
+        if (first := folded.find(hint)) >= 0:
+            part = max(0, first - _REACH), folded.find("\n", folded.rfind(hint) + _REACH) + 1 or len(folded)
+            for rule in _HINTS[hint]:
+                yield rule, part
+
+
 def _by_rules(text: str, narrow: bytes, depth: int) -> Iterator[Span]:
     """A secret in a string ends with that string. One with escapes is searched again as what it says."""
     folded = narrow.lower().decode()
     strings = Strings(text)
     escaped: dict[Span, bool] = {}
-    for rule in [rule for hint in _HINTS if hint in folded for rule in _HINTS[hint]]:
+    for rule, part in _hinted(folded):
         done = 0
-        for lead in rule.leads(folded):
+        for lead in rule.leads(folded, part):
             if lead.start() < done:
                 continue
             string = strings.around(lead.end())

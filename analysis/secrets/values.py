@@ -87,7 +87,8 @@ _SURELY_CODE = r"""(?x)
 """
 # Chance can read as words. But it runs on for longer than they do, or has pairs of letters that English lacks.
 _NOISE = r"""(?x)
-    [a-z\d]{16,}+$ | (?=[A-Za-z\d]{12,}+$) (?i: (?> .*? (?: q[^ul\d] | [jvxz][bdfghjkmnqrvwxz] | [bcdfghkmpw][jqxz] ) ){2} )
+    [a-z\d]{16,}+$
+  | (?=[A-Za-z\d]{12,}+$) (?i: (?> .*? (?: q[^ul\d] | [jvxz][bdfghjkmnqrvwxz] | [bcdfghkmpw][jqxz] ) ){2} )
 """
 _BRACKETS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 

@@ -70,6 +70,15 @@ def test_a_generated_text_is_scrubbed_once_and_for_all_and_stays_json(shape):
         "echo 'ann:§' | chpasswd",
         "echo '§' | sudo -S true",
         "CREATE USER ann IDENTIFIED BY §; COMMIT",
+        "SET PASSWORD FOR 'ann'@'%' = '§';",
+        "db:\n  password:\n    §\n  port: 1",
+        "--parameters ParameterKey=AdminPassword,ParameterValue=§ --region x",
+        "redis-cli AUTH ann §",
+        "sqlplus hr/§ as sysdba",
+        "Account(user=ann, password=§)",
+        "MAIL_PASSWORD    §\nPORT    25",
+        '{"out": "\\u001b[31mpassword\\u001b[0m: §\\n"}',
+        '<input name="a" password="§">Sign in</input>',
     ],
 )
 def test_a_password_that_a_person_chose_goes_and_nothing_else(around):
@@ -102,6 +111,19 @@ def test_a_password_that_a_person_chose_goes_and_nothing_else(around):
         "password = re.compile(r'[a-z]+')\npassword: Optional[str] = None",
         "password: {{ vault_password }}\nPASSWORD=$(cat file)",
         "https://example.test:8443/a.git@main http://localhost:3000/users?mail=ann@example.test",
+        '<a href="next.html" accesskey="n">Next</a>, <a href="up.html" accesskey="2">Up</a>',
+        "DEPLOY_KEY=~/.ssh/deploy_2031 SIGNING_KEY=signing-2031.pem AZURE_CREDENTIALS=conf/sp-0042.json",
+        "password_updated: 2031-05-06T07:08:09Z\nPASSWORD_ROUNDS=12000000\nPASSWORD_STORE=pbkdf2-hmac-sha512",
+        "AUTH_ZONE=ap-south-2 AUTH_BUILD=9c1d8e7b3f2a AUTH_CONTAINER=quay.io/shop/auth:4.5",
+        '"basic-auth": "2.1.0-rc.3", "csrf-token": "~1.12.4"\nkeyring-password==3.4.1',
+        "const DRAFT_KEY = 'editor-draft-v3'; QUEUE_KEY=mail:7d6c9f8e",
+        "yarn test login -p 4000 && less /var/log/mysql -pattern",
+        "GUEST_PASSWORD=no\nann ALL=NOPASSWD: ALL",
+        "DB_PASSWORD=getpass()\nDB_PASSWORD=settings.DATABASE\nDB_PASSWORD=$DB_PASS2\nDB_PASSWORD=ROOT_PASSWORD",
+        "connect(password=password2, token=new_token1)\ntoken = sha256(\n    seed\n)",
+        "if not password:\n    continue\nif (typeof password === 'object') {",
+        "void load(const char *path,\n    RSA_PRIVATE_KEY *out2048);",
+        "print('Wrong password ' + name + '!')\nPWD=/build2",
         "DB_PASSWORD=[redacted] password: [forgotten], x://u:[forgotten]@h mysql -p[redacted]",
     ],
 )
@@ -109,10 +131,35 @@ def test_what_only_resembles_a_secret_stays(text):
     assert scrub(text) == text
 
 
-@pytest.mark.parametrize("secret", ["Summer2031!", "$ecret123", "(Winter2031)", "Hello[World]1", "P@ssw0rd"])
+@pytest.mark.parametrize(
+    "secret",
+    [
+        "Summer2031!",
+        "$ecret123",
+        "(Winter2031)",
+        "Hello[World]1",
+        "P@ssw0rd",
+        "Otter$77",
+        "&Otter77",
+        "Otter77]",
+        "$otter7",
+    ],
+)
 @pytest.mark.parametrize("name", ["DB_PASSWORD=", "password: "])
 def test_a_password_goes_though_it_begins_like_code(name, secret):
     assert scrub(name + secret) == name + "[redacted]"
+
+
+@pytest.mark.parametrize("secret", ["TopSecret", "letmepass", "Otter(77)", "Big.Otter", "your-otter-77"])
+def test_after_a_name_in_capitals_only_a_reference_or_a_call_stays(secret):
+    assert scrub(f"MAIL_PASSWORD={secret}\n") == "MAIL_PASSWORD=[redacted]\n"
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_secret_goes_from_the_middle_of_a_long_text(shape):
+    text, _ = SHAPES[shape](random.Random(2))
+    filler = "\n" + "and so on\n" * 300
+    assert scrub(filler + text + filler) == filler + scrub(text + "\n") + filler[1:]
 
 
 def test_a_number_in_json_gives_way_to_a_string():
