@@ -54,6 +54,7 @@ _LOOKED_UP = r"""(?x)
     (?: self|this|os|process|settings|config|env|args|var ) \. | \$ | [(\[{]++ (?:$|["'\\])
   | [\w.:>-]++ [(\[] (?! \d{2,}+[)\]]?$ | [A-Z][a-z]++\d )
 """
+_TYPE = r"(?:\w++\.)?[A-Z]\w*[a-z](?:Key|Token|Secret)(?:Types?)?[,;)]*+"
 _IN_SQL = r"(?i)\b(?:user|role|with|login)\s"
 
 
@@ -147,14 +148,14 @@ def _test_below(sign: str, before: str, first: str, test: Test) -> Test | None:
     """For a value on the next line, where the block of an `if` would be too."""
     if sign == ":" and not re.fullmatch(r"""[\s"'-]*+""", before):
         return None
-    return test if first in "\"'" else _stricter(test)
+    return test if first in "\"'" else _stricter(test) if sign == ":" else None
 
 
 def _stricter(test: Test) -> Test:
     """The test for a place where the name may have nothing to do with what follows."""
-    return (
-        is_like_password if test in (is_password, is_like_password) else lambda value: test(value) and is_random(value)
-    )
+    if test in (is_password, is_like_password):
+        return is_like_password
+    return lambda value: test(value) and is_random(value)
 
 
 def _is_literal(text: str, lead: re.Match[str], name: str, before: str, value: Value, limit: int) -> bool:
@@ -162,7 +163,8 @@ def _is_literal(text: str, lead: re.Match[str], name: str, before: str, value: V
     word, sign = text[value.start : value.end], lead["sign"] or ""
     if value.quoted:
         return not (text[value.end] == "`" and word.endswith((")", "]")) and is_code(word, word))
-    if lead["operator"] or (sign == "= " and re.fullmatch(r"[a-z][A-Za-z]{3,}+=", word)):  # an empty one, and the next
+    is_next_setting = sign == "= " and re.fullmatch(r"[a-z][A-Za-z]{3,}+=", word)
+    if lead["operator"] or is_next_setting:
         return False
     if sign in (":", "=") and _is_minified(name, before, word):
         return False
@@ -171,17 +173,14 @@ def _is_literal(text: str, lead: re.Match[str], name: str, before: str, value: V
     in_call = _in_brackets(before) or (rest or word[-1])[0] == "," == line.rstrip()[-1:]
     in_shell = not in_call and (name.startswith("-") or bool(lead["space"]) or (sign == "=" and name.isupper()))
     in_connection_string = sign == "=" and re.search(r"\w=[^;()]*+;$", before) and "(" not in word[:16]
-    if sign == ": " and re.fullmatch(r"[A-Z]\w*[a-z](?:Key|Token|Secret)(?:Types?)?[,;)]*+", word):  # a type
+    if sign == ": " and re.fullmatch(_TYPE, word):
         return False
     if name == "PASS" and sign != "=" and (word.startswith("Test") or not is_random(word)):  # a test runner
         return False
     if sign.startswith(" is") and not is_like_password(word):
         return False
-    if (
-        lead["block"]
-        or in_connection_string
-        or (is_chosen(word) and not any(a in word and b in rest for a, b in ("()", "[]", "{}")))
-    ):
+    opens_call = any(opener in word and closer in rest for opener, closer in ("()", "[]", "{}"))
+    if lead["block"] or in_connection_string or (is_chosen(word) and not opens_call):
         return True
     if in_shell and sign == "=" and name.isupper() and len(word) >= 6:
         is_constant = re.fullmatch(r"[A-Z]++(?:_[A-Z]++)++", word) and test_for(word)
@@ -194,7 +193,7 @@ def _is_literal(text: str, lead: re.Match[str], name: str, before: str, value: V
         return len(word) >= 6 or (sign == "=" and word.isalnum() and not in_call)
     if in_call or (name.startswith(("self.", "this.")) and "=" in sign):
         return False
-    if re.search(r"\d", word) or is_random(word):
+    if re.search(r"\d", word) or (is_random(word) and "pass" not in word.lower()):
         return (len(word) >= 6 or in_shell) and not (sign == " = " and "_" in word)
     return _is_plain_password(text, lead, name, before, value, rest, in_shell)
 
@@ -216,9 +215,8 @@ def _is_plain_password(
         return True
     if sign == ":" and text[value.end : value.end + 1] == '"':  # "passwd:shell"
         return False
-    if before.isspace() and text.endswith(
-        ",\n", 0, lead.start("name_end") - len(before + name)
-    ):  # the last field of an object
+    line_start = lead.start("name_end") - len(before + name)
+    if before.isspace() and text.endswith(",\n", 0, line_start):  # the last field of an object
         return False
     return in_shell or (not rest.strip() and (sign.rstrip() in (":", "=") or bool(lead["pair"])))
 

@@ -72,7 +72,9 @@ def _parameters(text: str, start: int, limit: int) -> Iterator[tuple[str, Span]]
 
 RULES = [
     Rule("auth", "authorization" + _SIGN + _SCHEME, _authorization),
-    Rule("bearer", r"""bearer (?:\\*+["'] ?[+.] ?\\*+["'])?(?P<secret>[\w.~+/-]{16,}+=*+)""", _bearer),
+    Rule(
+        "bearer", r"""bearer (?<![a-mo-z]bearer )(?:\\*+["'] ?[+.] ?\\*+["'])?(?P<secret>[\w.~+/-]{16,}+=*+)""", _bearer
+    ),
     Rule(
         "cookie",
         "cookies?" + _SIGN + r"(?=[\w.$%-]{1,64}+=)",

@@ -208,7 +208,8 @@ def _reads(value: str) -> bool:
 def _could_be_word(piece: str) -> bool:
     return bool(
         re.fullmatch(
-            r"(?=.{3,19}$)(?:[^aeiouy]{0,4}+[aeiouy]++)++[^aeiouy]{0,4}|pwd?|cfg|ctx|str|srv|db|fds?|rc|jwt|https?x?",
+            r"(?=.{3,19}$)(?:[^aeiouy]{0,4}+[aeiouy]++)++[^aeiouy]{0,4}|pwd?|cfg|ctx|str|srv|db|fds?|rc|jwt|https?x?"
+            r"|passphrase",
             piece.lower(),
         )
     )

@@ -118,6 +118,8 @@ def test_a_password_that_a_person_chose_goes_and_nothing_else(around):
         '"basic-auth": "2.1.0-rc.3", "csrf-token": "~1.12.4"\nkeyring-password==3.4.1',
         "const DRAFT_KEY = 'editor-draft-v3'; QUEUE_KEY=mail:7d6c9f8e",
         "yarn test login -p 4000 && less /var/log/mysql -pattern",
+        "  DB_PASSWORD=\n  DB_PORT=5432",
+        "self._passphrase = passphrase\n    private_key: ed448.Ed448PrivateKey\n",
         "GUEST_PASSWORD=no\nann ALL=NOPASSWD: ALL",
         "DB_PASSWORD=getpass()\nDB_PASSWORD=settings.DATABASE\nDB_PASSWORD=$DB_PASS2\nDB_PASSWORD=ROOT_PASSWORD",
         "connect(password=password2, token=new_token1)\ntoken = sha256(\n    seed\n)",
