@@ -131,7 +131,7 @@ def _read(notes: Path) -> list[list[str]]:
 
 
 def _swept(home: Path) -> list[bytes]:
-    return [path.read_bytes() for path in home.glob("swept")]
+    return [path.read_bytes() for path in home.glob(".continuity-swept")]
 
 
 def _require(promise: bool, otherwise: str) -> None:
