@@ -64,12 +64,14 @@ class SaveHandoff(Command):
 
         digest = state.digest(self.markdown.strip())
         project_head = state.get(ProjectHead, project) or ProjectHead()
-        for each in (state.digest(_plain(clean(self.unscrubbed)).strip()), digest):
-            handoff_id = self.handoff_id or (each if parsed.number is None else f"S{parsed.number}")
-            previous = _latest_edition(state, (project, *project_head.formers), handoff_id)
-            if previous and previous.digest == each and (known := state.event(previous.event)):
+        keys = (project, *project_head.formers)
+        for each in dict.fromkeys((digest, state.digest(_plain(clean(self.unscrubbed)).strip()))):
+            latest = _latest_edition(state, keys, self._id(parsed.number, each))
+            if latest and latest.digest == each and (known := state.event(latest.event)):
                 yield known
                 return
+        handoff_id = self._id(parsed.number, digest)
+        previous = _latest_edition(state, keys, handoff_id)
 
         # A dated delivery is known whenever it comes again. An undated return to an older text is an edit.
         edition = previous.edition + 1 if previous else 1
@@ -98,6 +100,9 @@ class SaveHandoff(Command):
         at = max(arrived_at, previous_at or 0) if self.is_live or (previous and not is_older) else written_at
         segment = family.segment if family and (at >= family.since or is_misdated(family, context.now)) else None
         yield Draft(saved, source_key, at, project, family_key, segment)
+
+    def _id(self, number: int | None, digest: str) -> str:
+        return self.handoff_id or (digest if number is None else f"S{number}")
 
 
 def _plain(markdown: str) -> str:
