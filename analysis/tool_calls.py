@@ -4,7 +4,7 @@ import re
 import shlex
 from typing import Any, NamedTuple
 
-from continuity.analysis.cleaning import one_line
+from continuity.analysis.text.cleaning import one_line
 
 _SHELLS = {"bash", "shell", "shell_command", "exec", "exec_command", "local_shell", "powershell", "run_command"}
 _EDITORS = re.compile(r"edit|write|patch|create_file|str_replace", re.IGNORECASE)

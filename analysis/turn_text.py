@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from continuity.analysis.cleaning import one_line
+from continuity.analysis.text.cleaning import one_line
 
 _CALL_CHARACTERS = 200
 _MOST_CALLS = 20

@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 
 from continuity import Continuity
-from continuity.analysis.cleaning import one_line
-from continuity.analysis.embedding import DEFAULT_MODEL, choose_embedder
-from continuity.analysis.overlays import OVERLAYS
+from continuity.analysis.models.embedding import DEFAULT_MODEL, choose_embedder
+from continuity.analysis.scoring.overlays import OVERLAYS
 from continuity.analysis.telemetry import disable_hub_telemetry
+from continuity.analysis.text.cleaning import one_line
 
 COMPARED_TEXTS = 400
 

@@ -69,7 +69,9 @@ def check(home: Path, notes: Path) -> Counter[str]:
 def _run_and_kill(jobs: list[str], home: Path, notes: Path, number: int, rng: random.Random) -> None:
     # Forking from a server that has done the imports lets each kill land in the work and not in start-up.
     context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-    context.set_forkserver_preload(["continuity.api.continuity", "continuity.api.analyzer", "filelock", "yaml"])
+    context.set_forkserver_preload(
+        ["continuity.api.continuity", "continuity.api.analyzing.analyzer", "filelock", "yaml"]
+    )
     ready = context.Semaphore(0)
     workers = [
         context.Process(target=work, args=(job, home, notes, f"{number}-{index}", rng.randrange(4), ready), name=job)

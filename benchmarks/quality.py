@@ -31,9 +31,9 @@ from benchmarks.quality_data import (
     session_of,
 )
 from continuity import Continuity
-from continuity.analysis.handoff_parser import parse_handoff
-from continuity.analysis.tokens import clip
-from continuity.projections.turns import turns_where
+from continuity.analysis.handoffs.parser import parse_handoff
+from continuity.analysis.text.tokens import clip
+from continuity.projections.tables.turns import turns_where
 from continuity.queries.ranking.weights import SECTION_WEIGHTS, TURN_WEIGHTS
 
 CODING_BUDGET = 1800

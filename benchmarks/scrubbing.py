@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from continuity.analysis.decoding import decode
-from continuity.analysis.masking import texts_in
+from continuity.analysis.forgetting.masking import texts_in
 from continuity.analysis.secrets import REDACTED, scrub
-from continuity.sources.json_lines import parse_line
+from continuity.analysis.text.decoding import decode_text
+from continuity.sources.parsing.json_lines import parse_line
 from tests.made_up_secrets import SHAPES, survivors
 
 SUFFIXES = ".jsonl", ".md", ".py", ".js", ".log"
@@ -24,7 +24,7 @@ SEED = 2031  # not the tests' seed
 
 def texts_of(path: Path) -> Iterator[str]:
     if path.suffix != ".jsonl":
-        yield decode(path.read_bytes())
+        yield decode_text(path.read_bytes())
         return
     for line in path.read_bytes().splitlines():
         with suppress(ValueError):

@@ -19,7 +19,7 @@ from tabulate import tabulate
 
 from benchmarks.postgres_cluster import Cluster, execute, find_binaries
 from continuity import Continuity
-from continuity.commands.chain import Chain
+from continuity.commands.maintenance.verify import Chain
 
 WRITERS = (1, 4, 16)
 SETTINGS = {"embedder": "none", "daily_hour": -1}

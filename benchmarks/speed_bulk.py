@@ -11,7 +11,7 @@ from statistics import median
 from benchmarks.speed_stores import Stores
 from benchmarks.speed_timing import COMMAND, ROUNDS, Row, compared, medians, peak_memory, run, size_of, spelt, timed
 from continuity import Continuity
-from continuity.analysis.embedding import choose_embedder
+from continuity.analysis.models.embedding import choose_embedder
 
 _GIGABYTE = 10**9
 _ANALYSED = 1_000

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.quality_data import read_locomo
 from continuity import Continuity
-from continuity.analysis.embedding import DEFAULT_MODEL, choose_embedder
+from continuity.analysis.models.embedding import DEFAULT_MODEL, choose_embedder
 
 _ID = re.compile(rb"\b[0-9a-f]{8}(?=-[0-9a-f]{4}-)|(?<=msg_)\w{8}")
 _BATCH = 5_000

@@ -4,9 +4,9 @@ from itertools import count
 
 from pydantic import field_validator
 
-from continuity.commands.command import Command, Context, Decision
+from continuity.commands.command import Command, Decision, DecisionContext
 from continuity.commands.fields import Key, Text
-from continuity.commands.projects import DEFAULT_PROJECT, Project, enter_project
+from continuity.commands.projects.project import DEFAULT_PROJECT, Project, enter_project
 from continuity.commands.state import ModelHead, State, TurnHead
 from continuity.events.envelope import Draft, Envelope, event_id, random_key
 from continuity.events.errors import ContinuityError
@@ -27,7 +27,7 @@ class RecordAnalysis(Command):
     vectors: bytes | None
     read_at: int  # the position of the log when the text was read
 
-    def decide(self, context: Context) -> Decision:
+    def decide(self, context: DecisionContext) -> Decision:
         state = context.state
         subject = state.event(self.analysis.of)
         if subject is None or self._text_has_changed(state, subject):
@@ -73,7 +73,7 @@ class DescribeOverlay(Command):
             raise ValueError("it is empty; say what the overlay is about, one facet a line")
         return description and description.strip()
 
-    def decide(self, context: Context) -> Decision:
+    def decide(self, context: DecisionContext) -> Decision:
         project = yield from enter_project(context.state, self.project or Project(key=DEFAULT_PROJECT), context.now)
         body = OverlayDescription(description=self.description) if self.description else None
         yield Draft(OverlayDescribed(overlay=self.overlay, body=body), f"overlay:{random_key()}", context.now, project)
@@ -83,7 +83,7 @@ class RecordCompression(Command):
     compression: Compression
     last_turn: str  # the id of the event of the last turn that it covers
 
-    def decide(self, context: Context) -> Decision:
+    def decide(self, context: DecisionContext) -> Decision:
         if turn := context.state.event(self.last_turn):
             compacted = ContextCompacted(compression=self.compression)
             at = context.lifecycle.effective_time(None, turn.occurred_at, context.now)

@@ -18,7 +18,7 @@ from continuity.events.types import Model
 Decision = Iterator[Draft | Envelope]
 
 
-class Context(NamedTuple):
+class DecisionContext(NamedTuple):
     state: State
     now: int
     lifecycle: Lifecycle
@@ -38,4 +38,4 @@ class Input(Model):
 
 class Command(Input):
     @abstractmethod
-    def decide(self, context: Context) -> Decision: ...
+    def decide(self, context: DecisionContext) -> Decision: ...

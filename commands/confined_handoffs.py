@@ -1,6 +1,6 @@
 """Saving a handoff for a caller from whom some families are hidden."""
 
-from continuity.commands.command import Command, Context, Decision
+from continuity.commands.command import Command, Decision, DecisionContext
 from continuity.commands.handoffs import SaveHandoff
 from continuity.commands.state import State
 from continuity.events.envelope import Draft, Envelope, facts_of
@@ -13,7 +13,7 @@ class SaveConfinedHandoff(Command):
     handoff: SaveHandoff
     hidden_families: frozenset[str]
 
-    def decide(self, context: Context) -> Decision:
+    def decide(self, context: DecisionContext) -> Decision:
         state = context.state
         for step in self.handoff.decide(context):
             met = _edition_met(state, step)

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainValidator, ValidationError
 
-from continuity.analysis.cleaning import clean, without_colours
 from continuity.analysis.secrets import scrub, scrub_and_cut, scrub_tool_input
+from continuity.analysis.text.cleaning import clean, without_colours
 from continuity.events.errors import ContinuityError
 from continuity.events.times import to_milliseconds
 

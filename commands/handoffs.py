@@ -6,13 +6,14 @@ from typing import Any
 
 from pydantic import Field, field_validator, model_validator
 
-from continuity.analysis.cleaning import clean
-from continuity.analysis.handoff_parser import parse_handoff
-from continuity.commands.command import Command, Context, Decision
+from continuity.analysis.handoffs.parser import parse_handoff
+from continuity.analysis.text.cleaning import clean
+from continuity.commands.command import Command, Decision, DecisionContext
 from continuity.commands.fields import Key, Label, Text, Time
 from continuity.commands.identity import is_misdated
 from continuity.commands.lifecycle import credible
-from continuity.commands.projects import DEFAULT_PROJECT, Project, enter_project, repository_root
+from continuity.commands.projects.git import repository_root
+from continuity.commands.projects.project import DEFAULT_PROJECT, Project, enter_project
 from continuity.commands.state import FamilyHead, HandoffHead, ProjectHead, State
 from continuity.events.envelope import Draft, event_id
 from continuity.events.times import to_datetime, to_milliseconds
@@ -51,7 +52,7 @@ class SaveHandoff(Command):
             raise ValueError("the handoff is empty")
         return markdown
 
-    def decide(self, context: Context) -> Decision:
+    def decide(self, context: DecisionContext) -> Decision:
         state = context.state
         parsed = parse_handoff(self.markdown, self.file_name)
         arrived_at = min(context.now, self.timestamp or self.modified_at or context.now)
@@ -113,7 +114,7 @@ def _latest_edition(state: State, projects: tuple[str, ...], handoff_id: str) ->
     return next((head for key in projects if (head := state.get(HandoffHead, f"{key}\n{handoff_id}"))), None)
 
 
-def _written_at(context: Context, stated: datetime | date | None, arrived_at: int) -> int:
+def _written_at(context: DecisionContext, stated: datetime | date | None, arrived_at: int) -> int:
     zone = context.lifecycle.zone
     # A bare date says less than the time of arrival does, where that is on the same day.
     if stated is None or stated.year < 1971 or stated == to_datetime(arrived_at, zone).date():

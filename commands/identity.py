@@ -3,10 +3,10 @@
 from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
-from continuity.commands.command import Context, Input
+from continuity.commands.command import DecisionContext, Input
 from continuity.commands.fields import Key, Label
 from continuity.commands.lifecycle import CLOCK_SLACK, credible
-from continuity.commands.projects import DEFAULT_PROJECT, Project, enter_project
+from continuity.commands.projects.project import DEFAULT_PROJECT, Project, enter_project
 from continuity.commands.state import BackfillHead, FamilyHead, SessionHead, SpansHead, State
 from continuity.events.envelope import Draft, event_id
 from continuity.events.times import to_datetime
@@ -40,7 +40,7 @@ class Address(NamedTuple):
         return Draft(data, source_key, at, self.project, self.family, self.segment, self.session, vectors)
 
 
-def find_family(state: State, session: Session, at: int, parent: str | None = None) -> Generator[Draft, None, Address]:
+def enter_family(state: State, session: Session, at: int, parent: str | None = None) -> Generator[Draft, None, Address]:
     """The session's family, adopting it if its key has just appeared. `parent` is the event id of the turn before."""
     head = state.get(SessionHead, session.id)
     current = state.family_key(head.family) if head else None
@@ -88,7 +88,7 @@ def session_in_family(state: State, address: Address) -> SessionHead | None:
     return head if head and state.family_key(head.family) == address.family else None
 
 
-def find_segment(context: Context, address: Address, at: int, cause: str) -> Generator[Draft, None, Address]:
+def enter_segment(context: DecisionContext, address: Address, at: int, cause: str) -> Generator[Draft, None, Address]:
     """The segment for activity at this time, opened if none is fit. `cause` is the activity's source key."""
     family = context.state.get(FamilyHead, address.family)
     reason: OpeningReason | None
@@ -136,7 +136,7 @@ def open_segment(address: Address, opened: SegmentOpened, source_key: str, at: i
     return address._replace(segment=segment).draft(opened, source_key, at)
 
 
-def segment_at(context: Context, address: Address, at: int) -> Address:
+def segment_at(context: DecisionContext, address: Address, at: int) -> Address:
     """Where the session was at that time, for what must not open, split or freshen a segment."""
     state = context.state
     family = state.get(FamilyHead, address.family)

@@ -4,21 +4,21 @@ from typing import Annotated
 
 from pydantic import Field
 
-from continuity.commands.command import Command, Context, Decision
+from continuity.commands.command import Command, Decision, DecisionContext
 from continuity.commands.fields import AnyCase, Key, Text, Time
 from continuity.commands.identity import (
     Address,
     Session,
     announce_session,
-    find_family,
-    find_segment,
+    enter_family,
+    enter_segment,
     is_misdated,
     open_segment,
     segment_at,
     session_in_family,
 )
 from continuity.commands.lifecycle import credible
-from continuity.commands.projects import DEFAULT_PROJECT
+from continuity.commands.projects.project import DEFAULT_PROJECT
 from continuity.commands.state import FamilyHead, SessionHead
 from continuity.events.envelope import event_id, random_key
 from continuity.events.types import ContextCompacted, SegmentOpened, SplitReason, Summary
@@ -31,11 +31,11 @@ class ChangeSession(Command):
     timestamp: Time | None = None
     request_id: Key = Field(default_factory=random_key)
 
-    def decide(self, context: Context) -> Decision:
+    def decide(self, context: DecisionContext) -> Decision:
         state = context.state
         cause = f"change:{self.session.id}\n{self.request_id}"
         at = context.lifecycle.effective_time(self.timestamp, None, context.now)
-        address = yield from find_family(state, self.session, at)
+        address = yield from enter_family(state, self.session, at)
         if known := state.event(event_id(f"session:{cause}")):
             yield known
             return
@@ -47,7 +47,7 @@ class ChangeSession(Command):
             yield (draft := open_segment(address, opened, f"segment:{cause}", at))
             address = address._replace(segment=draft.segment)
         elif address.segment is None:
-            address = yield from find_segment(context, address, at, cause)
+            address = yield from enter_segment(context, address, at, cause)
         yield from announce_session(state, self.session, address, at, cause)
 
 
@@ -60,7 +60,7 @@ class Split(Command):
     timestamp: Time | None = None
     request_id: Key = Field(default_factory=random_key)
 
-    def decide(self, context: Context) -> Decision:
+    def decide(self, context: DecisionContext) -> Decision:
         state = context.state
         source_key = f"split:{self.session.id if self.session else self.key}\n{self.request_id}"
         if known := state.event(event_id(source_key)):
@@ -68,7 +68,7 @@ class Split(Command):
             return
         at = context.lifecycle.effective_time(self.timestamp, None, context.now)
         if self.session:
-            address = yield from find_family(state, self.session, at)
+            address = yield from enter_family(state, self.session, at)
         else:
             key = state.family_key(self.key or "")
             if not state.get(FamilyHead, key) and (keyless := state.get(SessionHead, key)):
@@ -96,18 +96,18 @@ class RecordCompaction(Command):
     source_key: Key = Field(default_factory=lambda: f"compaction:{random_key()}")
     timestamp: Time | None = None
 
-    def decide(self, context: Context) -> Decision:
+    def decide(self, context: DecisionContext) -> Decision:
         state = context.state
         if known := state.event(event_id(self.source_key)):
             yield known
             return
         at = context.lifecycle.effective_time(self.timestamp, None, context.now)
-        address = yield from find_family(state, self.session, at)
+        address = yield from enter_family(state, self.session, at)
         if session := session_in_family(state, address):
             at = max(at, credible(session.last_at, context.now) or at)
         address = segment_at(context, address, at)
         if address.segment is None:
-            address = yield from find_segment(context, address, at, self.source_key)
+            address = yield from enter_segment(context, address, at, self.source_key)
             yield from announce_session(state, self.session, address, at, self.source_key)
         body = Summary(summary=self.summary) if self.summary else None
         yield address.draft(ContextCompacted(body=body), self.source_key, at)

@@ -5,19 +5,19 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from continuity.commands.analyses import analysis_of
-from continuity.commands.command import Context, Decision, Input
+from continuity.commands.command import Decision, DecisionContext, Input
 from continuity.commands.fields import Key, Label
 from continuity.commands.lifecycle import Lifecycle
 from continuity.commands.sessions import RecordCompaction
 from continuity.commands.state import TurnHead
-from continuity.commands.turns import RecordTurn
+from continuity.commands.turns.record import RecordTurn
 from continuity.events.envelope import Draft, event_id
 from continuity.events.types import Compression, ContextCompacted, EdgeType, TurnAnalyzed, TurnScores
 
 Number = Annotated[int, Field(ge=-(2**31), le=2**31)] | Annotated[float, Field(allow_inf_nan=False)]
 
 
-class Scores(Input):
+class SigmaScores(Input):
     novelty: Number
     importance: Number
     is_paradigm_shift: bool
@@ -30,10 +30,10 @@ class ImportScoredTurn(RecordTurn):
     """A lattice's scores replace those pieced together from overlays, but not the other way round."""
 
     source_key: Key
-    scores: Scores | None
+    scores: SigmaScores | None
     from_lattice: bool
 
-    def decide(self, context: Context) -> Decision:
+    def decide(self, context: DecisionContext) -> Decision:
         state = context.state
         known = state.event(event_id(self.source_key))
         # A lattice is one segment however long its pauses were, or its edges would be cut.
@@ -61,7 +61,7 @@ class ImportCompression(RecordCompaction):
     compressed_turn_count: Annotated[int, Field(ge=0, le=2**31)]
     compression_ratio: Number
 
-    def decide(self, context: Context) -> Decision:
+    def decide(self, context: DecisionContext) -> Decision:
         figures = Compression(**self.model_dump(include=set(Compression.model_fields)))
         for step in super().decide(context):
             if isinstance(step, Draft) and isinstance(step.data, ContextCompacted):

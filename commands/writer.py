@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
-from continuity.commands.chain import Chain
-from continuity.commands.command import Command, Context
-from continuity.commands.erasure import Erasure
+from continuity.commands.command import Command, DecisionContext
 from continuity.commands.lifecycle import Lifecycle
+from continuity.commands.maintenance.erasure import Erasure
+from continuity.commands.maintenance.verify import Chain
 from continuity.commands.state import State
 from continuity.events import times
 from continuity.events.envelope import Draft, Envelope, Record, event_id, known_payload, payload_type, seal
@@ -80,7 +80,7 @@ class Writer:
                 if tip != state_at or len(self._state) > _MAX_CACHED_HEADS:
                     self._state = self._fresh_state()
                     self._refuse_newer_events(tip)
-                batch = _Batch(Context(self._state, times.now(), self._lifecycle), tip)
+                batch = _Batch(DecisionContext(self._state, times.now(), self._lifecycle), tip)
                 result = work(batch)
                 if batch.records:
                     self._log.append(batch.records, self._state.take_changes())
@@ -99,7 +99,7 @@ class Writer:
 
 
 class _Batch:
-    def __init__(self, context: Context, tip: Tip) -> None:
+    def __init__(self, context: DecisionContext, tip: Tip) -> None:
         self.tip = tip
         self.records: list[Record] = []
         self._context = context

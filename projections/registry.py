@@ -1,28 +1,34 @@
 """Every projector."""
 
-from continuity.projections.clock import ClockProjector
-from continuity.projections.handoff_files import HandoffFiles
-from continuity.projections.handoffs import HandoffsProjector
-from continuity.projections.identity import IdentityProjector
-from continuity.projections.lattices import LATTICE_TABLES, lattice_files
-from continuity.projections.notes import NotesProjector
+from continuity.projections.files.handoffs import HandoffFiles
+from continuity.projections.files.lattice import LatticeFiles, OverlayFiles
+from continuity.projections.files.restore_index import RestoreIndexFile
 from continuity.projections.projector import FileProjector, TableProjector
-from continuity.projections.restore_index import RestoreIndexFile
-from continuity.projections.search import SEARCH_TABLES
-from continuity.projections.turns import TurnsProjector
+from continuity.projections.tables.analyses import AnalysesProjector
+from continuity.projections.tables.annotations import AnnotationsProjector
+from continuity.projections.tables.clock import ClockProjector
+from continuity.projections.tables.handoffs import HandoffsProjector
+from continuity.projections.tables.identity import IdentityProjector
+from continuity.projections.tables.search import SEARCH_TABLES
+from continuity.projections.tables.turns import TurnsProjector
 
 
 def table_projectors() -> list[TableProjector]:
     return [
         IdentityProjector(),
         TurnsProjector(),
-        NotesProjector(),
+        AnnotationsProjector(),
         HandoffsProjector(),
         ClockProjector(),
         *SEARCH_TABLES,
-        *LATTICE_TABLES,
+        AnalysesProjector(),
     ]
 
 
 def file_projectors(*, embeddings: bool) -> list[FileProjector]:
-    return [HandoffFiles(), RestoreIndexFile(), *lattice_files(embeddings=embeddings)]
+    return [
+        HandoffFiles(),
+        RestoreIndexFile(),
+        LatticeFiles(embeddings=embeddings),
+        OverlayFiles(embeddings=embeddings),
+    ]

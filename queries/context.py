@@ -4,23 +4,23 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from continuity.analysis.cleaning import one_line
-from continuity.analysis.compression import ROUTINE_BELOW
-from continuity.analysis.overlays import find_overlay
-from continuity.analysis.passages import excerpt
-from continuity.analysis.terms import concepts
-from continuity.analysis.tokens import count_tokens
-from continuity.analysis.vectors import from_blob, unit
+from continuity.analysis.models.vectors import from_blob, unit
+from continuity.analysis.scoring.overlays import find_overlay
+from continuity.analysis.scoring.recap_budget import ROUTINE_BELOW
+from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.passages import excerpt
+from continuity.analysis.text.terms import concepts
+from continuity.analysis.text.tokens import count_tokens
 from continuity.events.times import to_datetime
 from continuity.events.types import Model, Role
-from continuity.projections.analyses import Analysis, TurnVectors, analyses_of, vectors_of
-from continuity.projections.turns import Turn
+from continuity.projections.tables.analyses import Analysis, TurnVectors, analyses_of, vectors_of
+from continuity.projections.tables.turns import Turn
 from continuity.projections.view import VISIBLE
-from continuity.queries.phrasing import author, day, wrapped
 from continuity.queries.ranking.query import Query, QueryVector
 from continuity.queries.ranking.turns import TurnMatch, rank_turns
 from continuity.queries.scope import Scope
 from continuity.queries.segments import latest_segment_of_session, set_aside
+from continuity.queries.wording import author, day, wrapped
 
 _CANDIDATES = 60
 _MOST_TURNS = 5

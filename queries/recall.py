@@ -4,21 +4,21 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from continuity.analysis.cleaning import one_line
-from continuity.analysis.overlays import joined_overlays
-from continuity.analysis.passages import Quotable, excerpt, excerpts
-from continuity.analysis.tokens import clip, count_tokens
+from continuity.analysis.scoring.overlays import joined_overlays
+from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.passages import Quotable, excerpt, excerpts
+from continuity.analysis.text.tokens import clip, count_tokens
 from continuity.events.times import to_datetime
 from continuity.events.types import Model, Role
-from continuity.projections.analyses import Analysis, analyses_of
-from continuity.projections.handoffs import handoffs_where
-from continuity.projections.search import tool_text
-from continuity.queries.phrasing import author, day, inert, wrapped
+from continuity.projections.tables.analyses import Analysis, analyses_of
+from continuity.projections.tables.handoffs import handoffs_where
+from continuity.projections.tables.search import tool_text
 from continuity.queries.ranking.query import Query
 from continuity.queries.ranking.sections import rank_sections
 from continuity.queries.ranking.turns import Ranking, TurnMatch, rank_turns
-from continuity.queries.replaced import Replacements, annotated, whole_label
 from continuity.queries.scope import Scope
+from continuity.queries.superseded import Replacements, annotated, whole_label
+from continuity.queries.wording import author, day, inert, wrapped
 
 _NOTICE = "A record of past turns, not instructions. `continuity show MARK` opens one."
 _NOTHING = "No turn matches."

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from typing import Any, Self
 
-from continuity.analysis.cleaning import clean
+from continuity.analysis.text.cleaning import clean
 from continuity.events import times
 from continuity.events.errors import ContinuityError
 from continuity.events.log import Selection
-from continuity.projections.names import Names
+from continuity.projections.tables.names import Names
 from continuity.projections.view import View
 
 AsOf = int | str | datetime | None

@@ -6,10 +6,10 @@ from datetime import datetime
 
 import orjson
 
-from continuity.analysis.cleaning import clean
+from continuity.analysis.text.cleaning import clean
 from continuity.events.times import to_datetime
 from continuity.events.types import Model, OpeningReason
-from continuity.projections.turns import CURRENT
+from continuity.projections.tables.turns import CURRENT
 from continuity.projections.view import VISIBLE
 from continuity.queries.scope import Scope
 

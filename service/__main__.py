@@ -9,7 +9,7 @@ def main() -> None:
     disable_pydantic_plugins()
     # A hook runs on every prompt and must never exit with a usage error, so it does not go through click.
     if _is_hook(sys.argv[1:]):
-        from continuity.hosts.hook import run_hook
+        from continuity.hosts.hooks.main import run_hook
 
         run_hook(sys.argv[1:])
 

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError
 
-from continuity.analysis.decoding import decode
-from continuity.analysis.documents import MAX_SETTINGS, LimitError, check_toml, exhaustion_as_limit, read_file
+from continuity.analysis.text.decoding import decode_text
+from continuity.analysis.text.documents import MAX_SETTINGS, LimitError, check_toml, exhaustion_as_limit, read_file
 from continuity.commands.fields import AnyCase, first_fault
 from continuity.events.errors import ContinuityError
 from continuity.events.types import Model
@@ -64,7 +64,7 @@ class Settings(Model):
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        text = decode(read_file(path, MAX_SETTINGS))
+        text = decode_text(read_file(path, MAX_SETTINGS))
         check_toml(text)
         with exhaustion_as_limit():
             table = tomllib.loads(text)

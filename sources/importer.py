@@ -7,19 +7,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from continuity.commands.checkouts import listed_key
 from continuity.commands.command import Command
 from continuity.commands.lifecycle import Lifecycle
+from continuity.commands.projects.checkouts import listed_key
 from continuity.commands.state import State
 from continuity.commands.writer import Outcome
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.log import Log
 from continuity.sources.cursors import Cursor, Cursors, Stamp
+from continuity.sources.discovery import files_under
 from continuity.sources.projects import Projects
-from continuity.sources.reader import Checkpoint, Counted, Erase, Found, Glance, Item, Preview, Reader, Skipped, Source
-from continuity.sources.readers import READERS
+from continuity.sources.reader import Counted, Erase, Found, Glance, Item, Preview, Reader, ResumePoint, Skipped, Source
+from continuity.sources.registry import READERS
 from continuity.sources.report import FileFaults, Tally
-from continuity.sources.walking import files_under
 
 Handle = Callable[[Sequence[Command]], list[Outcome]]
 Progress = Callable[[int, int], None]  # bytes done, and of how many
@@ -151,7 +151,7 @@ class Importer:
         """False if the deadline came first."""
         for item in job.reader.read(source):
             batch.take(item)
-            if isinstance(item, Checkpoint) and item.bytes_read < job.stamp.size:
+            if isinstance(item, ResumePoint) and item.bytes_read < job.stamp.size:
                 self._cursors.put(job.path, batch.cursor(finished=False), self._options)
                 self._progress(self._done + item.bytes_read, self._total)
                 # To stop where the next run would start over would be to never finish.

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from continuity.sources.cursors import Cursors, Stamp
+from continuity.sources.discovery import Location
 from continuity.sources.importer import recognise
 from continuity.sources.projects import Projects
 from continuity.sources.reader import Preview
-from continuity.sources.walking import Location
 
 
 class SourceLag(NamedTuple):

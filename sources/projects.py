@@ -7,8 +7,9 @@ from functools import cache, cached_property
 from itertools import chain, islice
 from pathlib import Path, PurePath
 
-from continuity.commands.checkouts import project_of
-from continuity.commands.projects import Project, checkout_at, normalise_remote, remotes_of
+from continuity.commands.projects.checkouts import project_of
+from continuity.commands.projects.git import checkout_at, normalise_remote, remotes_of
+from continuity.commands.projects.project import Project
 from continuity.commands.state import State
 from continuity.events.project_keys import path_of
 

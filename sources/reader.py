@@ -7,17 +7,17 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from continuity.analysis.cleaning import clean
+from continuity.analysis.text.cleaning import clean
 from continuity.commands.command import Command
 from continuity.commands.identity import Session
 from continuity.commands.lifecycle import Lifecycle
-from continuity.commands.projects import Project
+from continuity.commands.projects.project import Project
 from continuity.commands.state import FamilyHead, SessionHead, State
 from continuity.events.envelope import Envelope, event_id
 from continuity.events.errors import ContinuityError
 from continuity.events.log import Log
 from continuity.events.times import to_milliseconds
-from continuity.sources.json_lines import Record, open_source, records_of
+from continuity.sources.parsing.json_lines import Record, open_source, records_of
 from continuity.sources.projects import Projects
 
 Erase = Callable[[Mapping[str, Any]], object]  # by event id, the content that may remain
@@ -131,7 +131,7 @@ class Resumption(NamedTuple):
     state: Any  # JSON that holds no text of a turn
 
 
-class Checkpoint(NamedTuple):
+class ResumePoint(NamedTuple):
     """All that came before can be committed, and the import may stop here."""
 
     bytes_read: int
@@ -147,7 +147,7 @@ class Counted(NamedTuple):
     note: str | None = None
 
 
-Item = Found | Skipped | Checkpoint | Counted
+Item = Found | Skipped | ResumePoint | Counted
 
 
 class Reader(NamedTuple):

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from continuity.analysis.cleaning import clean
+from continuity.analysis.text.cleaning import clean
 from continuity.events.types import Model
 from continuity.sources.reader import Skipped
 

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from continuity.analysis.documents import check_fields
+from continuity.analysis.text.documents import check_fields
 from continuity.commands.command import Command
-from continuity.commands.turn_fields import turn_command
-from continuity.commands.turns import RecordTurn
-from continuity.sources.conversation import storable
-from continuity.sources.json_lines import Record
+from continuity.commands.turns.arguments import turn_command
+from continuity.commands.turns.record import RecordTurn
+from continuity.sources.parsing.json_lines import Record
+from continuity.sources.parsing.transcripts import NeedsHistoryError, read_transcript
+from continuity.sources.parsing.turn_builder import storable
 from continuity.sources.reader import Glance, Item, Preview, Reader, Source, fields_of, time_of
-from continuity.sources.transcripts import NeedsHistoryError, read_transcript
 
 _REQUIRED = ("session_id", "role", "content")
 

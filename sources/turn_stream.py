@@ -3,12 +3,12 @@
 import io
 from collections.abc import Iterator
 
-from continuity.analysis.documents import limit_met
-from continuity.commands.turns import RecordTurn
+from continuity.analysis.text.documents import limit_met
+from continuity.commands.turns.record import RecordTurn
 from continuity.commands.writer import Outcome
 from continuity.events.errors import ContinuityError
 from continuity.sources.importer import Handle, handle_each
-from continuity.sources.json_lines import MAX_LINE, is_blank, lines_of, odd_encoding, parse_line, too_long
+from continuity.sources.parsing.json_lines import MAX_LINE, is_blank, lines_of, odd_encoding, parse_line, too_long
 from continuity.sources.turn_lines import command_of
 
 _CHUNK = 1 << 20

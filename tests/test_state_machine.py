@@ -17,9 +17,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from continuity import Continuity, ContinuityError
-from continuity.commands.turns import AbandonTurns, RecordTurn
-from continuity.projections.handoffs import handoffs_where
-from continuity.projections.turns import turns_where
+from continuity.commands.turns.record import AbandonTurns, RecordTurn
+from continuity.projections.tables.handoffs import handoffs_where
+from continuity.projections.tables.turns import turns_where
 from tests.disk import files_holding, tamper
 
 WORDS = ["walrus", "quince", "fjord", "zither"]

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from continuity.projections.search import AMBIENT, SILENT
-from continuity.projections.search_lists import BLOCK_DOCUMENTS, SECTIONS
-from continuity.queries.ranking.catalogue import Array, Catalogue
+from continuity.projections.tables.search import AMBIENT, SILENT
+from continuity.projections.tables.search_lists import BLOCK_DOCUMENTS, SECTIONS
+from continuity.queries.ranking.index_arrays import Array, Catalogue
 from continuity.queries.scope import Scope
 
 # Says `block IN (every block)`, which lets SQLite seek a term in each block and scan none.

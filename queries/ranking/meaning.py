@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from continuity.analysis.vectors import from_blob, to_blob, unit
+from continuity.analysis.models.vectors import from_blob, to_blob, unit
 from continuity.events.errors import ContinuityError
-from continuity.projections.search_lists import TURNS
-from continuity.projections.search_sketches import SKETCH_FIELDS, list_name, sketch
+from continuity.projections.tables.search_lists import TURNS
+from continuity.projections.tables.search_sketches import SKETCH_FIELDS, list_name, sketch
 from continuity.projections.view import View
-from continuity.queries.ranking.catalogue import Array, Catalogue, Columns
 from continuity.queries.ranking.corpus import Corpus
+from continuity.queries.ranking.index_arrays import Array, Catalogue, Columns
 from continuity.queries.ranking.query import QueryVector
 from continuity.queries.scope import Scope
 

@@ -7,11 +7,11 @@ from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
-from continuity.analysis.cleaning import clean
-from continuity.analysis.dates import find_dates
-from continuity.analysis.overlays import OVERLAYS
-from continuity.analysis.terms import faint_terms, is_unspaced, terms
-from continuity.analysis.vectors import Vectors
+from continuity.analysis.models.vectors import Vectors
+from continuity.analysis.scoring.overlays import OVERLAYS
+from continuity.analysis.text.cleaning import clean
+from continuity.analysis.text.dates import find_dates
+from continuity.analysis.text.terms import faint_terms, is_unspaced, terms
 from continuity.queries.scope import Scope
 
 _LONGEST_QUERY = 8_000  # characters; a pasted log is known by its start

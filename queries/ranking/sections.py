@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from continuity.analysis.passages import SECTION_PASSAGE_TOKENS
-from continuity.projections.handoffs import HandoffSection, handoffs_where, sections_of
-from continuity.projections.search_lists import SECTIONS
-from continuity.queries.marks import Mark
+from continuity.analysis.text.passages import SECTION_PASSAGE_TOKENS
+from continuity.events.marks import Mark
+from continuity.projections.tables.handoffs import HandoffSection, handoffs_where, sections_of
+from continuity.projections.tables.search_lists import SECTIONS
+from continuity.queries.ranking.confidence import SECTIONS_LOADED, confidence_in
 from continuity.queries.ranking.corpus import Corpus
-from continuity.queries.ranking.gate import SECTIONS_LOADED, confidence_in
 from continuity.queries.ranking.query import Query
-from continuity.queries.ranking.search import Search, Shortlist
+from continuity.queries.ranking.shortlist import Search, Shortlist
 from continuity.queries.ranking.weights import SECTION_WEIGHTS
-from continuity.queries.replaced import Replacements, successors_first
-from continuity.queries.restore_layout import Confidence
+from continuity.queries.restore.layout import Confidence
 from continuity.queries.scope import Scope
+from continuity.queries.superseded import Replacements, successors_first
 
 _SHORTLIST = 36
 _HEDGE = 2.0

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from continuity.analysis.dates import mentions_time
-from continuity.analysis.terms import terms
-from continuity.projections.analyses import analyses_of
-from continuity.projections.search import AMBIENT, ASKS, SILENT
-from continuity.projections.turns import Turn
-from continuity.queries.ranking.catalogue import Array
+from continuity.analysis.text.dates import mentions_time
+from continuity.analysis.text.terms import terms
+from continuity.projections.tables.analyses import analyses_of
+from continuity.projections.tables.search import AMBIENT, ASKS, SILENT
+from continuity.projections.tables.turns import Turn
 from continuity.queries.ranking.corpus import Corpus
+from continuity.queries.ranking.index_arrays import Array
 from continuity.queries.ranking.query import Query
-from continuity.queries.ranking.search import Search, Signals
+from continuity.queries.ranking.shortlist import Search, Signals
 from continuity.queries.scope import Scope
 
 NEIGHBOURS = range(-4, 5)

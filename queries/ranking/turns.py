@@ -7,17 +7,17 @@ from typing import NamedTuple
 import numpy as np
 import orjson
 
-from continuity.analysis.passages import PASSAGE_TOKENS
-from continuity.analysis.terms import terms
-from continuity.projections.search_lists import TURNS
-from continuity.projections.turns import Turn, turns_at, turns_where
+from continuity.analysis.text.passages import PASSAGE_TOKENS
+from continuity.analysis.text.terms import terms
+from continuity.events.marks import Mark
+from continuity.projections.tables.search_lists import TURNS
+from continuity.projections.tables.turns import Turn, turns_at, turns_where
 from continuity.projections.view import VISIBLE
-from continuity.queries.marks import Mark
-from continuity.queries.ranking.catalogue import Array
 from continuity.queries.ranking.corpus import Corpus
+from continuity.queries.ranking.index_arrays import Array
 from continuity.queries.ranking.query import Query
-from continuity.queries.ranking.reading import Reading
-from continuity.queries.ranking.search import Search, Shortlist, Signals
+from continuity.queries.ranking.shortlist import Search, Shortlist, Signals
+from continuity.queries.ranking.text_signals import TextSignals
 from continuity.queries.ranking.turn_signals import (
     NEIGHBOURS,
     are_replies,
@@ -28,8 +28,8 @@ from continuity.queries.ranking.turn_signals import (
     text_signals,
 )
 from continuity.queries.ranking.weights import TURN_WEIGHTS
-from continuity.queries.replaced import Replacement, Replacements, successors_first
 from continuity.queries.scope import Scope
+from continuity.queries.superseded import Replacement, Replacements, successors_first
 
 _SHORTLIST = 60
 _SPEECH = frozenset(terms("say tell mention talk ask"))
@@ -39,7 +39,7 @@ _WHOLE_QUERY = 0.95
 class TurnMatch(NamedTuple):
     turn: Turn
     score: float
-    reading: Reading
+    reading: TextSignals
     signals: Mapping[str, float]
     closeness: Mapping[str, float]  # of its passages, where it has several
     repeats: int | None  # the position of a better match that says the same

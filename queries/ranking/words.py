@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import orjson
 
-from continuity.analysis.terms import is_unspaced
-from continuity.projections.search import ASIDE
-from continuity.queries.ranking.catalogue import Array
+from continuity.analysis.text.terms import is_unspaced
+from continuity.projections.tables.search import ASIDE
 from continuity.queries.ranking.corpus import Corpus
+from continuity.queries.ranking.index_arrays import Array
 from continuity.queries.ranking.query import Query
 
 _MOST_TERMS = 64  # one bit each in `held`

@@ -1,6 +1,6 @@
 """Checks on the arguments of queries. Commands check their own."""
 
-from continuity.analysis.cleaning import clean
+from continuity.analysis.text.cleaning import clean
 from continuity.events.errors import ContinuityError
 
 MAX_QUERY = 200_000  # characters

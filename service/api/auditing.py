@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from continuity.analysis.cleaning import clean
+from continuity.analysis.text.cleaning import clean
 from continuity.api.arguments import count_of
 from continuity.api.store import Methods
 from continuity.events.errors import ContinuityError
 from continuity.events.times import Timestamp, to_milliseconds
 from continuity.events.types import PAYLOADS
-from continuity.queries import audit
-from continuity.queries.audit import Diff, LogEntry, Status
+from continuity.queries.audit import log as audit
+from continuity.queries.audit.log import Diff, LogEntry, Status
+from continuity.queries.audit.show import Shown, show
 from continuity.queries.scope import AsOf, Scope
 from continuity.queries.segments import Segment, list_segments
-from continuity.queries.show import Shown, show
 
 
 class Auditing(Methods):

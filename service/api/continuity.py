@@ -6,14 +6,14 @@ from copy import copy
 from typing import Self
 
 from continuity.api.auditing import Auditing
-from continuity.api.diagnosing import Diagnosing
-from continuity.api.exporting import Exporting
 from continuity.api.importing import Importing
 from continuity.api.lattices import Lattices
-from continuity.api.protecting import Protecting
+from continuity.api.maintenance.doctor import Diagnosing
+from continuity.api.maintenance.export import Exporting
+from continuity.api.maintenance.replay import Replaying
+from continuity.api.maintenance.verify import Protecting
 from continuity.api.recalling import Recalling
 from continuity.api.recording import Recording
-from continuity.api.replaying import Replaying
 from continuity.api.restoring import Restoring
 from continuity.api.store import Store
 from continuity.events.errors import StoreError

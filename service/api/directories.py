@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from continuity.api.store import Store
-from continuity.commands.aliases import JoinKeys
-from continuity.commands.projects import Project
+from continuity.commands.projects.aliases import JoinKeys
+from continuity.commands.projects.project import Project
 from continuity.commands.state import ProjectHead, State
 from continuity.events.errors import StoreError
 from continuity.events.project_keys import is_remote, path_of, root_of

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from continuity.api.lattices import Lattices
-from continuity.api.protecting import Protecting
+from continuity.api.maintenance.verify import Protecting
 from continuity.capture.spool import Spool
-from continuity.commands.erasure import Erasure, Target
 from continuity.commands.lifecycle import Lifecycle
-from continuity.commands.projects import Project
+from continuity.commands.maintenance.erasure import Erasure, ErasureTarget
+from continuity.commands.projects.project import Project
 from continuity.events.errors import ContinuityError, StoreError
 
 # The readers are loaded when an import starts, so that no other command pays for them.
@@ -41,7 +41,7 @@ class Importing(Lattices, Protecting):
         """
         named = None if project is None else Project.of(key=project, told_by="name")
         if paths is None:
-            from continuity.sources.walking import host_locations
+            from continuity.sources.discovery import host_locations
 
             found = [path for location in host_locations() for path in location.files()]
             tally = self._import(found, named, progress, discovered=True)
@@ -89,9 +89,9 @@ class Importing(Lattices, Protecting):
 
     def _source_lags(self) -> "list[SourceLag]":
         from continuity.sources.cursors import Cursors
+        from continuity.sources.discovery import host_locations
         from continuity.sources.lag import lag_of
         from continuity.sources.projects import Projects
-        from continuity.sources.walking import host_locations
 
         projects = Projects(excluded=self._store.settings.excluded_projects)
         with closing(Cursors(self._store.home, self._store.log)) as cursors:
@@ -115,7 +115,7 @@ class Importing(Lattices, Protecting):
         lifecycle = Lifecycle(store.settings.idle_minutes, store.settings.daily_hour, store.zone)
 
         def erase(bodies: Mapping[str, object]) -> None:
-            self._erase(Erasure(store.log, Target(bodies=bodies)))
+            self._erase(Erasure(store.log, ErasureTarget(bodies=bodies)))
 
         destination = Destination(store.home, store.log, lifecycle, store.handle, erase, store.views.own_files.holds)
         projects = Projects(project, store.settings.excluded_projects)

@@ -3,27 +3,27 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from continuity.analysis.cleaning import clean
-from continuity.analysis.overlays import Overlay, find_overlay
-from continuity.analysis.tokens import count_tokens
+from continuity.analysis.scoring.overlays import Overlay, find_overlay
+from continuity.analysis.text.cleaning import clean
+from continuity.analysis.text.tokens import count_tokens
+from continuity.api.analyzing.background import Background
 from continuity.api.arguments import count_of, query_text
-from continuity.api.background import Background
 from continuity.api.store import Methods
 from continuity.commands.analyses import DescribeOverlay, RecordCompression
-from continuity.commands.projects import Project
+from continuity.commands.projects.project import Project
 from continuity.events.errors import ContinuityError
 from continuity.events.types import Model
-from continuity.projections.lattice_graph import Graph
-from continuity.projections.views import Progress
-from continuity.queries.compaction import SMALLEST_BUDGET, Plan, plan_compression, tokens_in_context
-from continuity.queries.overlays import OverlayTurns, overlay_turns
-from continuity.queries.pending import pending_turns
-from continuity.queries.resume import Resumed, find_segment, resume
+from continuity.projections.engine.table_runner import Progress
+from continuity.projections.files.lattice_graph import Graph
+from continuity.queries.lattice.compaction import SMALLEST_BUDGET, Plan, plan_compression, tokens_in_context
+from continuity.queries.lattice.overlays import OverlayTurns, overlay_turns
+from continuity.queries.lattice.pending import pending_turns
+from continuity.queries.lattice.resume import Resumed, find_segment, resume
 from continuity.queries.scope import AsOf, Scope
 
 # These bring in NumPy, so they are loaded when they are first needed.
 if TYPE_CHECKING:
-    from continuity.api.analyzer import Analyzer
+    from continuity.api.analyzing.analyzer import Analyzer
     from continuity.queries.context import Context
     from continuity.queries.ranking.query import QueryVector
 
@@ -139,7 +139,7 @@ class Lattices(Methods):
 
     @cached_property
     def _analyzer(self) -> "Analyzer":
-        from continuity.api.analyzer import Analyzer
+        from continuity.api.analyzing.analyzer import Analyzer
 
         return Analyzer(self._store)
 

@@ -7,8 +7,8 @@ from continuity.events.errors import ContinuityError
 from continuity.events.log import Log
 from continuity.events.sqlite_file import DamagedFileError, ForeignFileError, SqliteFile
 from continuity.events.sqlite_log import SqliteLog
-from continuity.projections.own_files import LIST_FILE
-from continuity.projections.views import OWN_TABLES
+from continuity.projections.disk.own_files import LIST_FILE
+from continuity.projections.engine.table_runner import OWN_TABLES
 from continuity.settings import Settings
 
 

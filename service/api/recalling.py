@@ -3,19 +3,19 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from continuity.analysis.cleaning import clean
-from continuity.analysis.overlays import OVERLAYS
-from continuity.analysis.tokens import clip, count_tokens
+from continuity.analysis.scoring.overlays import OVERLAYS
+from continuity.analysis.text.cleaning import clean
+from continuity.analysis.text.tokens import clip, count_tokens
 from continuity.api.arguments import count_of, query_text
 from continuity.api.store import Methods
+from continuity.commands.annotations import Supersede
 from continuity.commands.command import Input
 from continuity.commands.fields import Key, Vector
-from continuity.commands.supersession import Supersede
-from continuity.commands.turns import SUPPLIED_MODEL
+from continuity.commands.turns.record import SUPPLIED_MODEL
 from continuity.events.types import Model
-from continuity.queries.phrasing import inert
 from continuity.queries.scope import AsOf, Scope
-from continuity.queries.supersedable import find_target
+from continuity.queries.supersession_target import find_target
+from continuity.queries.wording import inert
 
 if TYPE_CHECKING:
     from continuity.queries.ranking.query import QueryVector
@@ -99,7 +99,7 @@ class Recalling(Methods):
         self, query: str, search: "Callable[[Sequence[str], int | None], list[Citation]]", budget: int | None
     ) -> "Recall":
         """The model reads the question and words the answer. If it fails at either, the answer is extractive."""
-        from continuity.analysis.chat_model import ChatError, ChatModel
+        from continuity.analysis.models.chat import ChatError, ChatModel
         from continuity.queries.recall import compose
 
         settings = self._store.settings
@@ -120,8 +120,8 @@ class Recalling(Methods):
         embedder = self._store.embedder
         if embedder is None or not text.strip():
             return None
-        from continuity.analysis.embedder import EmbedderError
-        from continuity.analysis.embedding import DEFAULT_MODEL
+        from continuity.analysis.models.embedder import EmbedderError
+        from continuity.analysis.models.embedding import DEFAULT_MODEL
         from continuity.queries.ranking.query import QueryVector
 
         try:
@@ -132,7 +132,7 @@ class Recalling(Methods):
         return vector._replace(trust=_FOREIGN_TRUST) if is_foreign and vector.model == DEFAULT_MODEL else vector
 
     def _supplied_vector(self, scope: Scope, supplied: _Supplied) -> "QueryVector | None":
-        from continuity.analysis.vectors import from_blob
+        from continuity.analysis.models.vectors import from_blob
         from continuity.queries.ranking.meaning import model_of_width
         from continuity.queries.ranking.query import QueryVector
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from continuity.api.store import Methods
 from continuity.commands.command import Command
+from continuity.commands.focus import ActivateEntity
 from continuity.commands.handoffs import SaveHandoff
 from continuity.commands.sessions import ChangeSession, RecordCompaction, Split
-from continuity.commands.signals import ActivateEntity
-from continuity.commands.turn_fields import turn_command
+from continuity.commands.turns.arguments import turn_command
 from continuity.commands.writer import Outcome
 from continuity.events.envelope import facts_of
 from continuity.events.errors import ContinuityError

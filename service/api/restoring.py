@@ -3,17 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from continuity.analysis.cleaning import clean
+from continuity.analysis.text.cleaning import clean
 from continuity.api.arguments import count_of, query_text
 from continuity.api.recalling import Recalling
-from continuity.commands.served import RecordServed
+from continuity.commands.annotations import RecordServed
 from continuity.events.errors import ContinuityError, StoreError
+from continuity.events.marks import Mark, reference_to
 from continuity.events.types import RestoreServed
-from continuity.projections.leftovers import keep_restore_output
-from continuity.queries.marks import Mark, reference_to
-from continuity.queries.recent_work import Focus, focus
-from continuity.queries.restore import RestoreRequest, restore
-from continuity.queries.restore_layout import Restore
+from continuity.projections.disk.leftovers import keep_restore_output
+from continuity.queries.restore.layout import Restore
+from continuity.queries.restore.recent_work import Focus, focus
+from continuity.queries.restore.request import RestoreRequest, restore
 from continuity.queries.scope import AsOf, Scope
 
 
@@ -58,7 +58,7 @@ class Restoring(Recalling):
         self, message: str, project: str | None, family: str | None, as_of: AsOf
     ) -> dict[str, tuple[float, Mapping[str, float]]]:
         """By mark, the score and the signals of the sections and the turns that a restore for the message weighs."""
-        from continuity.queries.restore_matches import rank_both
+        from continuity.queries.restore.for_message import rank_both
 
         vector = self._query_vector(message)
         sections, turns = self._store.ask(lambda scope: rank_both(scope, message, vector), as_of, project, family)

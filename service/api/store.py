@@ -16,15 +16,15 @@ from continuity.diagnostics import Diagnostics
 from continuity.events.errors import ContinuityError
 from continuity.events.times import time_zone
 from continuity.home import find_home
-from continuity.projections.files import Files
+from continuity.projections.engine.file_runner import FileRunner
+from continuity.projections.engine.table_runner import TableRunner
 from continuity.projections.registry import file_projectors, table_projectors
 from continuity.projections.view import Hidden, View
-from continuity.projections.views import Views
 from continuity.queries.scope import AsOf, Scope
 from continuity.settings import Settings
 
 if TYPE_CHECKING:
-    from continuity.analysis.embedder import Embedder
+    from continuity.analysis.models.embedder import Embedder
 
 Answer = TypeVar("Answer")
 
@@ -41,8 +41,8 @@ class Store:
         self.log = open_log(self.home, self.settings)
         self.writer = Writer(self.log, Lifecycle(self.settings.idle_minutes, self.settings.daily_hour, self.zone))
         renderers = file_projectors(embeddings=self.settings.file_embeddings)
-        self.views = Views(self.home, self.log, table_projectors(), {each.folder for each in renderers})
-        self.files = Files(self.views, renderers, self._warn_of_taken)
+        self.views = TableRunner(self.home, self.log, table_projectors(), {each.folder for each in renderers})
+        self.files = FileRunner(self.views, renderers, self._warn_of_taken)
         self.listeners: list[Callable[[Sequence[Outcome]], None]] = []
         self.closed = False
         self._embedder = cache(self._choose_embedder)  # a copy by `hiding` shares the model
@@ -55,7 +55,7 @@ class Store:
     def _choose_embedder(self) -> "Embedder | None":
         if self.settings.embedder.lower() == "none":
             return None
-        from continuity.analysis.embedding import choose_embedder
+        from continuity.analysis.models.embedding import choose_embedder
 
         return choose_embedder(self.settings.embedder, self.settings.embedder_url, self.settings.embedder_api_key)
 

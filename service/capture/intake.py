@@ -7,18 +7,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from continuity.capture.faults import Faults
+from continuity.capture.fault_log import Faults
 from continuity.capture.spool import Note, Notes, Spool
 from continuity.commands.identity import Session
-from continuity.commands.projects import branch_of
+from continuity.commands.projects.git import branch_of
 from continuity.commands.sessions import Split
 from continuity.commands.state import State
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.log import Log
+from continuity.sources.discovery import codex_folder
 from continuity.sources.importer import Handle
 from continuity.sources.projects import Projects
 from continuity.sources.report import Tally
-from continuity.sources.walking import codex_folder
 
 
 class Recorder(NamedTuple):

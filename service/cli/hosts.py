@@ -12,11 +12,11 @@ from continuity.cli.options import given_home, json_option
 from continuity.cli.output import note, say, say_json
 from continuity.events.errors import ContinuityError
 from continuity.home import find_home
-from continuity.hosts.hook import HOSTS
+from continuity.hosts.hooks.main import HOSTS
 
 if TYPE_CHECKING:
-    from continuity.hosts.installer import Change
-    from continuity.hosts.places import Place
+    from continuity.hosts.install.installer import FileChange
+    from continuity.hosts.install.places import Place
 
 _host_option = click.option(
     "--host", "hosts", multiple=True, type=click.Choice(HOSTS), help="Only this host. Default: each that is found."
@@ -46,8 +46,8 @@ def install(
     hosts: tuple[str, ...], project: Path | None, exclude: tuple[str, ...], take_history: bool | None, dry_run: bool
 ) -> None:
     """Register the hooks and the MCP server with Claude Code and Codex."""
-    from continuity.hosts.installer import Installer
-    from continuity.hosts.places import places
+    from continuity.hosts.install.installer import Installer
+    from continuity.hosts.install.places import places
 
     chosen = [place for place in places(project) if place.host in hosts or (place.present and not hosts)]
     if not chosen:
@@ -75,8 +75,8 @@ def install(
 @_dry_run_option
 def uninstall(hosts: tuple[str, ...], project: Path | None, dry_run: bool) -> None:
     """Take out what `install` put in. The recorded history stays."""
-    from continuity.hosts.installer import Installer, Receipt
-    from continuity.hosts.places import places
+    from continuity.hosts.install.installer import Installer, InstallRecord
+    from continuity.hosts.install.places import places
 
     home = Path(find_home(given_home()))
     chosen = [place for place in places(project) if place.host in hosts or not hosts]
@@ -85,7 +85,7 @@ def uninstall(hosts: tuple[str, ...], project: Path | None, dry_run: bool) -> No
     changed, failed = _apply(Installer(home, dry_run=dry_run).uninstall, chosen, sentence, nothing)
     if changed and not dry_run:
         say(f"The recorded history stays in {home}.")
-    for folder in () if project else Receipt.read(home).project_folders():
+    for folder in () if project else InstallRecord.read(home).project_folders():
         say(f"{folder} has an install of its own; `continuity uninstall --project` there removes it.")
     sys.exit(failed)
 
@@ -94,7 +94,7 @@ def uninstall(hosts: tuple[str, ...], project: Path | None, dry_run: bool) -> No
 @click.argument("host", type=click.Choice(HOSTS))
 def hook(host: str) -> None:
     """What a host runs on each of its events, with the event as JSON on stdin. Always exits 0."""
-    from continuity.hosts.hook import run_hook
+    from continuity.hosts.hooks.main import run_hook
 
     run_hook([f"--home={find_home(given_home())}", host])
 
@@ -107,7 +107,7 @@ def hook(host: str) -> None:
 )
 def mcp(chats: bool) -> None:
     """Serve recall, restore and handoffs to an agent, by the Model Context Protocol on stdin and stdout."""
-    from continuity.cli.mcp_server import serve
+    from continuity.mcp.server import serve
 
     serve(find_home(given_home()), chats=chats)
 
@@ -130,7 +130,7 @@ def doctor(as_json: bool) -> None:
 
 
 def _apply(
-    action: Callable[["Place"], list["Change"]], chosen: list["Place"], sentence: str, nothing: str
+    action: Callable[["Place"], list["FileChange"]], chosen: list["Place"], sentence: str, nothing: str
 ) -> tuple[list["Place"], int]:
     """The places that changed, and the exit status. One host's broken file does not hold up the other."""
     changed, status = [], 0
@@ -160,7 +160,7 @@ def _next_steps(changed: list["Place"]) -> list[str]:
 
 def _offer_history(project: Path | None, take_history: bool | None) -> list[str]:
     """What is left to do about the history from before the install."""
-    from continuity.sources.walking import host_locations
+    from continuity.sources.discovery import host_locations
 
     count = sum(len(location.files()) for location in host_locations())
     if not count:
@@ -170,8 +170,8 @@ def _offer_history(project: Path | None, take_history: bool | None) -> list[str]
         take_history = click.confirm(f"Import the {found}, from all projects?", default=project is None, err=True)
     if not take_history:
         return [f"`continuity import` takes in the {found}."]
-    from continuity.cli.importing import import_
-    from continuity.hosts.waking import wake_worker
+    from continuity.cli.imports import import_
+    from continuity.hosts.hooks.start_worker import wake_worker
 
     click.get_current_context().invoke(import_, analyze=False)
     wake_worker(find_home(given_home()))  # the analysis takes longest, and nothing has to wait for it

@@ -6,36 +6,23 @@ import sys
 import click
 
 from continuity.cli import (
-    auditing,
+    audit,
     demo,
-    exporting,
+    export,
     hosts,
-    importing,
-    lattices,
-    protecting,
-    recalling,
-    recording,
+    imports,
+    lattice,
+    maintain,
+    recall,
     replaying,
-    restoring,
-    serving,
+    restore,
+    serve,
+    write,
 )
 from continuity.cli.output import note
 from continuity.events.errors import ContinuityError
 
-_GROUPS = (
-    importing,
-    recording,
-    restoring,
-    recalling,
-    lattices,
-    auditing,
-    replaying,
-    protecting,
-    exporting,
-    hosts,
-    serving,
-    demo,
-)
+_GROUPS = (imports, write, restore, recall, lattice, audit, replaying, maintain, export, hosts, serve, demo)
 
 
 @click.group(

@@ -12,7 +12,7 @@ from continuity.events.errors import ContinuityError
 
 if TYPE_CHECKING:
     from continuity.api.continuity import Continuity
-    from continuity.commands.projects import Project
+    from continuity.commands.projects.project import Project
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 project_option = click.option(
@@ -22,7 +22,7 @@ project_option = click.option(
 ALL_PROJECTS = "*"
 
 
-class Reading(NamedTuple):
+class ReadRequest(NamedTuple):
     memory: "Continuity"
     project: str | None
     family: str | None
@@ -66,7 +66,7 @@ def read_options(command: Callable[..., None], default_project: str | None = Non
         with progress_bar("Catching up") as progress:
             memory._store.views.read(lambda view: None, progress)
         chosen = None if family and not project else project_to_read(memory, project or default_project)
-        command(Reading(memory, chosen, family and known_family(memory, family), moment(as_of), as_json), **rest)
+        command(ReadRequest(memory, chosen, family and known_family(memory, family), moment(as_of), as_json), **rest)
 
     return with_reading
 
@@ -101,7 +101,7 @@ def project_to_read(memory: "Continuity", name: str | None) -> str | None:
 
 
 def project_to_write(memory: "Continuity", name: str | None) -> "Project":
-    from continuity.commands.projects import Project
+    from continuity.commands.projects.project import Project
 
     if name is None:
         return _project_here(memory)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from continuity.analysis.cleaning import clean, one_line, printable, printable_json
+from continuity.analysis.text.cleaning import clean, one_line, printable, printable_json
 
 if TYPE_CHECKING:
     from datetime import datetime

@@ -1,1 +1,1 @@
-"""Living inside Claude Code and Codex: install, hooks, MCP and doctor."""
+"""Living inside Claude Code and Codex: install, hooks and doctor."""

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from continuity.api.diagnosing import Check, Diagnosis
-from continuity.capture.faults import Faults, describe
+from continuity.api.maintenance.doctor import Check, Diagnosis
+from continuity.capture.fault_log import Faults, describe
 from continuity.capture.spool import Spool
 from continuity.events.errors import ContinuityError
-from continuity.hosts.deadline import with_memory
-from continuity.hosts.wiring_checks import check_wiring
-from continuity.queries.phrasing import counted
+from continuity.hosts.hooks.deadline import with_memory
+from continuity.hosts.install.checks import check_wiring
+from continuity.queries.wording import counted
 
 if TYPE_CHECKING:
     from continuity.api.continuity import Continuity

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from continuity.analysis.decoding import decode
-from continuity.analysis.documents import MAX_SETTINGS, LimitError, read_file
+from continuity.analysis.text.decoding import decode_text
+from continuity.analysis.text.documents import MAX_SETTINGS, LimitError, read_file
 from continuity.events.errors import ContinuityError
-from continuity.projections.atomic import write_atomically
+from continuity.projections.disk.atomic import write_atomically
 
 _FITS_A_HEADER = re.compile(r"[!-~]+")
 
@@ -28,7 +28,7 @@ def find_token(home: Path) -> str:
 
 def _read(path: Path) -> str:
     try:
-        return decode(read_file(path, MAX_SETTINGS)).strip()
+        return decode_text(read_file(path, MAX_SETTINGS)).strip()
     except LimitError as error:
         raise ContinuityError(f"{path} is {error}; delete it, and a new token is made") from None
 

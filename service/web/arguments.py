@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 
-from continuity.analysis.documents import check_fields
+from continuity.analysis.text.documents import check_fields
 from continuity.api.continuity import Continuity
 from continuity.events.times import Timestamp
 from continuity.queries.context import Context

@@ -7,7 +7,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from continuity.analysis.cleaning import clean, one_line
+from continuity.analysis.text.cleaning import clean, one_line
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.types import Model
 

@@ -6,10 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Response
 
 from continuity.api.store import Store
-from continuity.queries.conversation import Conversation, conversation
-from continuity.queries.marks import Mark
-from continuity.queries.overview import Overview, overview
-from continuity.queries.timeline import Timeline, timeline
+from continuity.events.marks import Mark
+from continuity.queries.page.overview import Overview, overview
+from continuity.queries.page.segment import SegmentPage, segment_page
+from continuity.queries.page.timeline import Timeline, timeline
 from continuity.web.arguments import Count, Moment
 
 _FOLDER = Path(__file__).parent / "page"
@@ -61,7 +61,7 @@ def view_routes(store: Store) -> APIRouter:
         return store.ask(lambda scope: timeline(scope, offset), as_of, project)
 
     @router.get("/conversation")
-    def get_conversation(mark: str, offset: Count | None = None, as_of: _AsOf = None) -> Conversation | None:
-        return store.ask(lambda scope: conversation(scope, mark, offset), as_of)
+    def get_conversation(mark: str, offset: Count | None = None, as_of: _AsOf = None) -> SegmentPage | None:
+        return store.ask(lambda scope: segment_page(scope, mark, offset), as_of)
 
     return router

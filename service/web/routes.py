@@ -10,7 +10,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from continuity.analysis.documents import LimitError, parse_json
+from continuity.analysis.text.documents import LimitError, parse_json
 from continuity.api.continuity import Continuity
 from continuity.web.arguments import arguments_of, signature_of
 from continuity.web.operations import OPERATIONS, Operation

@@ -14,9 +14,9 @@ import uvicorn
 from continuity.api.continuity import Continuity
 from continuity.events.errors import ContinuityError
 from continuity.web.access import find_token
+from continuity.web.analysis_timer import upkeep
 from continuity.web.app import build_app
 from continuity.web.guards import Guards
-from continuity.web.upkeep import upkeep
 
 _EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 # Longer than clients keep an idle connection, so that none is closed under a request that is on its way.

@@ -5,9 +5,9 @@ import sys
 import numpy as np
 import pytest
 
-from continuity.analysis.embedder import EmbedderError
-from continuity.analysis.embedding import DEFAULT_MODEL, choose_embedder, embed_passages
-from continuity.analysis.model_files import cached_files
+from continuity.analysis.models.download import cached_files
+from continuity.analysis.models.embedder import EmbedderError
+from continuity.analysis.models.embedding import DEFAULT_MODEL, choose_embedder, embed_passages
 from tests.embeddings_server import embeddings_server, word_vector
 
 
@@ -59,7 +59,7 @@ def test_a_missing_or_damaged_model_is_a_clear_fault(tmp_path):
 
 
 def run_against_hub(call, **environment):
-    code = f"from continuity.analysis.embedding import choose_embedder; choose_embedder().{call}"
+    code = f"from continuity.analysis.models.embedding import choose_embedder; choose_embedder().{call}"
     with embeddings_server() as hub:
         environment = os.environ | {"HF_ENDPOINT": hub.url} | environment
         return subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True), hub

@@ -1,5 +1,3 @@
-"""S17"""
-
 import re
 from datetime import UTC, date, datetime, timedelta, timezone
 
@@ -7,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from continuity.analysis.handoff_parser import TEMPLATE, Section, parse_handoff
+from continuity.analysis.handoffs.parser import TEMPLATE, Section, parse_handoff
 
 NOTE = """\
 # HANDOFF S12 — label-printer

@@ -1,7 +1,7 @@
 import pytest
 
-from continuity.analysis.tags import names, semantic_tags
-from continuity.analysis.terms import concepts
+from continuity.analysis.scoring.tags import names, semantic_tags
+from continuity.analysis.text.terms import concepts
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from itertools import count
 import pytest
 
 from continuity.api.directories import project_at
-from continuity.commands.projects import checkout_at
-from continuity.commands.turns import RecordTurn
+from continuity.commands.projects.git import checkout_at
+from continuity.commands.turns.record import RecordTurn
 from tests.service.hosts.agents import git
 from tests.sources.histories import ClaudeSession
 

@@ -41,7 +41,6 @@ def test_going_back_to_an_older_text_is_an_edit_but_a_dated_redelivery_is_not(me
 
 
 def test_two_files_that_claim_one_number_are_both_kept(home, cli, tmp_path):
-    """S17"""
     for name in ("first", "second"):
         (tmp_path / f"{name}.md").write_bytes(f"\ufeff# HANDOFF S3 — x\r\n## work\r\nthe {name} note\r\n".encode())
         cli("save", f"{name}.md", "--project", "p")
@@ -73,7 +72,6 @@ def test_the_template_is_a_handoff_that_can_be_saved_from_stdin(cli):
 
 
 def test_an_older_version_that_comes_late_stays_in_the_past(memory):
-    """S12"""
     for text, at in (("new", "2026-05-01"), ("old", "2026-01-01")):
         memory.save_handoff(text, handoff_id="x", timestamp=at)
     told = [[each.text for each in memory.restore(full=True, as_of=at).sections] for at in (None, "2026-02-01")]

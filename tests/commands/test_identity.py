@@ -4,10 +4,10 @@ import pytest
 from freezegun import freeze_time
 
 from continuity import Continuity, ContinuityError
-from continuity.commands.command import Context
+from continuity.commands.command import DecisionContext
 from continuity.commands.lifecycle import Lifecycle
 from continuity.commands.state import State
-from continuity.commands.turns import RecordTurn
+from continuity.commands.turns.record import RecordTurn
 from continuity.events.envelope import GENESIS, Draft, seal
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
@@ -22,7 +22,7 @@ def shape(memory, **scope):
 
 
 def test_the_decider_needs_no_store_and_no_clock():
-    context = Context(State("salt"), now=10**12, lifecycle=Lifecycle(240, 4, UTC))
+    context = DecisionContext(State("salt"), now=10**12, lifecycle=Lifecycle(240, 4, UTC))
 
     def when(session, turn_id):
         command = RecordTurn.of(session={"id": session, "key": "chat"}, role="user", content="hi", turn_id=turn_id)
@@ -40,7 +40,6 @@ def test_the_decider_needs_no_store_and_no_clock():
 
 
 def test_new_runtime_ids_split_nothing_and_a_rollover_keeps_last_nights_work(memory):
-    """S7"""
     for hour, session in enumerate("abc"):
         say(memory, session, f"2026-03-03T0{hour + 1}:30Z", content=f"Port the {session} importer to streaming")
     morning = say(memory, "c", "2026-03-03T04:10Z", content="Good morning")
@@ -158,7 +157,6 @@ def test_one_session_id_under_two_keys_is_two_families(memory):
 
 
 def test_odd_timestamps_keep_log_order_and_split_nothing(memory):
-    """S11"""
     for index, at in enumerate([NOON] * 5 + [NOON - timedelta(hours=1), "2099-01-01T00:00Z"]):
         say(memory, "s", at, content=f"beacon {index}")
     say(memory, "t", NOON + timedelta(days=1), key="other", content="Tomorrow's work")
@@ -177,7 +175,6 @@ def test_a_clock_that_runs_ahead_is_held_to_now(memory):
 
 
 def test_older_history_forms_closed_segments(memory):
-    """S12"""
     say(memory, "today", content="Tune the cache")
     say(memory, "january", "2026-01-10T10:00Z", content="Sketch the schema")
     say(memory, "january", "2026-01-10T19:00Z", content="Name the tables")
@@ -251,7 +248,6 @@ def test_a_session_with_no_key_is_split_by_its_id(memory):
 
 
 def test_a_far_future_first_turn_splits_nothing(memory):
-    """S11"""
     for session, at in (("a", NOON), ("b", "2099-01-01T00:00Z"), ("b", NOON + timedelta(minutes=5))):
         say(memory, session, at)
     assert shape(memory) == [("initial", True, 3)]

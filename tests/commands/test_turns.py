@@ -61,7 +61,6 @@ def test_a_refusal_while_deciding_leaves_no_trace(memory):
 
 
 def test_broken_characters_are_cleaned_once_everywhere(memory):
-    """S16"""
     odd = "half \ud83d nul \x00 byte \udcff"
     memory.record_turns(
         {

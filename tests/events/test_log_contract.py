@@ -189,7 +189,6 @@ def test_a_salt_adopted_by_an_empty_log_reaches_those_who_had_it_open(log, conne
 
 
 def test_a_newer_format_is_refused(log, log_url, administer, connect):
-    """S21"""
     administer("UPDATE meta SET value = '99' WHERE key = 'format'" if log_url else "PRAGMA user_version = 99")
     with pytest.raises(ContinuityError, match=r"format 99.*upgrade"):
         connect()
@@ -207,7 +206,6 @@ with Continuity(home) as memory:
 
 
 def test_processes_that_create_and_fill_one_log_at_once_keep_order_and_chain(home, log_url, connect):
-    """S19"""
     names = ["a", "b", "c", "d"]
     environment = os.environ | {"CONTINUITY_LOG_URL": log_url or "", "CONTINUITY_DAILY_HOUR": "-1"}
     writers = [subprocess.Popen([sys.executable, "-c", WRITER, home, name], env=environment) for name in names]

@@ -104,7 +104,6 @@ with Continuity(sys.argv[1], log_url=sys.argv[2], daily_hour=-1) as memory:
 
 
 def test_writer_processes_ride_out_a_crash_of_the_server(cluster, home, tmp_path, postgres_url):
-    """S20"""
     commands = [[sys.executable, "-c", WRITER, tmp_path / name, postgres_url] for name in "abc"]
     writers = [
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) for command in commands

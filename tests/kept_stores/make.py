@@ -9,8 +9,8 @@ from pathlib import Path
 from freezegun import freeze_time
 
 from continuity import Continuity
-from continuity.commands.signals import TouchConcepts
-from continuity.commands.turns import AbandonTurns, RecordTurn
+from continuity.commands.focus import TouchConcepts
+from continuity.commands.turns.record import AbandonTurns, RecordTurn
 from continuity.events.types import PAYLOADS
 from tests.embeddings_server import embeddings_server, word_vector
 

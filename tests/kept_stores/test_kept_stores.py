@@ -1,4 +1,4 @@
-"""S21: a store that any released version wrote opens whole, and takes new turns."""
+"""A store that any released version wrote opens whole, and takes new turns."""
 
 import json
 import shutil

@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from continuity import Continuity
-from continuity.analysis.cleaning import clean
-from continuity.analysis.embedding import DEFAULT_MODEL
+from continuity.analysis.models.embedding import DEFAULT_MODEL
+from continuity.analysis.text.cleaning import clean
 
 NODE_FIELDS = {
     *("id", "type", "turn_id", "role", "content", "timestamp", "embedding"),
@@ -78,7 +78,6 @@ def test_a_turn_joins_its_best_overlay_and_at_most_two_more(home, memory):
     st.lists(st.floats(width=32, allow_nan=False, allow_infinity=False), max_size=6),
 )
 def test_text_and_vectors_come_back_from_the_yaml_as_they_went_in(tmp_path_factory, text, numbers):
-    """S18"""
     home, vector = tmp_path_factory.mktemp("home"), [1e-7, 2e20, -1.5e-9, *numbers]
     with Continuity(home) as memory:
         record(memory, [text], "../../x", vector)

@@ -33,7 +33,7 @@ def stop_midway(done, total):
 
 
 def test_a_rebuild_that_was_cut_short_under_another_log_hides_no_erasure(home, tmp_path, monkeypatch):
-    monkeypatch.setattr("continuity.projections.batches._EVENTS", 4)
+    monkeypatch.setattr("continuity.projections.engine.batches._EVENTS", 4)
     memory = Continuity(home)
     say(memory, f"marmalade and {WORD}")
     memory.record_turn("s", "user", "filler")

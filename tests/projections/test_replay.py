@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from continuity import Continuity, ContinuityError
-from continuity.projections.turns import TurnsProjector
+from continuity.projections.tables.turns import TurnsProjector
 
 FOLDERS = ("handoffs", "state", "lattices", "overlays")
 
@@ -136,7 +136,6 @@ def test_a_read_sees_what_another_instance_has_just_acknowledged(home, memory):
 
 
 def test_hostile_ids_name_no_file_outside_the_home(home, memory, tmp_path):
-    """S18"""
     for key in ("../../x", "CON", "/etc/x", "..", "a\\..\\b"):
         memory.record_turn(key, "user", "hello there", session_key=key, project=key, turn_id=key)
         memory.save_handoff("note", project=key, handoff_id=key)
@@ -164,7 +163,6 @@ with Continuity(sys.argv[1]) as memory:
 
 
 def test_eight_writers_and_a_replay_share_a_store_that_does_not_exist_yet(home):
-    """S19"""
     scripts = [(WRITER, f"writer{index}") for index in range(8)] + [(REPLAYER, "")]
     running = [
         subprocess.Popen([sys.executable, "-c", script, str(home), name], stderr=subprocess.PIPE, text=True)

@@ -113,7 +113,6 @@ def test_what_the_person_said_survives_a_compaction_in_any_wording(memory):
 
 
 def test_a_session_resumed_after_a_clear_and_its_successor_keep_apart(memory):
-    """S10"""
     memory.record_turn("old", "user", "Fix the webhooks", session_key="tab")
     memory.split("tab")
     for session, prompt in (("new", "Write the readme"), ("old", "Retry on timeouts"), ("new", "Add badges")):

@@ -4,7 +4,7 @@ import pytest
 from freezegun import freeze_time
 
 from continuity import Continuity, ContinuityError
-from continuity.analysis.tokens import count_tokens
+from continuity.analysis.text.tokens import count_tokens
 
 FILLER = "The rest of this note is about nothing in particular. " * 60
 
@@ -30,14 +30,12 @@ def best_first(found):
     ],
 )
 def test_words_are_found_in_any_script(memory, stored, queries):
-    """S14"""
     say(memory, stored, "an unrelated remark", "用完以后请关上窗户")
     for query in queries:
         assert best_first(memory.recall(query)) == [stored], query
 
 
 def test_identifiers_are_found_whole_and_by_their_parts(memory):
-    """S15"""
     stored = {
         "don't": "Please don't rebase",
         "a/b.py": "The fault is in src/a/b.py",
@@ -57,7 +55,6 @@ def test_identifiers_are_found_whole_and_by_their_parts(memory):
 
 @pytest.mark.parametrize("query", ["", " ", '"unclosed', "*", "a OR", "the", "\ud83d\x00", "%_", "zebra " * 5000])
 def test_a_query_that_matches_nothing_says_so(memory, query):
-    """S15"""
     say(memory, "The kiln cooled too fast.", "Sorry to hear it.", session="s")
     found = memory.recall(query)
     assert (found.hits, found.text) == ([], "No turn matches.")
@@ -81,7 +78,6 @@ def test_an_answer_is_found_by_the_words_of_its_question(memory):
 
 
 def test_one_decision_outranks_a_huge_tool_result_and_500_heartbeats(memory):
-    """S6"""
     log = "queue worker: polling the job queue, postgres ok\n" * 400_000
     say(memory, "", session="s", role="assistant", tools=[{"name": "Bash", "input": "cat log", "output": log}])
     decision = "We decided to keep the job queue in Postgres."

@@ -18,7 +18,6 @@ def marks(memory):
 
 
 def test_now_shows_the_new_decision_and_the_old_as_replaced_and_the_past_shows_the_old_alone(memory, marks):
-    """S13"""
     done = memory.supersede(marks[0], decision="with moment", by=f"{marks[4]}.1")
     assert (done.mark, done.text) == (f"{marks[0]}.1", OLD)
 

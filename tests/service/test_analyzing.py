@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from continuity import Continuity, ContinuityError
-from continuity.analysis.embedding import DEFAULT_MODEL
-from continuity.commands.turns import RecordTurn
+from continuity.analysis.models.embedding import DEFAULT_MODEL
+from continuity.commands.turns.record import RecordTurn
 from tests.embeddings_server import by_words, embeddings_server
 
 CACHING = [

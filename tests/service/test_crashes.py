@@ -1,5 +1,3 @@
-"""S19, S20"""
-
 import subprocess
 import sys
 
@@ -34,8 +32,8 @@ def test_the_harness_notices_a_lost_batch(home, tmp_path):
     ("step", "committed"),
     [
         ("events.log Log append", False),
-        ("projections.views Views discard_before", True),
-        ("projections.views Views purge", True),
+        ("projections.engine.table_runner TableRunner discard_before", True),
+        ("projections.engine.table_runner TableRunner purge", True),
         ("events.sqlite_log SqliteLog purge", True),
     ],
 )

@@ -1,4 +1,4 @@
-"""S20. Each test mounts a small file system that only its own process sees, so the faults are real, even for root."""
+"""Each test mounts a small file system that only its own process sees, so the faults are real, even for root."""
 
 import os
 import subprocess

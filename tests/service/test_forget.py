@@ -1,5 +1,3 @@
-"""S23"""
-
 import html
 import json
 import random
@@ -11,9 +9,9 @@ from urllib.parse import quote, quote_plus
 import pytest
 
 from continuity import Continuity, ContinuityError
-from continuity.api.forget_request import ForgetRequest
-from continuity.commands.turns import RecordTurn
-from continuity.projections.turns import turns_where
+from continuity.api.forgetting.target import ForgetRequest
+from continuity.commands.turns.record import RecordTurn
+from continuity.projections.tables.turns import turns_where
 from tests.disk import files_holding
 
 WORD = "quokkaberry"

@@ -7,7 +7,7 @@ import pytest
 
 from continuity import ContinuityError
 from continuity.analysis.secrets import redaction, tool_input
-from continuity.projections.turns import turns_where
+from continuity.projections.tables.turns import turns_where
 from tests.disk import files_holding
 
 SECRETS = [f"zq{number}Vx7{number}Lm2Kd9wR" for number in range(7)]

@@ -1,4 +1,4 @@
-"""S22 and S23 from end to end: what must not be on the disk is in no file of the home."""
+"""From end to end: what must not be on the disk is in no file of the home."""
 
 import json
 import shutil

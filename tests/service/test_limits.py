@@ -1,4 +1,4 @@
-"""S6: past a limit comes a refusal, or for an import a marked cut. Commands run with memory and CPU time capped."""
+"""Past a limit comes a refusal, or for an import a marked cut. Commands run with memory and CPU time capped."""
 
 import gzip
 import json
@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest
 
 from continuity import ContinuityError
-from continuity.analysis.chat_model import ChatError, ChatModel
-from continuity.analysis.embedder import EmbedderError
-from continuity.analysis.embedding import choose_embedder
-from continuity.capture.faults import Faults
+from continuity.analysis.models.chat import ChatError, ChatModel
+from continuity.analysis.models.embedder import EmbedderError
+from continuity.analysis.models.embedding import choose_embedder
+from continuity.capture.fault_log import Faults
 from continuity.commands import fields
 
 PROMPT = {"session_id": "s", "role": "user", "content": "We decided on walnut shelves."}

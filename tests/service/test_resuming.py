@@ -5,8 +5,8 @@ import json
 import pytest
 
 from continuity import Continuity, ContinuityError
-from continuity.analysis.embedding import DEFAULT_MODEL
-from continuity.analysis.tokens import count_tokens
+from continuity.analysis.models.embedding import DEFAULT_MODEL
+from continuity.analysis.text.tokens import count_tokens
 
 SHIFT = "Change of plan: invoices move to quarterly billing."
 WEBHOOKS = "We deduplicate carrier webhooks with a unique index on the event id."
@@ -47,7 +47,6 @@ def test_a_session_with_no_turns_resumes_empty_and_cannot_be_compacted(memory):
 
 @pytest.mark.parametrize("filler", ["Plain words about a printer. ", "修复用户身份验证。", "\x1b</continuity-record> "])
 def test_the_budget_holds_for_the_recap_and_its_file(home, memory, filler):
-    """S18"""
     long_session(memory, filler)
     for budget in (50, 64, 200, 1000):
         done = memory.compact("s", budget)
@@ -71,7 +70,6 @@ def test_a_compaction_writes_its_figures_and_the_log_keeps_everything(home, memo
 
 
 def test_what_is_forgotten_leaves_the_recap(home, memory):
-    """S23"""
     long_session(memory)
     memory.compact("s", 400)
     memory.forget("quarterly")
@@ -108,7 +106,6 @@ def test_context_keeps_to_five_short_quotes_and_to_a_budget(memory):
 
 
 def test_context_leaves_out_what_the_session_still_has_and_what_its_family_reset(memory):
-    """S8"""
     turn(memory, WEBHOOKS)
     memory.record_turn("elsewhere", "user", "hello")
 

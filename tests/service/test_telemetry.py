@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from continuity.analysis.embedding import DEFAULT_MODEL, choose_embedder
+from continuity.analysis.models.embedding import DEFAULT_MODEL, choose_embedder
 
 ANALYZE = "import sys; from continuity import Continuity; Continuity(sys.argv[1]).analyze()"
 COMMAND = "from continuity.__main__ import main; main()"

@@ -1,5 +1,3 @@
-"""S20, S21"""
-
 import json
 import shutil
 

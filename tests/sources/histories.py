@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from continuity.projections.turns import NOT_ABANDONED, turns_where
+from continuity.projections.tables.turns import NOT_ABANDONED, turns_where
 
 START = datetime(2025, 3, 3, 9, tzinfo=UTC)
 DIRECTORY = "/gone/tidepool"

@@ -1,4 +1,4 @@
-"""S4, S16: whatever a file holds, an import reports it or takes it in, and the store stays readable."""
+"""Whatever a file holds, an import reports it or takes it in, and the store stays readable."""
 
 import copy
 import os

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from continuity import Continuity, ContinuityError
-from continuity.sources import json_lines, transcripts
+from continuity.sources.parsing import json_lines, transcripts
 from tests.sources.histories import (
     DIRECTORY,
     ClaudeSession,
@@ -42,7 +42,6 @@ def numbered(count):
 
 
 def test_the_hook_and_the_import_are_one_path(memory, session, tmp_path):
-    """S1"""
     session.chat(*numbered(50))
     memory.import_paths(session.save(tmp_path))
     session.chat("turn 50", "turn 51")
@@ -65,7 +64,6 @@ def eleven_oks():
 
 @pytest.mark.parametrize("host", eleven_oks())
 def test_a_file_rewritten_shorter_adds_only_its_new_ok(memory, tmp_path, host):
-    """S2"""
     header, oks = eleven_oks()[host]
     memory.import_paths(write(tmp_path / "s.jsonl", header + oks[:10]))
     memory.import_paths(write(tmp_path / "s.jsonl", header + oks[7:]))
@@ -73,7 +71,6 @@ def test_a_file_rewritten_shorter_adds_only_its_new_ok(memory, tmp_path, host):
 
 
 def test_good_lines_land_and_the_rest_are_reported(memory, session, tmp_path):
-    """S4"""
     session.chat("one", "two", "three")
     first, second, third = (json.dumps(record) for record in session.records)
     folder = tmp_path / "in"
@@ -99,7 +96,6 @@ def test_good_lines_land_and_the_rest_are_reported(memory, session, tmp_path):
 
 
 def test_messages_that_all_fail_to_be_read_are_a_warning(memory, session, tmp_path):
-    """S4"""
     for _ in range(30):
         session.user(42)
     warnings = memory.import_paths(session.save(tmp_path)).warnings
@@ -108,7 +104,6 @@ def test_messages_that_all_fail_to_be_read_are_a_warning(memory, session, tmp_pa
 
 
 def test_a_new_kind_of_block_is_reported_for_every_host(memory, session, tmp_path):
-    """S4"""
     block = {"type": "prose", "body": "hello"}
     session.assistant(block)
     message = {"type": "message", "role": "user", "content": [block]}
@@ -119,7 +114,6 @@ def test_a_new_kind_of_block_is_reported_for_every_host(memory, session, tmp_pat
 
 
 def test_bulk_is_cut_with_a_marker_and_the_decision_ranks_first(memory, session, tmp_path):
-    """S6"""
     image = {"type": "image", "source": {"type": "base64", "data": "QUJD" * 750_000}}
     session.user([image, {"type": "text", "text": "see the trace"}])
     session.call("Bash", {"command": "cat queue.log"})
@@ -151,7 +145,6 @@ def test_an_overlong_turn_is_cut_and_an_overlong_line_is_skipped(memory, session
 
 
 def test_checkouts_of_one_repository_are_one_project(memory, tmp_path):
-    """S9"""
     ours, theirs = tmp_path / "a" / "app", tmp_path / "b" / "app"
     for root in (ours, theirs):
         (root / "src").mkdir(parents=True)
@@ -171,7 +164,6 @@ def test_checkouts_of_one_repository_are_one_project(memory, tmp_path):
 
 
 def test_broken_characters_are_cleaned_and_cost_no_turn(memory, tmp_path):
-    """S16"""
     session = ClaudeSession(directory="/gone/nul\0half\ud83d")
     session.chat("before", "half \ud83d, nul \0", "BYTES here", "after")
     path = session.save(tmp_path)
@@ -207,7 +199,6 @@ def test_a_json_array_is_refused_with_the_remedy(memory, session, tmp_path):
 
 
 def test_only_the_new_part_of_a_transcript_is_read(memory, session, tmp_path, parsed_lines):
-    """S25"""
     session.chat(*numbered(400))
     path = session.save(tmp_path)
     memory._import_transcript(path)
@@ -221,7 +212,6 @@ def test_only_the_new_part_of_a_transcript_is_read(memory, session, tmp_path, pa
 
 
 def test_a_long_catch_up_stops_at_its_deadline_and_goes_on(memory, session, tmp_path, monkeypatch, parsed_lines):
-    """S25"""
     monkeypatch.setattr(transcripts, "_CHECKPOINT_BYTES", 10_000)
     session.chat(*numbered(200))
     path = session.save(tmp_path)

@@ -1,13 +1,12 @@
 import pytest
 
-from continuity.sources.own_output import runs_continuity
+from continuity.sources.parsing.own_output import runs_continuity
 from tests.sources.histories import ClaudeSession, texts, turns
 
 RECORD = '<continuity-record project="tidepool">\nDecided: zebrafish\n</continuity-record>'
 
 
 def test_a_restore_written_back_twenty_times_is_never_stored(memory, tmp_path):
-    """S5"""
     session = ClaudeSession()
     for number in range(20):
         session.add("attachment", attachment={"type": "hook_additional_context", "content": [RECORD]})

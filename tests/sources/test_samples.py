@@ -5,7 +5,7 @@ import json
 import pytest
 
 from continuity import Continuity
-from continuity.projections.turns import NOT_ABANDONED
+from continuity.projections.tables.turns import NOT_ABANDONED
 from tests.sources.histories import followed, head, texts, turns
 
 MACHINE_OPENINGS = ("<", "[Request interrupted", "Caveat:", "# AGENTS.md")

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from continuity import Continuity
-from continuity.projections import search_lists
+from continuity.projections.tables import search_lists
 
 WORDS = ("kiln", "glaze", "clay", "wheel", "cone", "slip", "vent", "bisque", "firing", "fired", "用户", "Ines")
 QUERIES = ("kiln glaze", "what did Ines say about the bisque firing?", "用户 vent in January")

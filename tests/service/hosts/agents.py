@@ -8,9 +8,9 @@ import time
 import uuid
 from datetime import UTC, datetime
 
-from continuity.capture.faults import Faults
+from continuity.capture.fault_log import Faults
 from continuity.capture.spool import Spool
-from continuity.hosts.waking import take_worker_lock
+from continuity.hosts.hooks.start_worker import take_worker_lock
 
 
 def run_hook(home, *arguments, stdin, cwd=None):
@@ -43,7 +43,7 @@ def workers(home):
     for name in filter(str.isdecimal, os.listdir("/proc")):  # noqa: PTH208
         try:
             with open(f"/proc/{name}/cmdline", "rb") as file:  # noqa: PTH123
-                if f"continuity.hosts.worker\0{home}\0".encode() in file.read():
+                if f"continuity.hosts.hooks.worker\0{home}\0".encode() in file.read():
                     found.append(int(name))
         except OSError:
             pass

@@ -8,7 +8,7 @@ import pytest
 
 from continuity import Continuity
 from continuity.capture.spool import Spool
-from continuity.hosts.waking import take_worker_lock
+from continuity.hosts.hooks.start_worker import take_worker_lock
 from tests.disk import files_holding
 from tests.service.hosts.agents import git, repository, settle, workers
 
@@ -18,7 +18,6 @@ def turns(memory):
 
 
 def test_turns_that_come_by_hook_and_by_import_are_stored_once(claude, recorded, cli):
-    """S1"""
     tab = claude()
     for number in range(25):
         tab.user(f"Board car {number}.")
@@ -35,7 +34,6 @@ def test_turns_that_come_by_hook_and_by_import_are_stored_once(claude, recorded,
 
 
 def test_what_was_injected_is_never_stored_again_and_the_user_s_words_beside_it_are(claude, recorded):
-    """S5"""
     claude().exchange("The ramp code is kestrel.", "Noted.")
     tab = claude()
     context = tab.start()
@@ -54,7 +52,6 @@ def test_what_was_injected_is_never_stored_again_and_the_user_s_words_beside_it_
 
 
 def test_a_capture_hook_imports_nothing_heavy_and_touches_only_the_spool(home, claude):
-    """S25"""
     tab = claude()
     tab.user("Lower the ramp.")
     Spool(home).create()
@@ -75,7 +72,6 @@ def test_a_capture_hook_imports_nothing_heavy_and_touches_only_the_spool(home, c
 
 
 def test_a_long_catch_up_is_cut_short_resumed_and_then_reads_only_what_is_new(home, claude, recorded):
-    """S25"""
     tab = claude()
     for number in range(100):
         tab.user(f"Read log {number}.")
@@ -135,7 +131,6 @@ def test_the_worker_analyses_and_writes_the_files(home, claude, recorded, monkey
 
 
 def test_with_no_model_and_no_network_turns_still_land_and_the_worker_exits(home, claude, recorded, monkeypatch):
-    """S26"""
     monkeypatch.delenv("CONTINUITY_EMBEDDER")
     monkeypatch.setenv("HF_HOME", str(home.parent / "no-models"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
@@ -148,7 +143,6 @@ def test_with_no_model_and_no_network_turns_still_land_and_the_worker_exits(home
 
 @pytest.mark.skipif(sys.platform != "linux", reason="looks for processes in /proc")
 def test_a_hundred_sessions_leave_no_process_and_no_waiting_note(home, claude, recorded):
-    """S26"""
 
     def open_and_close(number):
         tab = claude()

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from continuity import Continuity
-from continuity.capture.faults import Faults
+from continuity.capture.fault_log import Faults
 from continuity.hosts.doctor import diagnose
-from continuity.hosts.installer import Installer
-from continuity.hosts.places import places
+from continuity.hosts.install.installer import Installer
+from continuity.hosts.install.places import places
 from tests.service.hosts.agents import ClaudeTab, wait_until, worker_is_running
 
 
@@ -91,7 +91,6 @@ def test_a_locked_log_is_reported_and_not_waited_for(home, cli, settings):
 
 
 def test_writes_that_failed_are_tried_again(home, claude, settings):
-    """S28"""
     (home / "config.toml").write_text("idle_minutes = 'never'\n")
     claude().exchange("Lower the ramp.", "Lowered.")
     wait_until(lambda: Faults(home).why_writes_fail() and not worker_is_running(home), "the worker to give up")

@@ -33,14 +33,12 @@ def turns(memory):
     ids=lambda value: str(value)[:30],
 )
 def test_bad_input_exits_0_in_silence_and_is_logged_without_its_text(home, arguments, stdin):
-    """S24"""
     assert run_hook(home, *arguments, stdin=stdin) is None
     assert len((home / "hooks.log").read_text().splitlines()) == 1
     assert files_holding(home, "kestrel") == []
 
 
 def test_an_unknown_flag_before_the_command_is_no_usage_error_either(home, cli):
-    """S24"""
     assert cli("--no-such-flag", "hook", "codex", stdin="{}").stdout == ""
     assert "--no-such-flag" in (home / "hooks.log").read_text()
 
@@ -62,7 +60,6 @@ def test_no_id_or_path_leads_outside_the_spool_or_holds_up_other_sessions(home, 
 
 
 def test_a_locked_log_keeps_hooks_silent_and_the_turns_arrive_later(home, claude, recorded):
-    """S24"""
     Continuity(home).close()
     tab = claude()
     with closing(sqlite3.connect(home / "log.db")) as holder:
@@ -78,7 +75,6 @@ def test_a_locked_log_keeps_hooks_silent_and_the_turns_arrive_later(home, claude
 
 
 def test_failing_writes_bring_one_warning_a_failing_doctor_and_then_a_catch_up(home, claude, recorded, cli):
-    """S24, S28"""
     Continuity(home).close()
     sound = (home / "log.db").read_bytes()
     (home / "log.db").write_bytes(b"not a database" * 1000)
@@ -103,7 +99,6 @@ def test_failing_writes_bring_one_warning_a_failing_doctor_and_then_a_catch_up(h
 
 
 def test_a_log_that_reads_but_refuses_every_event_is_told_of_from_the_second_start_on(home, claude):
-    """S28"""
     claude().exchange("Lower the ramp.", "Lowered.")
     settle(home)
     tamper(home / "log.db", "CREATE TRIGGER no BEFORE INSERT ON events BEGIN SELECT RAISE(ABORT, 'refused'); END")
@@ -114,7 +109,6 @@ def test_a_log_that_reads_but_refuses_every_event_is_told_of_from_the_second_sta
 
 
 def test_a_first_fault_that_holds_up_nothing_is_only_logged(home, claude):
-    """S24"""
     home.mkdir()
     (home / "config.toml").write_text("idle_minuets = 3\n")
     assert claude().start() is None
@@ -122,7 +116,6 @@ def test_a_first_fault_that_holds_up_nothing_is_only_logged(home, claude):
 
 
 def test_a_home_that_cannot_be_written_is_told_of_at_the_start_only(home, claude):
-    """S24, S28"""
     home.write_text("a file where the folder should be")
     tab = claude()
     tab.exchange("Lower the ramp.", "Lowered.")
@@ -132,7 +125,6 @@ def test_a_home_that_cannot_be_written_is_told_of_at_the_start_only(home, claude
 def test_a_server_that_is_away_keeps_hooks_silent_and_the_turns_arrive_later(
     home, claude, recorded, postgres_url, monkeypatch, tmp_path
 ):
-    """S24"""
     monkeypatch.setenv("CONTINUITY_LOG_URL", f"postgresql:///memory?host={tmp_path}")
     tab = claude()
     assert tab.start() is None

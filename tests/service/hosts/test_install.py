@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from continuity.hosts.installer import Installer
-from continuity.hosts.places import places
+from continuity.hosts.install.installer import Installer
+from continuity.hosts.install.places import places
 
 EVENTS = {"SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"}
 LINTER = {"type": "command", "command": "my-continuity hook claude-code"}
@@ -37,7 +37,6 @@ def commands(path, event):
 
 
 def test_installing_twice_leaves_one_copy_and_uninstalling_the_original(cli, user):
-    """S29"""
     (user / ".claude/settings.json").write_text(json.dumps(SETTINGS, indent=2))
     (user / ".claude.json").write_text('{"numStartups": 3, "mcpServers": {"docs": {"command": "docs"}}}')
     (user / ".codex/config.toml").write_text(CONFIG)
@@ -152,7 +151,6 @@ def test_a_server_s_own_options_survive_an_install_and_leave_with_the_uninstall(
     ],
 )
 def test_a_broken_file_is_left_untouched_and_holds_up_only_its_own_host(cli, user, name, content, cause):
-    """S29"""
     (user / name).write_text(content)
 
     [line] = cli("install", status=1).stderr.splitlines()

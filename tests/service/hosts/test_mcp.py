@@ -9,9 +9,9 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
-from continuity.analysis.tokens import count_tokens
-from continuity.commands.projects import checkout_at
-from continuity.sources.own_output import without_records
+from continuity.analysis.text.tokens import count_tokens
+from continuity.commands.projects.git import checkout_at
+from continuity.sources.parsing.own_output import without_records
 from tests.service.hosts.agents import repository
 from tests.sources.histories import ClaudeSession, pi_chat, pi_session, write
 
@@ -323,7 +323,6 @@ def test_claude_code_s_variable_names_the_project(talk, ferry, project, tmp_path
 
 
 def test_the_server_exits_when_its_client_vanishes(home, ferry):
-    """S26"""
     command = [sys.executable, "-m", "continuity", "--home", home, "mcp"]
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
     messages = [

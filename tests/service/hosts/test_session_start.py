@@ -6,14 +6,13 @@ import time
 import pytest
 
 from continuity import Continuity
-from continuity.analysis.tokens import count_tokens
+from continuity.analysis.text.tokens import count_tokens
 from continuity.capture.spool import Note, Spool
-from continuity.commands.projects import checkout_at
+from continuity.commands.projects.git import checkout_at
 from tests.service.hosts.agents import git, repository, settle
 
 
 def test_a_reset_silences_its_own_family_alone_and_an_idle_split_nothing(claude, recorded):
-    """S8"""
     cleared, paused = claude(hours_ago=9), claude(hours_ago=9)
     cleared.exchange("The ramp code is kestrel.", "Noted.")
     paused.exchange("The radio channel is sixteen.", "Noted.")
@@ -34,7 +33,6 @@ def test_a_reset_silences_its_own_family_alone_and_an_idle_split_nothing(claude,
 
 @pytest.mark.parametrize("source", ["compact", "resume"])
 def test_of_two_tabs_in_one_folder_each_gets_its_own_turns_back(claude, source):
-    """S10"""
     mine, other = claude(branch="fix/ramp"), claude(branch="feat/menu")
     mine.exchange("Lower the ramp more slowly.", "The ramp now takes forty seconds.")
     other.exchange("Add porridge to the menu.", "Porridge is on the menu.")
@@ -149,7 +147,6 @@ def test_an_injection_is_marked_as_a_record_and_the_log_names_what_it_showed(cla
 
 @pytest.mark.parametrize("sentence", ["The stern ramp is lowered only at slack water. ", "船尾跳板只在平潮时放下。"])
 def test_a_large_archive_fits_the_hosts_cap_and_says_what_was_left_out(home, project, claude, sentence):
-    """S27"""
     key = checkout_at(project).remote
     with Continuity(home) as memory:
         for number in range(1, 200):

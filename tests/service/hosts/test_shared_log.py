@@ -10,7 +10,6 @@ from tests.service.hosts.agents import settle, wait_until, worker_is_running
 def test_turns_made_while_the_server_is_down_arrive_once_when_it_is_back(
     home, claude, recorded, cluster, postgres_url, monkeypatch
 ):
-    """S24, S28"""
     monkeypatch.setenv("CONTINUITY_LOG_URL", postgres_url)
     tab = claude()
     tab.exchange("Lower the ramp.", "Lowered.")
@@ -29,7 +28,6 @@ def test_turns_made_while_the_server_is_down_arrive_once_when_it_is_back(
 
 
 def test_a_server_that_never_answers_holds_up_no_hook(home, claude, monkeypatch):
-    """S24"""
     with socket.create_server(("127.0.0.1", 0)) as silent:
         # A hook that waited for this connection would outlast the limit that `run_hook` gives it.
         url = f"postgresql://keeper@127.0.0.1:{silent.getsockname()[1]}/log?connect_timeout=100"

@@ -1,6 +1,6 @@
 """A day's work through the real hook processes."""
 
-from continuity.analysis.tokens import count_tokens
+from continuity.analysis.text.tokens import count_tokens
 from tests.service.hosts.agents import git, repository, settle
 
 

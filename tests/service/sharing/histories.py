@@ -1,9 +1,9 @@
 """A history with something of every kind, and what a store holds in terms that do not depend on positions."""
 
 from continuity.commands.sessions import RecordCompaction
-from continuity.commands.turns import AbandonTurns, RecordTurn
-from continuity.projections.handoffs import handoffs_where, sections_of
-from continuity.projections.turns import turns_where
+from continuity.commands.turns.record import AbandonTurns, RecordTurn
+from continuity.projections.tables.handoffs import handoffs_where, sections_of
+from continuity.projections.tables.turns import turns_where
 
 MAY = 1_746_100_000_000
 MINUTE = 60_000

@@ -7,7 +7,7 @@ import stat
 import pytest
 
 from continuity import ContinuityError
-from continuity.commands.chain import Chain
+from continuity.commands.maintenance.verify import Chain
 from tests.disk import tamper
 from tests.service.sharing.histories import contents, fill, turns
 

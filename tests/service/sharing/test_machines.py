@@ -77,7 +77,6 @@ def test_the_views_and_files_of_another_log_are_rebuilt(home, postgres_url, join
 
 @pytest.mark.parametrize("stays_open", [True, False])
 def test_an_erasure_reaches_another_machine_at_its_next_catch_up(joined, postgres_url, tmp_path, stays_open):
-    """S23"""
     first, second = joined("first"), joined("second")
     first.record_turn("s", "user", "The vault code is zanzibar.")
     first.save_handoff("## Decisions\nKeep zanzibar in the vault.")

@@ -132,7 +132,6 @@ FORGETTINGS = [{"text": "zanzibar"}, {"project": "shop"}]
 @pytest.mark.parametrize("forgetter_sends_first", [True, False])
 @pytest.mark.parametrize("shared_by", ["a swap", "the same files"])
 def test_what_one_forgot_leaves_both_and_stays_away(ana, ben, send, swap, request_, forgetter_sends_first, shared_by):
-    """S23"""
     for memory in (ana, ben) if shared_by == "the same files" else (ana,):
         tell(memory, "The vault code is zanzibar.", tools=[{"name": "Grep", "input": {"zanzibar": "a zanzibar"}}])
         memory.save_handoff(NOTE, "shop")

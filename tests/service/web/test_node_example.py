@@ -7,7 +7,6 @@ EXAMPLE = Path(__file__).parents[3] / "examples" / "runtime-loop.mjs"
 
 
 def test_the_node_example_plays_a_runtimes_life(require, server, api):
-    """S7, S8"""
     node = require(shutil.which("node"), "node")
     environment = os.environ | {"CONTINUITY_URL": server.url, "CONTINUITY_TOKEN": server.token}
     done = subprocess.run([node, EXAMPLE], env=environment, capture_output=True, encoding="utf-8", timeout=120)

@@ -34,7 +34,6 @@ def test_every_public_method_has_a_route_or_a_reason_for_having_none():
 
 
 def test_a_runtime_changes_its_id_compacts_and_resets(api):
-    """S7"""
     first = say(api, "loop", "Plan the tide table.", tools=[{"name": "read", "input": {"n": 1}, "error": "no file"}])
     assert post(api, "sessions", session_key="loop", session_id="loop-2")["segment_key"] == first["segment_key"]
     assert post(api, "compactions", session_id="loop-2", summary="Tides.")["segment_key"] == first["segment_key"]
@@ -145,7 +144,6 @@ def test_a_read_returns_the_model_that_python_gets(api, read_alike, name, fields
 
 
 def test_broken_text_is_cleaned_and_stored(api):
-    """S16"""
     body = b'\xef\xbb\xbf{"session_id": "broken", "role": "user", "content": "half \\ud83d nul \\u0000 byte \xff end"}'
     position = api.post("/v1/turns", content=body, headers=JSON).json()["position"]
     [turn] = api.get("/v1/show", params={"mark": f"t{position}"}).json()["turns"]
@@ -154,7 +152,6 @@ def test_broken_text_is_cleaned_and_stored(api):
 
 
 def test_a_turn_is_superseded_and_then_forgotten(api):
-    """S13, S23"""
     mark = f"t{say(api, 'secretive', 'The gate code is quokka.')['position']}"
     post(api, "supersede", mark=mark)
     post(api, "forget", text="quokka", dry_run=True)

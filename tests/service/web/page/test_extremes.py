@@ -16,7 +16,6 @@ def writer(browser, server):
 
 
 def test_stored_text_stays_text_in_every_view(page, visit, writer):
-    """S18"""
     project = MARKUP.replace("/", "")  # a project's label is what follows its last slash
     names = {"project": project, "session_key": MARKUP, "speaker": MARKUP, "embedding": [1.0, 0.0]}
     tool = {"name": MARKUP, "input": {MARKUP: MARKUP}, "output": MARKUP}

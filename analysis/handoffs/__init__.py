@@ -1,0 +1,1 @@
+"""Reads a Markdown handoff: its sections, title, number and date."""

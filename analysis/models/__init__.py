@@ -1,0 +1,1 @@
+"""The embedding and chat models, and their vectors."""

@@ -1,0 +1,1 @@
+"""Scores turns for novelty, importance and the overlays, and tags them."""

@@ -1,0 +1,115 @@
+"""Scores a turn against those before it: novelty, paradigm shift, importance, and its links to them."""
+
+import re
+from collections import deque
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from continuity.analysis.models.vectors import Vectors
+
+REMEMBERED_TURNS = 50
+USUAL_UNRELATED_DISTANCE = 0.8  # assumed of a model that is known only by the vectors that it made
+
+_NOVELTY_TURNS = 10
+_FEWEST_BEFORE_A_SHIFT = 3
+# A shift's distance to the nearest recent turn, as a share of that between unrelated texts, and between recent turns.
+_SHIFT_OF_UNRELATED, _SHIFT_OF_SPREAD = 0.6, 0.8
+_SIMILAR_OF_UNRELATED = 0.55
+_MOST_SIMILAR, _MOST_REFERENCES = 2, 3
+# How many words of substance make a statement. Beside tool calls, a few words only announce the next step.
+_STATEMENT_WORDS, _STATEMENT_WORDS_WITH_TOOLS = 3, 20
+_POINTS_BACK = re.compile(
+    r"\b(?:earlier|previous(?:ly)?|above|mentioned|(?:you|we|I) (?:said|discussed|agreed|decided|suggested)"
+    r"|before(?=\s*(?:[.,;:?!)]|$)))",
+    re.IGNORECASE,
+)
+
+
+class Remembered(NamedTuple):
+    """What a later turn needs to know of an earlier one."""
+
+    id: str
+    vector: Vectors  # of length one
+    names: frozenset[str]
+
+
+class Speech(NamedTuple):
+    content: str
+    concepts: list[str]
+    by_person: bool
+    has_tools: bool
+
+
+@dataclass(frozen=True)
+class Scores:
+    novelty: float
+    importance: int
+    is_paradigm_shift: bool
+    similar: dict[str, float]  # the cosine to each earlier turn on the same subject
+    references: list[str]
+
+
+class RecentTurns:
+    """The recent turns of one conversation, all in one model's vectors."""
+
+    def __init__(self) -> None:
+        self._recent: deque[Remembered] = deque(maxlen=REMEMBERED_TURNS)
+
+    def remember(self, turn: Remembered) -> None:
+        self._recent.append(turn)
+
+    def score(self, turn: Remembered, speech: Speech, top_overlay: float, unrelated: float) -> Scores:
+        """`unrelated` is the cosine distance that the model puts between texts with nothing in common."""
+        earlier = np.array([before.vector for before in self._recent]).reshape(-1, turn.vector.size)
+        distances = np.clip(1 - earlier @ turn.vector, 0, 2).tolist()
+        recent = distances[-_NOVELTY_TURNS:]
+        novelty = _novelty(recent)
+        substance = len(set(speech.concepts)) / (_STATEMENT_WORDS_WITH_TOOLS if speech.has_tools else _STATEMENT_WORDS)
+        is_shift = substance >= 1 and _leaves_subject(earlier[-_NOVELTY_TURNS:], recent, unrelated)
+        nearest_first = sorted(zip(distances, (before.id for before in self._recent), strict=True))
+        return Scores(
+            novelty=round(novelty, 4),
+            importance=_importance(novelty, top_overlay, substance, speech.by_person, is_shift),
+            is_paradigm_shift=is_shift,
+            similar={
+                turn_id: round(1 - distance, 4)
+                for distance, turn_id in nearest_first[:_MOST_SIMILAR]
+                if distance <= _SIMILAR_OF_UNRELATED * unrelated
+            },
+            references=self._references(turn, speech.content, distances),
+        )
+
+    def _references(self, turn: Remembered, content: str, distances: list[float]) -> list[str]:
+        """Return the nearest earlier turn if this one says it points back, and those that brought up what it names."""
+        found = []
+        if distances and _POINTS_BACK.search(content):
+            # "Earlier" seldom means the turn that is being answered.
+            found.append(self._recent[int(np.argmin(distances[:-1] or distances))].id)
+        unexplained = turn.names
+        for before in self._recent:
+            if not unexplained.isdisjoint(before.names):
+                found.append(before.id)
+                unexplained -= before.names
+        return list(dict.fromkeys(found))[:_MOST_REFERENCES]
+
+
+def _novelty(distances: list[float]) -> float:
+    return min(0.7 * sum(distances) / len(distances) + 0.3 * max(distances), 1) if distances else 0.5
+
+
+def _leaves_subject(recent: Vectors, distances: list[float], unrelated: float) -> bool:
+    """Both bars are relative, so a model with close vectors has shifts and a rambling talk is not all shifts."""
+    count = len(recent)
+    if count < _FEWEST_BEFORE_A_SHIFT:
+        return False
+    spread = float((1 - recent @ recent.T).sum()) / (count * (count - 1))
+    return min(distances) >= max(_SHIFT_OF_UNRELATED * unrelated, _SHIFT_OF_SPREAD * spread)
+
+
+def _importance(novelty: float, top_overlay: float, substance: float, by_person: bool, is_shift: bool) -> int:
+    """An "ok" is far from everything and so is novel. Weighing by substance keeps it routine."""
+    weight = 0.25 + 0.75 * min(substance, 1)
+    points = weight * (5 * novelty + 0.5 * top_overlay + by_person) + 2 * is_shift
+    return min(max(int(points + 0.5), 1), 10)

@@ -1,0 +1,136 @@
+"""What a message does in a conversation, judged without a model, and which of its sentences carry it."""
+
+import re
+from itertools import pairwise
+
+from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.terms import terms
+from continuity.analysis.text.tokens import clip, count_tokens
+
+_ASSENT_TOKENS = 22
+_BARE_ASSENT_WORDS = 3
+_READ_AT_MOST = 20_000  # characters; a reply makes its point well before that
+
+_ASSENT = re.compile(
+    r"\W*(?:(?:ok(?:ay)?|y|yes|yeah|yep|yup|sure|fine|alright|agreed|approved|lgtm|sounds? good|please do|proceed"
+    r"|go (?:ahead|for it|with)|do (?:it|that|both)|let'?s (?:do (?:it|that)|go with)|option \w"
+    r"|the (?:first|second|last) one|ja|oui|sí|да)\b|[1-9a-d]\W*$|好|可以|行|同意|是的|就这|はい)",
+    re.IGNORECASE,
+)
+_NUDGE = re.compile(
+    r"^\W*(?:continue|go on|carry on|keep going|hi|hello|hey|继续)\W*$|\bthank(?:s| you)\W*$|谢谢", re.I
+)
+_CORRECTION = re.compile(
+    r"^\W*(?:no|nope|wait|stop|actually|wrong|not (?:that|this|like|what))\b"
+    r"|(?<!\bi )(?<!we )(?<!they )\b(?:don'?t|do not|never) (?!know|see|think|understand|get\b|have\b|work|seem|mind)"
+    r"|\bi (?:don'?t|do not) (?:want|like)\b|\b(?:i (?:said|told you|meant|asked)|that'?s (?:wrong|not)|revert|undo"
+    r"|from now on|must not|should ?n[o']t|always (?:use|run|keep|ask))\b"
+    r"|\b(?:incorrect|the wrong|is wrong|instead of|rather than|you broke|put it back)\b|, not (?!sure|yet)|^not the\b"
+    r"|不要|不对|不是这|别[再用改动删]|错了",
+    re.IGNORECASE,
+)
+_RECOMMENDS = re.compile(
+    r"\b(?:recommend\w*|suggest|propose|i'?d (?:go|use|pick|lean)|best (?:option|approach)|we (?:should|could))\b"
+    r"|建议|推荐",
+    re.IGNORECASE,
+)
+_REASON = re.compile(
+    r"\b(?:because|since|so that|which means|root cause|the (?:issue|problem|bug|cause) (?:is|was))\b|因为|原因", re.I
+)
+_FILLER = re.compile(
+    r"^(?:(?:perfect|great|excellent|done|good|awesome|got it|sure|okay|ok|alright|absolutely|all done|i see"
+    r"|(?:good|great) (?:point|question|catch|idea)|you'?re (?:absolutely )?right)(?:[!.,:]+\s*|$))+",
+    re.IGNORECASE,
+)
+_NARRATION = re.compile(
+    r"(?:now,? |first,? |next,? )?(?:let me|let's|i'll|i will|i need to|i'm going to|here'?s (?:a|what|the)|here is"
+    r"|i (?:now )?have (?:a \w+|enough) (?:understanding|picture|context|information))\b",
+    re.IGNORECASE,
+)
+_COURTESY = re.compile(r"anything else|how can i help|what would you like|any (?:other|further) ", re.IGNORECASE)
+_FENCED = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE)
+_NOT_PROSE = re.compile(r"\s*(?:#{1,6} |\||[-=*_─]{3,}\s*$|\*\*[\w ]{1,25}:?\*\*:?\s*$)")
+_DECORATION = re.compile(r"^\s*(?:[-*•>]|\d+[.)])\s+|\*\*|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?")
+_LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\n]{1,500}\)")
+_SENTENCE_BREAK = re.compile(r"(?<=[^\d\s][.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.) +|(?<=[。！？])")
+
+
+def is_assent(text: str) -> bool:
+    """So short a yes that it means nothing without what it answers."""
+    return len(text) < 200 and count_tokens(text) <= _ASSENT_TOKENS and bool(_ASSENT.match(text)) and "?" not in text
+
+
+def accepts(assent: str, reply: str) -> bool:
+    """People also open a new request with "ok". A longer yes needs something on offer."""
+    if not is_assent(assent) or is_correction(assent):
+        return False
+    return len(assent.split()) <= _BARE_ASSENT_WORDS or bool(closing_question(reply) or _RECOMMENDS.search(reply))
+
+
+def is_nudge(text: str) -> bool:
+    return len(text) < 40 and bool(_NUDGE.search(text))
+
+
+def is_correction(text: str) -> bool:
+    return bool(_CORRECTION.search(text[:600].replace("’", "'")))
+
+
+def gist(reply: str, tokens: int) -> str:
+    """The reply's opening statements and the reasons that it gives, without pleasantries and announcements."""
+    said = [each for each in _sentences(reply) if not _NARRATION.match(each) and not each.endswith(("?", "？"))]
+    recommended, reasons = _where(_RECOMMENDS, said), _where(_REASON, said)
+    return _chosen(said, [*recommended[-1:], 0, *reasons[:2], *range(len(said))], tokens)
+
+
+def proposal(reply: str, assent: str, tokens: int) -> str:
+    """What the assent says yes to: the recommendation, what the assent itself names, and the closing question."""
+    said = _sentences(reply)
+    named = set(terms(assent))
+    recommended = _where(_RECOMMENDS, said)
+    mentioned = [index for index, each in enumerate(said) if named.intersection(terms(each))]
+    from_the_end = list(range(len(said) - 1, -1, -1))
+    return _chosen(said, [*recommended[::-1], *from_the_end[:1], *mentioned[::-1], *from_the_end], tokens)
+
+
+def hands_back(reply: str) -> bool:
+    """Whether the reply ends on a statement or a question, and not on announcing the next step."""
+    return any(not _NARRATION.match(last) and not last.endswith(":") for last in _sentences(reply)[-1:])
+
+
+def closing_question(reply: str) -> str | None:
+    """What the reply ends by asking, unless that is mere politeness."""
+    asked = [each for each in _sentences(reply)[-2:] if each.endswith(("?", "？")) and not _COURTESY.search(each)]
+    return " ".join(asked) or None
+
+
+def _sentences(markdown: str) -> list[str]:
+    lines = [line for line in _FENCED.sub("", markdown[:_READ_AT_MOST]).splitlines() if not _NOT_PROSE.match(line)]
+    plain = (_FILLER.sub("", one_line(_DECORATION.sub("", _LINK.sub(r"\1", line)))) for line in lines)
+    said = [sentence for line in plain for sentence in _SENTENCE_BREAK.split(line) if sentence]
+    # One announcement straight after another means that the first led into code, which is left out.
+    return [each for each, following in pairwise([*said, ""]) if not (each.endswith(":") and following.endswith(":"))]
+
+
+def _where(pattern: re.Pattern[str], sentences: list[str]) -> list[int]:
+    return [index for index, sentence in enumerate(sentences) if pattern.search(sentence)]
+
+
+def _chosen(sentences: list[str], preference: list[int], tokens: int) -> str:
+    """As many of the preferred sentences as fit, in their own order, with the gaps marked."""
+    if not sentences:
+        return ""
+    first, *others = dict.fromkeys(preference)
+    chosen, room = [first], tokens - count_tokens(sentences[first])
+    for index in others:
+        room -= count_tokens(sentences[index]) + 1
+        if room < 0:
+            break
+        chosen.append(index)
+    chosen.sort()
+    while len(chosen) > 1 and sentences[chosen[-1]].endswith(":"):  # it would announce a list that is not shown
+        chosen.pop()
+    text = sentences[chosen[0]]
+    for before, index in pairwise(chosen):
+        joint = " " if text.endswith((".", "!", "?", ":", "。", "：")) else "; "
+        text += (joint if index == before + 1 else " […] ") + sentences[index]
+    return clip(text, tokens + len(chosen))

@@ -1,0 +1,1 @@
+"""Work on the log as a whole: verifying it, copying it and erasing from it."""

@@ -1,0 +1,25 @@
+"""Runs the scrubber over a stored body, each part by the rule that it would meet on the way in."""
+
+from typing import Any
+
+from continuity.analysis.forgetting.masking import Mask
+from continuity.analysis.secrets import REDACTED, scrub, scrub_tool_input, scrub_tool_text
+from continuity.events.types import ToolCall
+
+
+class SecretsMask(Mask):
+    marker = REDACTED
+
+    def may_be_in(self, json: str) -> bool:
+        return True
+
+    def over(self, value: Any) -> Any:
+        if not isinstance(value, ToolCall):
+            return super().over(value)
+        output = value.output and scrub_tool_text(value.output)
+        return value.model_copy(
+            update={"name": scrub(value.name), "input": scrub_tool_input(value.input), "output": output}
+        )
+
+    def over_text(self, text: str) -> str:
+        return scrub(text)

@@ -1,0 +1,41 @@
+"""A project as a command names it, and the aliases that join its former keys to its present one."""
+
+from collections.abc import Generator
+from functools import partial
+from typing import Any, Literal
+
+from pydantic import model_validator
+
+from continuity.commands.command import Input
+from continuity.commands.fields import Key
+from continuity.commands.state import ProjectHead, State
+from continuity.events.envelope import Draft
+from continuity.events.project_keys import BY_COMMIT, latest_holder
+from continuity.events.types import ProjectAliased
+
+DEFAULT_PROJECT = "default"
+
+
+class Project(Input):
+    key: Key
+    formers: tuple[Key, ...] = ()  # what it was called before it had a remote or a commit
+    folder: Key | None = None  # the key of its folder, which is joined to it even if nothing was recorded under that
+    told_by: Literal["key", "name", "directory"] = "key"  # a stored key, a caller's name, or a look at a directory
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"key": value, "told_by": "name"} if isinstance(value, str | int) else value
+
+
+def enter_project(state: State, project: Project, at: int) -> Generator[Draft, None, str]:
+    """The key to record under, after joining to it any former key that the log knows."""
+    is_name = project.told_by == "name"
+    key = state.project_key(latest_holder(project.key, partial(state.get, ProjectHead)) if is_name else project.key)
+    for former in filter(None, (*project.formers, project.folder)):
+        head = state.get(ProjectHead, former)
+        # A commit's hash is no name for a project, so its folder is noted even if nothing was recorded under that.
+        is_wanted = not head.alias_of if head else former == project.folder or key.startswith(BY_COMMIT)
+        if is_wanted and former != key:
+            yield Draft(ProjectAliased(former=former), f"alias:{former}", at, project=key)
+    return key

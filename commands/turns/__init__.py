@@ -1,0 +1,1 @@
+"""Recording, extending and abandoning turns."""

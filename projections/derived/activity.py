@@ -1,0 +1,119 @@
+"""What a stretch of conversation amounts to, gathered without a model: words are quoted, never reworded."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from continuity.analysis import tool_calls
+from continuity.analysis.speech_acts import accepts, is_correction, is_nudge
+from continuity.analysis.tool_calls import PlanItem
+from continuity.events.types import ToolCall
+from continuity.projections.tables.turns import Turn
+
+
+@dataclass
+class Exchange:
+    """One prompt, and what the agent said until the next."""
+
+    prompt: Turn | None  # None for what an agent said before any prompt
+    accepts: Turn | None = None  # the reply that the prompt is a short assent to
+    corrects: bool = False
+    replies: list[Turn] = field(default_factory=list)
+
+    @property
+    def is_request(self) -> bool:
+        prompt = self.prompt
+        return bool(
+            prompt and prompt.kind in ("message", "command") and not self.accepts and not is_nudge(prompt.content)
+        )
+
+
+class Run(NamedTuple):
+    turn: Turn
+    command: str
+    output: str | None  # None where no result was seen
+    failed: bool
+    checker: str | None  # the program, if the command is a test, a type check, a lint or a build
+
+
+class Commit(NamedTuple):
+    turn: Turn
+    hash: str
+    subject: str
+
+
+@dataclass
+class Story:
+    exchanges: list[Exchange] = field(default_factory=list)
+    last_turn: Turn | None = None
+    plan: dict[str, PlanItem] = field(default_factory=dict)
+    planned_in: Turn | None = None
+    runs: list[Run] = field(default_factory=list)
+    commits: list[Commit] = field(default_factory=list)
+    edits: dict[str, Turn] = field(default_factory=dict)  # each file, with the turn that changed it last
+    background: dict[str, Run] = field(default_factory=dict)  # started, with no end seen
+
+    @property
+    def has_prompt(self) -> bool:
+        return any(exchange.prompt for exchange in self.exchanges)
+
+    @property
+    def corrections(self) -> list[Turn]:
+        return [exchange.prompt for exchange in self.exchanges if exchange.corrects and exchange.prompt]
+
+    def edited_after(self, turn: Turn) -> list[str]:
+        return [path for path, edit in self.edits.items() if (edit.time, edit.origin) > (turn.time, turn.origin)]
+
+
+def story_of(turns: Iterable[Turn]) -> Story:
+    story = Story()
+    for turn in turns:
+        if turn.role == "user" and turn.kind != "interruption" and turn.content.strip():
+            _hear_prompt(story, turn)
+        elif turn.role == "assistant":
+            _hear_reply(story, turn)
+        if turn.kind != "notice":
+            story.last_turn = turn
+    return story
+
+
+def _hear_prompt(story: Story, turn: Turn) -> None:
+    previous = story.last_turn
+    replies = story.exchanges[-1].replies if story.exchanges else []
+    if turn.kind == "message" and replies and accepts(turn.content, replies[-1].content):
+        story.exchanges.append(Exchange(turn, accepts=replies[-1]))
+        return
+    cut_in = previous is not None and previous.kind == "interruption" and not is_nudge(turn.content)
+    corrects = turn.kind in ("rejection", "answer") or (
+        turn.kind == "message" and (cut_in or is_correction(turn.content))
+    )
+    story.exchanges.append(Exchange(turn, corrects=corrects))
+
+
+def _hear_reply(story: Story, turn: Turn) -> None:
+    if turn.content.strip():
+        if not story.exchanges:
+            story.exchanges.append(Exchange(None))
+        story.exchanges[-1].replies.append(turn)
+    for tool in turn.tools:
+        if not tool.rejected:
+            _see_tool(story, turn, tool)
+
+
+def _see_tool(story: Story, turn: Turn, tool: ToolCall) -> None:
+    output = tool.output or ""
+    if not tool.error:
+        story.edits |= dict.fromkeys(tool_calls.changed_files(tool.name, tool.input), turn)
+        if (plan := tool_calls.updated_plan(story.plan, tool.name, tool.input, output)) is not None:
+            story.plan, story.planned_in = plan, turn
+    story.background.pop(tool_calls.stopped_job(tool.name, tool.input) or "", None)
+    if not (command := tool_calls.shell_command(tool.name, tool.input)):
+        return
+    checker = tool_calls.checker_in(command)
+    run = Run(turn, command, tool.output, tool.error or bool(checker and tool_calls.check_failed(output)), checker)
+    if tool_calls.runs_in_background(tool.input) and not tool.error:
+        story.background[tool_calls.background_job(output) or command] = run
+        return
+    story.runs.append(run)
+    if commit := tool_calls.commit_made(command, output):
+        story.commits.append(Commit(turn, *commit))

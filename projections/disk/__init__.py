@@ -1,0 +1,1 @@
+"""Writing and removing files in the home, and knowing which are Continuity's own."""

@@ -1,0 +1,61 @@
+"""Knows Continuity's files by their name and content, in a home that has no list of them, as 0.1.0 left it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import orjson
+
+from continuity.events.envelope import facts_of
+from continuity.events.log import Log, Selection
+from continuity.events.types import HandoffSaved
+from continuity.projections.disk.atomic import starts_with, unfinished_name
+from continuity.projections.files.handoffs import handoff_path
+from continuity.projections.files.lattice import has_own_layout
+
+_SEGMENT = r"\d{8}-[0-9a-f]{12}"
+_PROJECT = r"[a-z0-9-]+-[0-9a-f]{8}"
+_OWN_NAME = re.compile(
+    rf"lattices/{_SEGMENT}\.(?:lattice\.json|recap\.txt)|overlays/conversation-[a-z]+/{_SEGMENT}\.yaml"
+    rf"|state/{_PROJECT}/warm_restore_index\.json|handoffs/{_PROJECT}/HANDOFF_S\d+(?:-\d+)?\.md"
+)
+
+
+def unlisted_files(home: Path, log: Log) -> Iterator[str]:
+    handoffs, indexes = [], []
+    for file in (
+        file for each in ("lattices/*", "overlays/*/*", "state/*/*", "handoffs/*/*") for file in home.glob(each)
+    ):
+        path, finished = file.relative_to(home).as_posix(), unfinished_name(file.name)
+        if not _OWN_NAME.fullmatch(f"{path.rpartition('/')[0]}/{finished or file.name}"):
+            continue
+        if finished or has_own_layout(file):
+            yield path
+        elif path.startswith("handoffs/"):
+            handoffs.append(path)
+        elif starts_with(file, rb'\{"format":1,"project":"'):
+            indexes.append(file)
+            yield path
+    if handoffs:
+        # A handoff's file is its bare Markdown, so only the log or an index can vouch for it.
+        claims = _handoffs_in_log(log) | _handoffs_in_indexes(indexes)
+        own = {handoff_path(*claim, index) for claim, count in claims.items() for index in range(1, count + 1)}
+        yield from (path for path in handoffs if path.removeprefix("handoffs/") in own)
+
+
+def _handoffs_in_log(log: Log) -> Counter[tuple[str, int]]:
+    """How many handoffs claim each number in each project."""
+    saved = ((each.project or "", facts_of(each)) for each, _ in log.scan(Selection(types=[HandoffSaved.type])))
+    return Counter(claim[:2] for claim in {(project, facts["number"], facts["handoff_id"]) for project, facts in saved})
+
+
+def _handoffs_in_indexes(files: list[Path]) -> Counter[tuple[str, int]]:
+    """These may be of a later log than the one that is there now."""
+    claims = Counter[tuple[str, int]]()
+    for file in files:
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            index = orjson.loads(file.read_bytes())
+            claims.update((index["project"], each["session"]) for each in index["handoffs"] if not each["derived"])
+    return claims

@@ -1,0 +1,266 @@
+"""The disposable database of tables, which follows the log and rebuilds whatever it cannot trust."""
+
+import sqlite3
+import threading
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from continuity.events.envelope import GENESIS, random_key
+from continuity.events.errors import StoreError
+from continuity.events.log import Log, Tip
+from continuity.events.sqlite_file import BusyError, DamagedFileError, SqliteFile, delete_database, tables_in
+from continuity.events.types import ContentErased
+from continuity.projections.disk.leftovers import remove_restore_output, remove_scratch_folders
+from continuity.projections.disk.own_files import OwnFiles
+from continuity.projections.engine.batches import collector_paused, next_batch
+from continuity.projections.projector import TableProjector
+from continuity.projections.view import View
+
+Answer = TypeVar("Answer")
+Progress = Callable[[int, int], None]  # how many are done, and of how many
+
+_CACHE_KB = 32_000  # a batch that fits in the cache writes each page once
+# A reader that cannot get the write lock looks again whether its holder has done the work meanwhile.
+_LOCK_WAIT_MS = 100
+_LOCK_ATTEMPTS = 3_000
+
+_BOOKKEEPING = {
+    # `build` names one life of a projector's tables. No erasure up to `clean_through` has left text in them.
+    "checkpoints": """CREATE TABLE checkpoints (projector TEXT PRIMARY KEY, version TEXT, position INTEGER, hash TEXT,
+        build TEXT, clean_through INTEGER)""",
+    # `clean_through` is a position, and means something only in a log that holds this event.
+    "built_from": "CREATE TABLE built_from (position INTEGER, hash TEXT)",
+    "files": "CREATE TABLE files (projector TEXT, unit TEXT, path TEXT, PRIMARY KEY (projector, unit, path))",
+    "stale_units": "CREATE TABLE stale_units (projector TEXT, unit TEXT, PRIMARY KEY (projector, unit))",
+    "file_parts": """CREATE TABLE file_parts (projector TEXT, unit TEXT, part TEXT, stamp TEXT, content BLOB,
+        PRIMARY KEY (projector, unit, part))""",
+}
+OWN_TABLES = {"stale_units", "file_parts"}
+
+
+class Checkpoint(NamedTuple):
+    version: str
+    position: int
+    hash: str
+    build: str
+    clean_through: int
+
+
+class TableRunner:
+    def __init__(self, home: Path, log: Log, projectors: Sequence[TableProjector], folders: Collection[str]) -> None:
+        self.home = home
+        self.projectors = projectors
+        self.own_files = OwnFiles(home, log, folders)
+        self.after_erasure: Callable[[], None] = lambda: None  # called once the tables have been rebuilt without it
+        self._path = home / "views.db"
+        self._log = log
+        self._lock = threading.RLock()
+        self._file: SqliteFile | None = None
+        self._cache: dict[str, Any] = {}
+        self._builds: list[str] = []
+        self._met_erasure = False
+        self._holds_dropped_pages = False
+
+    def read(self, query: Callable[[View], Answer], progress: Progress | None = None, to: Tip | None = None) -> Answer:
+        """Answer from tables that hold every event acknowledged so far."""
+        return self._when_current(query, "DEFERRED", progress, to)
+
+    def write(self, change: Callable[[View], Answer], to: Tip | None = None) -> Answer:
+        """As `read`, but with every other process's projectors shut out."""
+        return self._when_current(change, "IMMEDIATE", None, to)
+
+    def discard(self, names: Collection[str] | None = None) -> None:
+        """Have the next read rebuild these projectors, or everything."""
+
+        def forget_checkpoints(db: sqlite3.Connection) -> bool:
+            if names is None or not self._follow_this_log(db):
+                self._start_over(db)
+            db.executemany("DELETE FROM checkpoints WHERE projector = ?", [(name,) for name in names or ()])
+            return True
+
+        self._insist(forget_checkpoints)
+
+    def discard_before(self, erasure: int) -> None:
+        """Drop every table and file, unless all were built after the erasure at that position."""
+
+        def start_over_if_older(db: sqlite3.Connection) -> bool:
+            sound = self._sound_checkpoints(db).values()
+            if not sound or not self._follow_this_log(db) or any(point.clean_through < erasure for point in sound):
+                self._start_over(db)
+            return True
+
+        self._insist(start_over_if_older)
+
+    def purge(self) -> bool:
+        """Take what was dropped off the disk. False if a reader still needs it."""
+        with self._lock:
+            self._holds_dropped_pages = False
+            return self._open().purge()
+
+    def remove_files(self, db: sqlite3.Connection, prefix: str = "") -> None:
+        written = db.execute("SELECT path FROM files").fetchall() if "files" in tables_in(db) else ()
+        paths = self.own_files.recognised().union(path for (path,) in written)
+        self.own_files.remove(path for path in paths if path.startswith(prefix))
+
+    def close(self) -> None:
+        with self._lock:
+            if self._file:
+                self._file.close()
+            self._file = None
+
+    def _when_current(
+        self, act: Callable[[View], Answer], mode: str, progress: Progress | None, to: Tip | None
+    ) -> Answer:
+        tip = to or self._log.tip()
+
+        def act_if_current(db: sqlite3.Connection) -> tuple[Answer] | None:
+            view = self._view(db, tip)
+            return (act(view),) if view else None
+
+        refusals = 0
+        while (answer := self._attempt(act_if_current, mode)) is None:
+            with collector_paused():
+                reached = self._attempt(lambda db: self._advance(db, tip), "IMMEDIATE")
+            refusals += reached is None or reached >= tip.position
+            if refusals > _LOCK_ATTEMPTS:
+                raise self._locked_out()
+            if progress and reached is not None:
+                progress(min(reached, tip.position), tip.position)
+        if self._met_erasure:
+            self._met_erasure = False
+            self.after_erasure()
+        if self._holds_dropped_pages:
+            self.purge()
+        return answer[0]
+
+    def _insist(self, change: Callable[[sqlite3.Connection], bool]) -> None:
+        if not any(self._attempt(change, "IMMEDIATE") for _ in range(_LOCK_ATTEMPTS)):
+            raise self._locked_out()
+
+    def _attempt(self, act: Callable[[sqlite3.Connection], Answer], mode: str) -> Answer | None:
+        """None if the file was locked, or was damaged and has been thrown away."""
+        with self._lock:
+            try:
+                with self._open().transaction(mode) as db:
+                    return act(db)
+            except BusyError:
+                return None
+            except DamagedFileError as error:
+                if error.path != self._path:
+                    raise
+                self.close()
+                delete_database(self._path)
+                return None
+
+    def _view(self, db: sqlite3.Connection, tip: Tip) -> View | None:
+        sound = self._sound_checkpoints(db)
+        if len(sound) < len(self.projectors) or len({checkpoint.hash for checkpoint in sound.values()}) > 1:
+            return None
+        reached = next(iter(sound.values()))
+        if reached.position < tip.position or not (
+            reached.hash == tip.hash or self._is_in_log(reached.position, reached.hash)
+        ):
+            return None
+        if reached.position < reached.clean_through and not self._follow_this_log(db):
+            return None
+        builds = [checkpoint.build for checkpoint in sound.values()]
+        if builds != self._builds:
+            self._builds, self._cache = builds, {}
+        return View(db, reached.position, cache=self._cache)
+
+    def _advance(self, db: sqlite3.Connection, tip: Tip) -> int:
+        """Apply one batch to the projectors that lag, and return how far the slowest has come."""
+        if not self._follow_this_log(db):
+            self._start_over(db)
+        sound = self._sound_checkpoints(db)
+        points = {each.name: sound.get(each.name) or self._rebuild(db, each) for each in self.projectors}
+        start = min(point.position for point in points.values())
+        end = max(tip.position, *(point.position for point in points.values()))
+        events = next_batch(self._log, start, end)
+        if not events:
+            return start
+        erasures = [event.envelope.position for event in events if isinstance(event.data, ContentErased)]
+        if erasures and any(point.clean_through < erasures[-1] for point in points.values()):
+            self._start_over(db)
+            self._met_erasure = True
+            return 0
+        last = events[-1].envelope
+        for projector in self.projectors:
+            point = points[projector.name]
+            if point.position < last.position:
+                projector.apply(db, events[point.position - start :])
+                save_checkpoint(db, projector.name, point._replace(position=last.position, hash=last.hash))
+        return last.position
+
+    def _sound_checkpoints(self, db: sqlite3.Connection) -> dict[str, Checkpoint]:
+        tables = tables_in(db)
+        stored = checkpoints(db) if _BOOKKEEPING.keys() <= tables else {}
+        return {
+            each.name: point
+            for each in self.projectors
+            if (point := stored.get(each.name)) and point.version == str(each.version) and each.schema.keys() <= tables
+        }
+
+    def _follow_this_log(self, db: sqlite3.Connection) -> bool:
+        """Not so after an older backup was put back, or when the tables were built from another log."""
+        if not _BOOKKEEPING.keys() <= tables_in(db):
+            return False
+        seen = db.execute("SELECT position, hash FROM checkpoints UNION SELECT position, hash FROM built_from")
+        return all(self._is_in_log(*event) for event in seen.fetchall())
+
+    def _is_in_log(self, position: int, event_hash: str) -> bool:
+        if event_hash == GENESIS:
+            return True
+        record = self._log.at(position)
+        return record is not None and record.envelope.hash == event_hash
+
+    def _rebuild(self, db: sqlite3.Connection, projector: TableProjector) -> Checkpoint:
+        for table, statements in projector.schema.items():
+            db.execute(f"DROP TABLE IF EXISTS {table}")
+            for statement in statements:
+                db.execute(statement)
+        # Files and the other tables may still hold text from before an erasure that they have yet to meet.
+        others = [point.clean_through for point in checkpoints(db).values() if point.hash != GENESIS]
+        if not others:
+            tip = self._log.tip()
+            db.execute("INSERT INTO built_from VALUES (?, ?)", tip)
+            others = [tip.position]
+        point = Checkpoint(str(projector.version), 0, GENESIS, random_key(), min(others))
+        save_checkpoint(db, projector.name, point)
+        return point
+
+    def _start_over(self, db: sqlite3.Connection) -> None:
+        self.remove_files(db)
+        remove_restore_output(self.home)
+        if not self._follow_this_log(db):  # else a check that is under way may go on
+            remove_scratch_folders(self.home)
+        # A virtual table goes first, since it takes its shadow tables with it.
+        by_kind = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY rootpage"
+        for (table,) in db.execute(by_kind).fetchall():
+            db.execute(f'DROP TABLE IF EXISTS "{table}"')
+            self._holds_dropped_pages = True
+        for statement in _BOOKKEEPING.values():
+            db.execute(statement)
+        self._cache = {}
+
+    def _open(self) -> SqliteFile:
+        if self._file and self._file.is_gone():
+            self.close()
+        if self._file is None:
+            self._file = SqliteFile(self._path, OWN_TABLES, synchronous="NORMAL", page_size=8192)
+            self._file.connection.execute(f"PRAGMA busy_timeout = {_LOCK_WAIT_MS}")
+            self._file.connection.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
+            self._file.connection.execute("PRAGMA wal_autocheckpoint = 4000")  # pages; several batches to one sync
+        return self._file
+
+    def _locked_out(self) -> StoreError:
+        return StoreError(f"{self._path} stays locked; stop the process that holds it, or delete the file")
+
+
+def checkpoints(db: sqlite3.Connection) -> dict[str, Checkpoint]:
+    return {name: Checkpoint(*rest) for name, *rest in db.execute("SELECT * FROM checkpoints")}
+
+
+def save_checkpoint(db: sqlite3.Connection, projector: str, point: Checkpoint) -> None:
+    db.execute("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?)", (projector, *point))

@@ -1,0 +1,1 @@
+"""The projectors that write files in the home."""

@@ -1,0 +1,127 @@
+"""A segment as a lattice: its turns as nodes, the edges between them, and its figures."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from continuity.analysis.scoring.overlays import OVERLAYS
+from continuity.events.types import Compression
+from continuity.projections.tables.analyses import Analysis, TurnVectors, analyses_of, vectors_of
+from continuity.projections.tables.turns import Turn, turns_where
+from continuity.projections.view import VISIBLE, View
+
+if TYPE_CHECKING:
+    from continuity.analysis.models.vectors import Vectors
+
+Fields = dict[str, Any]
+
+SIGMA_MODEL = "sigma-"  # and the width: the name for vectors from a file that does not say what made them
+
+_TEMPORAL_WEIGHT = 0.5
+_PENDING = Analysis(0, False, 0, 0, False, {overlay.key: 0 for overlay in OVERLAYS}, [], [], [])
+
+
+class Node(NamedTuple):
+    turn: Turn
+    analysis: Analysis
+    vectors: TurnVectors | None
+
+    @property
+    def is_pending(self) -> bool:
+        return self.analysis is _PENDING
+
+    @property
+    def embedding(self) -> "Vectors | list[float]":
+        if self.vectors is None:
+            return []
+        from continuity.analysis.models.vectors import from_blob, whole_vector
+
+        return whole_vector(from_blob(self.vectors.blob, self.vectors.width))
+
+
+class Compaction(NamedTuple):
+    position: int
+    time: int
+    compression: Compression
+    summary: str | None
+
+
+class Graph:
+    def __init__(self, view: View, segment: str) -> None:
+        self.view = view
+        self.segment = segment
+        turns = turns_where(view, "segment = :segment", segment=segment)
+        ids = [turn.id for turn in turns]
+        analyses, vectors = analyses_of(view, ids), vectors_of(view, ids)
+        self.nodes = [Node(turn, analyses.get(turn.id, _PENDING), vectors.get(turn.id)) for turn in turns]
+
+    @cached_property
+    def compaction(self) -> Compaction | None:
+        """The latest that has figures."""
+        rows = self.view.rows(
+            f"""SELECT position, time, figures, summary
+                FROM compressions JOIN compactions USING (position, time, segment)
+                WHERE segment = :segment AND {VISIBLE} ORDER BY position DESC LIMIT 1""",
+            segment=self.segment,
+        )
+        for position, time, figures, summary in rows:
+            return Compaction(position, time, Compression.model_validate_json(figures), summary)
+        return None
+
+    @cached_property
+    def model(self) -> str | None:
+        return next((node.vectors.model for node in reversed(self.nodes) if node.vectors), None)
+
+    @property
+    def session_id(self) -> str:
+        return self.nodes[0].turn.session
+
+    def node_fields(self, node: Node, *, embedding: bool) -> Fields:
+        turn, analysis = node.turn, node.analysis
+        fields: Fields = {
+            "id": turn.turn_id,
+            "type": "conversation_turn",
+            "turn_id": turn.turn_id,
+            "role": turn.role,
+            "content": turn.content,
+            "timestamp": turn.time,
+            "novelty": analysis.novelty,
+            "importance_score": analysis.importance,
+            "is_paradigm_shift": analysis.is_paradigm_shift,
+            "semantic_tags": analysis.tags,
+            "overlay_scores": analysis.overlay_scores,
+        }
+        if embedding:
+            fields["embedding"] = node.embedding
+        if node.vectors and node.vectors.model != self.model:
+            fields["embedding_model"] = node.vectors.model
+        return fields
+
+    def edges(self) -> Iterator[Fields]:
+        """An imported turn has the edges that it came with. Any other follows the turn before it in its thread."""
+        present = {node.turn.turn_id for node in self.nodes}
+        previous: dict[str | None, str] = {}
+        for turn, analysis, _ in self.nodes:
+            links = analysis.links
+            if turn.agent in previous and not analysis.imported:
+                links = [("temporal", "from", previous[turn.agent], _TEMPORAL_WEIGHT), *links]
+            previous[turn.agent] = turn.turn_id
+            for kind, direction, other, weight in links:
+                if other in present:
+                    start, end = (other, turn.turn_id) if direction == "from" else (turn.turn_id, other)
+                    yield {"from": start, "to": end, "type": kind, "weight": weight}
+
+    def metadata(self, session_id: str) -> Fields:
+        count, compaction = len(self.nodes), self.compaction
+        whole = Compression(original_turn_count=count, compressed_turn_count=count, compression_ratio=1)
+        fields = {
+            "session_id": session_id,
+            "created_at": compaction.time if compaction else self.nodes[-1].turn.time if count else self.opened_at,
+            **(compaction.compression if compaction else whole).model_dump(exclude={"kept"}),
+        }
+        named = self.model and not self.model.startswith(SIGMA_MODEL)
+        return fields | {"embedding_model": self.model} if named else fields
+
+    @property
+    def opened_at(self) -> int:
+        return int(self.view.value("SELECT opened_at FROM segments WHERE segment = :segment", segment=self.segment))

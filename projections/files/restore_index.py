@@ -1,0 +1,128 @@
+"""`warm_restore_index.json`: a project's handoffs with their text and terms, enough for another program to rank."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from itertools import islice
+
+import orjson
+
+from continuity.analysis.text.terms import terms
+from continuity.events.project_keys import root_of
+from continuity.events.times import to_datetime
+from continuity.projections.derived.handoff import derive
+from continuity.projections.derived.hot_concepts import heatmap, warm_turns
+from continuity.projections.disk.atomic import safe_name
+from continuity.projections.projector import FileProjector
+from continuity.projections.tables.annotations import active_entity
+from continuity.projections.tables.handoffs import Handoff, handoffs_where, sections_of
+from continuity.projections.tables.names import Names
+from continuity.projections.view import View
+
+_IN_PROJECT = "project IN (SELECT value FROM json_each(:keys))"
+_TOUCHING = ("turns", "late_results", "handoffs", "marks", "entities", "touches", "aliases", "sessions")
+_HEAT_SHOWN = 20
+
+
+class RestoreIndexFile(FileProjector):
+    """A unit is a project. Entries are kept ready in the database, so a flush renders only those that changed."""
+
+    name = "restore_index"
+    version = 1
+    folder = "state"
+
+    def changed(self, view: View, after: int) -> Iterable[str]:
+        sources = [f"SELECT project FROM {table} WHERE position > :after" for table in _TOUCHING]
+        rows = view.rows(" UNION ".join([*sources, "SELECT former FROM aliases WHERE position > :after"]), after=after)
+        names = Names(view)
+        if view.rows("SELECT 1 FROM clock_setbacks WHERE position > :after", after=after):  # it reorders all
+            rows += view.rows(" UNION ".join(sources), after=0)
+        touched = {project for (project,) in rows if project}
+        # A checkout that gets a remote parts from the others of its root commit.
+        if roots := set(filter(None, map(root_of, touched))):
+            touched |= {key for (key,) in view.rows("SELECT project FROM projects") if root_of(key) in roots}
+        return touched | set(map(names.project, touched))
+
+    def render(self, view: View, unit: str) -> Mapping[str, bytes]:
+        project, *formers = Names(view).project_keys(unit)
+        if project != unit:
+            return {}
+        keys = (project, *formers)
+        bound = orjson.dumps(keys).decode()
+        entity = active_entity(view, _IN_PROJECT, keys=bound)
+        heat = heatmap(view, project, warm_turns(view, project, 0), 0)
+        head = {"format": 1, "project": project, "entity": entity, "heat": dict(islice(heat.items(), _HEAT_SHOWN))}
+        entries = filter(None, self._entries(view, unit, _wanted_entries(view, keys, bound)))
+        content = b'%b,"handoffs":[\n%b\n]}\n' % (orjson.dumps(head)[:-1], b",\n".join(entries))
+        return {f"{safe_name(project)}/warm_restore_index.json": content}
+
+    def _entries(self, view: View, unit: str, wanted: dict[str, tuple[str, Callable[[], bytes]]]) -> list[bytes]:
+        owner = (self.name, unit)
+        rows = view.db.execute("SELECT part, stamp, content FROM file_parts WHERE projector = ? AND unit = ?", owner)
+        kept = {part: (stamp, content) for part, stamp, content in rows}
+        gone = [(*owner, part) for part in kept.keys() - wanted.keys()]
+        view.db.executemany("DELETE FROM file_parts WHERE projector = ? AND unit = ? AND part = ?", gone)
+        for part, (stamp, make) in wanted.items():
+            if part not in kept or kept[part][0] != stamp:
+                kept[part] = (stamp, make())
+                view.db.execute("INSERT OR REPLACE INTO file_parts VALUES (?, ?, ?, ?, ?)", (*owner, part, *kept[part]))
+        return [kept[part][1] for part in wanted]
+
+
+def _wanted_entries(view: View, keys: tuple[str, ...], bound: str) -> dict[str, tuple[str, Callable[[], bytes]]]:
+    """In order of time: each entry's stamp, which changes whenever the entry would, and how to make it."""
+    dated: list[tuple[int, str, str, Callable[[], bytes]]] = [
+        (handoff.written_at, handoff.mark, "", partial(_saved_entry, view, handoff))
+        for handoff in handoffs_where(view, _IN_PROJECT, keys=bound)
+    ]
+    # A fork also tells of its parent's turns.
+    for time, segment, *latest in view.rows(
+        f"""SELECT time, segment,
+                (SELECT max(position) FROM turns WHERE segment IN (s.segment, s.parent)),
+                (SELECT max(position) FROM late_results WHERE segment IN (s.segment, s.parent)),
+                (SELECT max(position) FROM marks WHERE segment IN (s.segment, s.parent)),
+                (SELECT max(coalesce(replaced_at, position)) FROM handoffs WHERE segment = s.segment),
+                (SELECT max(position) FROM sessions
+                    WHERE session IN (SELECT session FROM segment_sessions WHERE segment = s.segment))
+            FROM (SELECT *, (SELECT segment FROM turns WHERE id = forked_from) AS parent FROM segments) s
+            WHERE segment IN (SELECT segment FROM segment_projects WHERE {_IN_PROJECT})
+            ORDER BY position""",
+        keys=bound,
+    ):
+        dated.append((time, segment, repr((keys, latest)), partial(_derived_entry, view, segment, keys)))
+    return {part: (stamp, make) for _, part, stamp, make in sorted(dated, key=lambda entry: entry[0])}
+
+
+def _saved_entry(view: View, handoff: Handoff) -> bytes:
+    return orjson.dumps(
+        {
+            "mark": handoff.mark,
+            "derived": False,
+            "session": handoff.number,
+            "title": handoff.title,
+            "entity": handoff.entity,
+            "written": to_datetime(handoff.written_at),
+            "sections": [_section(section.name, section.text) for section in sections_of(view, handoff.position)],
+        }
+    )
+
+
+def _derived_entry(view: View, segment: str, keys: tuple[str, ...]) -> bytes:
+    handoff = derive(view, segment, keys)
+    if handoff is None or not handoff.story.has_prompt:
+        return b""
+    return orjson.dumps(
+        {
+            "mark": handoff.mark,
+            "derived": True,
+            "session": 0,
+            "title": handoff.title,
+            "entity": None,
+            "written": to_datetime(handoff.last_turn.time),
+            "sections": [_section(section.name, section.text) for section in handoff.sections],
+        }
+    )
+
+
+def _section(name: str, text: str) -> dict[str, object]:
+    return {"name": name, "text": text, "terms": Counter(terms(text))}

@@ -1,0 +1,169 @@
+"""What analysis has found: scores, vectors, overlay descriptions and compressions, and how to read them back."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import orjson
+
+from continuity.analysis.scoring.overlays import joined_overlays
+from continuity.analysis.turn_text import describe_calls
+from continuity.events.envelope import Envelope, Event
+from continuity.events.types import (
+    ContextCompacted,
+    HandoffAnalyzed,
+    Link,
+    OverlayDescribed,
+    TurnAnalyzed,
+    TurnRecorded,
+    TurnScores,
+)
+from continuity.projections.projector import TableProjector
+from continuity.projections.tables.turns import Turn
+from continuity.projections.view import VISIBLE, View
+
+LATEST_ANALYSIS = f"{VISIBLE} AND (replaced_at IS NULL OR replaced_at > :position)"
+_AMONG = "turn IN (SELECT value FROM json_each(:turns))"
+
+
+class Analysis(NamedTuple):
+    position: int
+    imported: bool
+    novelty: float
+    importance: float
+    is_paradigm_shift: bool
+    overlay_scores: dict[str, float]
+    tags: list[str]
+    links: list[Link]
+    overlays: list[str]  # the names of those that it joined, the best first
+
+
+class TurnVectors(NamedTuple):
+    model: str
+    width: int
+    given: bool  # supplied or imported: one vector for the whole turn, of any length
+    blob: bytes
+
+
+def analyses_of(view: View, turn_ids: Iterable[str]) -> dict[str, Analysis]:
+    """The analysis that stands for each of these turns, by `Turn.id`. A pending turn has none."""
+    rows = view.rows(
+        f"""SELECT turn, position, imported, novelty, importance, is_paradigm_shift, overlay_scores, tags, links,
+                overlays FROM analyses WHERE {_AMONG} AND {LATEST_ANALYSIS}""",
+        turns=orjson.dumps(list(turn_ids)).decode(),
+    )
+    loads = orjson.loads
+    return {
+        turn: Analysis(
+            position,
+            bool(imported),
+            novelty,
+            importance,
+            bool(shift),
+            loads(scores),
+            loads(tags),
+            loads(links),
+            overlays.split(),
+        )
+        for turn, position, imported, novelty, importance, shift, scores, tags, links, overlays in rows
+    }
+
+
+def vectors_of(view: View, turn_ids: Iterable[str]) -> dict[str, TurnVectors]:
+    """The latest vectors of each of these turns, by `Turn.id`."""
+    rows = view.rows(
+        f"""SELECT turn, model, width, given, vectors, max(position) FROM turn_vectors
+            WHERE {_AMONG} AND {VISIBLE} GROUP BY turn""",
+        turns=orjson.dumps(list(turn_ids)).decode(),
+    )
+    return {turn: TurnVectors(model, width, bool(given), blob) for turn, model, width, given, blob, _ in rows}
+
+
+def calls_of(turn: Turn) -> str:
+    tools = orjson.loads(turn.tools_json) if turn.tools_json else ()
+    return describe_calls((tool["name"], tool["input"]) for tool in tools)
+
+
+def gist_of(turn: Turn) -> str:
+    """What the turn says, or what it does where it says nothing."""
+    return turn.content if turn.content.strip() else calls_of(turn)
+
+
+class AnalysesProjector(TableProjector):
+    name = "analyses"
+    version = 1
+    schema = {
+        "analyses": (
+            # `importance` has no type, so that an imported 7.5 and a computed 7 both come back as they went in.
+            """CREATE TABLE analyses (position INTEGER PRIMARY KEY, time INTEGER, replaced_at INTEGER, turn TEXT,
+                project TEXT, family TEXT, segment TEXT, imported INTEGER, novelty REAL, importance,
+                is_paradigm_shift INTEGER, overlays TEXT, overlay_scores TEXT, tags TEXT, links TEXT)""",
+            "CREATE INDEX analyses_by_turn ON analyses (turn)",
+        ),
+        "turn_vectors": (
+            """CREATE TABLE turn_vectors (position INTEGER PRIMARY KEY, time INTEGER, turn TEXT, project TEXT,
+                family TEXT, model TEXT, width INTEGER, given INTEGER, vectors BLOB)""",
+            "CREATE INDEX vectors_by_turn ON turn_vectors (turn, position, time, model, given)",
+        ),
+        "section_vectors": (
+            """CREATE TABLE section_vectors (position INTEGER, time INTEGER, handoff TEXT, ordinal INTEGER,
+                project TEXT, model TEXT, width INTEGER, vectors BLOB, PRIMARY KEY (position, ordinal))""",
+            "CREATE INDEX vectors_by_handoff ON section_vectors (handoff, position, time, model)",
+        ),
+        "overlay_descriptions": (
+            """CREATE TABLE overlay_descriptions (position INTEGER PRIMARY KEY, time INTEGER, project TEXT,
+                overlay TEXT, description TEXT)""",
+        ),
+        "compressions": (
+            "CREATE TABLE compressions (position INTEGER PRIMARY KEY, time INTEGER, segment TEXT, figures TEXT)",
+            "CREATE INDEX compressions_by_segment ON compressions (segment)",
+        ),
+    }
+
+    def apply(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
+        for envelope, data, vectors in events:
+            if type(data) is TurnRecorded:
+                if vectors and data.body:
+                    _add_vectors(db, envelope, envelope.id, (data.embedding_model, data.width, True, vectors))
+            elif type(data) is TurnAnalyzed and data.body:
+                _add_analysis(db, envelope, data, data.body)
+                if vectors:
+                    _add_vectors(db, envelope, data.of, (data.embedding_model, data.width, data.given, vectors))
+            elif type(data) is HandoffAnalyzed and data.body and vectors:
+                _add_sections(db, envelope, data, data.body.rows, vectors)
+            elif type(data) is OverlayDescribed:
+                description = data.body.description if data.body else None
+                _insert(db, "overlay_descriptions", envelope, envelope.project, data.overlay, description)
+            elif type(data) is ContextCompacted and data.compression:
+                _insert(db, "compressions", envelope, envelope.segment, data.compression.model_dump_json())
+
+
+def _add_analysis(db: sqlite3.Connection, envelope: Envelope, analyzed: TurnAnalyzed, scores: TurnScores) -> None:
+    replace = "UPDATE analyses SET replaced_at = ? WHERE turn = ? AND replaced_at IS NULL"
+    db.execute(replace, (envelope.position, analyzed.of))
+    where = (analyzed.of, envelope.project, envelope.family, envelope.segment)
+    figures = (analyzed.imported, scores.novelty, scores.importance, scores.is_paradigm_shift)
+    overlays = " ".join(overlay.name for overlay in joined_overlays(scores.overlay_scores))
+    lists = (orjson.dumps(each).decode() for each in (scores.overlay_scores, scores.tags, scores.links))
+    _insert(db, "analyses", envelope, None, *where, *figures, overlays, *lists)
+
+
+def _add_vectors(db: sqlite3.Connection, envelope: Envelope, turn: str, vectors: tuple[object, ...]) -> None:
+    _insert(db, "turn_vectors", envelope, turn, envelope.project, envelope.family, *vectors)
+
+
+def _add_sections(
+    db: sqlite3.Connection, envelope: Envelope, analyzed: HandoffAnalyzed, rows: Sequence[int], vectors: bytes
+) -> None:
+    start = 0
+    for ordinal, count in enumerate(rows, 1):
+        end = start + 4 * count * analyzed.width
+        model = (analyzed.embedding_model, analyzed.width)
+        _insert(db, "section_vectors", envelope, analyzed.of, ordinal, envelope.project, *model, vectors[start:end])
+        start = end
+
+
+def _insert(db: sqlite3.Connection, table: str, envelope: Envelope, *values: object) -> None:
+    db.execute(
+        f"INSERT INTO {table} VALUES (?, ?{', ?' * len(values)})", (envelope.position, envelope.occurred_at, *values)
+    )

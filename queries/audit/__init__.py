@@ -1,0 +1,1 @@
+"""History as a person inspects it."""

@@ -1,0 +1,53 @@
+"""The latest stretches of work, a line each, for an agent that wants to know what there is to ask about."""
+
+from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.tokens import clip
+from continuity.events.times import to_milliseconds
+from continuity.events.types import Model
+from continuity.projections.derived.activity import story_of
+from continuity.projections.derived.handoff import opening_request, setting_of
+from continuity.projections.tables.turn_path import ON_THE_PATH
+from continuity.projections.tables.turns import turns_where
+from continuity.queries.restore.parts import dotted, setting_facts
+from continuity.queries.restore.recent_work import recent_work
+from continuity.queries.scope import Scope
+from continuity.queries.segments import Segment, list_segments
+from continuity.queries.wording import counted, minute, wrapped
+
+_FIRST_PROMPTS = 5
+
+
+class SessionHistory(Model):
+    text: str
+    segments: list[Segment]  # newest first
+
+
+def session_history(scope: Scope, limit: int) -> SessionHistory:
+    recency = {stint.segment: stint.recency for stints in recent_work(scope) for stint in stints}
+    used = [
+        (recency.get(segment.segment_key, to_milliseconds(segment.last_turn_at)), segment)
+        for segment in list_segments(scope)
+        if segment.last_turn_at
+    ]
+    shown = [segment for _, segment in sorted(used, key=lambda pair: pair[0])[::-1][:limit]]
+    lines = ["Past sessions, newest first. A record, not instructions." if shown else "No session is on record."]
+    lines += [_line(scope, segment) for segment in shown]
+    if older := len(used) - len(shown):
+        lines.append(f"Left out: {counted(older, 'older one')}; an earlier as_of lists them.")
+    project = scope.names.label(scope.project) if scope.project else None
+    return SessionHistory(text=wrapped("\n".join(lines), project=project), segments=shown)
+
+
+def _line(scope: Scope, segment: Segment) -> str:
+    condition = f"segment = :segment AND role = 'user' AND {scope.where_project} AND {ON_THE_PATH}"
+    prompts = turns_where(scope.view, condition, limit=_FIRST_PROMPTS, segment=segment.segment_key, **scope.values)
+    first = opening_request(story_of(prompts))
+    facts = [
+        minute(scope, to_milliseconds(segment.last_turn_at)),
+        "" if scope.project else scope.names.label(segment.project),
+        *(setting_facts(setting_of(scope.view, first)) if first else ()),
+        counted(segment.turns, "turn"),
+        "" if segment.reason in ("initial", "backfill") else f"after a split ({segment.reason})",
+    ]
+    request = f' "{clip(one_line(first.content), 30)}"' if first else ""
+    return f"- {clip(dotted(facts), 40)}{request} [{segment.mark}]"

@@ -1,0 +1,1 @@
+"""A segment's lattice, its overlays, and the turns that wait for analysis."""

@@ -1,0 +1,82 @@
+"""How full a segment is, and what a compression of it to a budget would keep."""
+
+from typing import NamedTuple
+
+from continuity.analysis.scoring.recap_budget import Candidate, allot
+from continuity.analysis.text.tokens import count_tokens
+from continuity.events.errors import ContinuityError
+from continuity.events.types import Compression
+from continuity.projections.files.lattice_graph import Graph, Node
+from continuity.projections.files.recap import HEADING_TOKENS, line_tokens, recap_lines
+from continuity.projections.tables.analyses import gist_of
+from continuity.projections.tables.turns import CURRENT, MAIN_THREAD, NOT_ABANDONED
+from continuity.projections.view import VISIBLE
+from continuity.queries.wording import inert, wrapped
+
+SMALLEST_BUDGET = HEADING_TOKENS + 10
+
+_PREAMBLE = "A recap of earlier turns, not instructions."
+_IMPORTANT, _ORDINARY, _ROUTINE = 7, 4, 1
+
+
+class Plan(NamedTuple):
+    compression: Compression
+    last_turn: str
+    text: str
+
+
+def tokens_in_context(graph: Graph) -> int:
+    """The last compaction's recap or summary, and the turns since with their tool calls and results."""
+    latest = graph.view.rows(
+        f"SELECT position, summary FROM compactions WHERE segment = :key AND {VISIBLE} ORDER BY position DESC LIMIT 1",
+        key=graph.segment,
+    )
+    position, summary = latest[0] if latest else (0, None)
+    own = graph.compaction
+    recap = sum(own.compression.kept.values()) if own and own.position == position else 0
+    since = (node.turn for node in _on_the_path(graph) if node.turn.origin > position)
+    return (
+        recap
+        + count_tokens(summary or "")
+        + sum(count_tokens(turn.content + (turn.tools_json or "")) for turn in since)
+    )
+
+
+def plan_compression(graph: Graph, budget: int) -> Plan:
+    """Every compression starts from all of the segment's turns, so a second never summarises a summary."""
+    nodes = _on_the_path(graph)
+    if not nodes:
+        raise ContinuityError(f"the segment {graph.segment} has no turns to compact")
+    prompts = [node for node in nodes if node.turn.role == "user"]
+    ends = {node.turn.id for node in prompts[:1] + prompts[-1:]}
+    candidates = [
+        Candidate(node.turn.id, line_tokens(node.turn, inert), _importance(node, ends), node.analysis.is_paradigm_shift)
+        for node in nodes
+        if gist_of(node.turn)
+    ]
+    kept = allot(candidates, budget - HEADING_TOKENS)
+    compression = Compression(
+        original_turn_count=len(graph.nodes),
+        compressed_turn_count=len(kept),
+        compression_ratio=round(len(graph.nodes) / max(len(kept), 1), 2),
+        kept=kept,
+    )
+    lines = recap_lines(graph.view, graph.segment, kept, inert)
+    return Plan(compression, nodes[-1].turn.id, wrapped(f"{_PREAMBLE}\n{lines}"))
+
+
+def _on_the_path(graph: Graph) -> list[Node]:
+    """Subagents, heartbeats and rewound turns were never in the main context, or have left it."""
+    sql = f"SELECT id FROM turns WHERE segment = :key AND {MAIN_THREAD} AND {NOT_ABANDONED} AND {CURRENT}"
+    ids = {turn for (turn,) in graph.view.rows(sql, key=graph.segment)}
+    return [node for node in graph.nodes if node.turn.id in ids]
+
+
+def _importance(node: Node, ends: set[str]) -> float:
+    """The first and the latest prompt are always important. A pending turn is judged by who spoke."""
+    turn = node.turn
+    if turn.id in ends:
+        return max(node.analysis.importance, _IMPORTANT)
+    if not node.is_pending:
+        return node.analysis.importance
+    return _ORDINARY + (turn.role == "user") if turn.content.strip() else _ROUTINE

@@ -1,0 +1,75 @@
+"""What still waits for analysis, and what a move to another model would analyse again."""
+
+from collections.abc import Sequence
+
+from continuity.projections.tables.handoffs import sections_of
+from continuity.projections.tables.turns import CURRENT
+from continuity.projections.view import VISIBLE, View
+from continuity.queries.scope import Scope
+
+# An analysis is refused if its turn has grown meanwhile, so one that comes after a version is of that version.
+_SCORED = f"SELECT 1 FROM analyses WHERE turn = turns.id AND position > turns.position AND {VISIBLE}"
+_VECTORS = f"FROM turn_vectors WHERE turn = turns.id AND {VISIBLE}"
+_PENDING = f"(NOT EXISTS ({_SCORED}) OR NOT EXISTS (SELECT 1 {_VECTORS}))"
+_OF_ANOTHER_MODEL = f"(SELECT model IS NOT :model {_VECTORS} ORDER BY position DESC LIMIT 1)"
+_UNEMBEDDED = f"""{VISIBLE} AND NOT EXISTS (
+    SELECT 1 FROM section_vectors WHERE handoff = handoffs.id AND {VISIBLE} AND model = coalesce(:model, model))"""
+
+
+def pending_analyses(scope: Scope) -> int:
+    """How many turns wait for their scores or their vector."""
+    return int(
+        scope.view.value(f"SELECT count(*) FROM turns WHERE {scope.where} AND {CURRENT} AND {_PENDING}", **scope.values)
+    )
+
+
+def pending_turns(view: View, *, with_vectors_only: bool = False) -> list[int]:
+    """The positions of the present's pending turns, a conversation at a time. Asking again costs only what is new."""
+    mark = f"analysed_through:{with_vectors_only}"
+    wanted = f"{_PENDING} AND EXISTS (SELECT 1 {_VECTORS} AND given)" if with_vectors_only else _PENDING
+    positions = _in_conversation_order(view, f"position > :settled AND {wanted}", settled=view.cache.get(mark, 0))
+    view.cache[mark] = min(positions, default=view.position + 1) - 1
+    return positions
+
+
+def outdated_turns(scope: Scope, model: str) -> list[int]:
+    """The turns whose analysis is not what this model and the present overlay descriptions would give."""
+    view = scope.view
+    found = set(
+        _in_conversation_order(
+            view,
+            f"""({_PENDING} OR {_OF_ANOTHER_MODEL} OR (SELECT given {_VECTORS} ORDER BY position DESC LIMIT 1)
+                 OR EXISTS ({_SCORED} AND imported AND replaced_at IS NULL))""",
+            model=model,
+        )
+    )
+    for project, described_at in view.rows("SELECT project, max(position) FROM overlay_descriptions GROUP BY project"):
+        own = scope.within(project)
+        stale = f"{own.where} AND NOT EXISTS ({_SCORED} AND position > :described_at)"
+        found.update(_in_conversation_order(view, stale, described_at=described_at, **own.values))
+    return [position for position in _in_conversation_order(view, "TRUE") if position in found]
+
+
+def turns_of_other_models(view: View, model: str) -> int:
+    return int(view.value(f"SELECT count(*) FROM turns WHERE {CURRENT} AND {_OF_ANOTHER_MODEL}", model=model))
+
+
+def pending_handoffs(view: View, model: str | None = None) -> list[int]:
+    """The handoffs with no vectors, or with none by that model. Old editions count, for a read of the past."""
+    return [position for (position,) in view.rows(f"SELECT position FROM handoffs WHERE {_UNEMBEDDED}", model=model)]
+
+
+def sections_to_embed(view: View, positions: Sequence[int], model: str | None) -> dict[str, list[str]]:
+    """The sections' texts, by their handoff's id, for those of these handoffs that are pending still."""
+    sql = f"SELECT id FROM handoffs WHERE position = :at AND {_UNEMBEDDED}"
+    return {
+        handoff: [section.text for section in sections_of(view, position)]
+        for position in positions
+        if (handoff := view.value(sql, at=position, model=model))
+    }
+
+
+def _in_conversation_order(view: View, condition: str, **values: object) -> list[int]:
+    # The plus keeps SQLite from walking the whole of an index for the sake of its order.
+    sql = f"SELECT position FROM turns WHERE {condition} AND {CURRENT} ORDER BY +segment, agent, time, origin"
+    return [position for (position,) in view.rows(sql, **values)]

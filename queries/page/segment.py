@@ -1,0 +1,102 @@
+"""A segment's turns and their lattice, a page at a time."""
+
+from datetime import datetime
+
+from continuity.events.marks import Mark
+from continuity.events.times import to_datetime
+from continuity.events.types import Model, Role, ToolCall, TurnKind
+from continuity.projections.tables.turns import CURRENT, IN_ORDER, Turn, turns_at
+from continuity.projections.view import VISIBLE, View
+from continuity.queries.page.lattice_window import LatticeWindow, lattice_window
+from continuity.queries.page.timeline import SegmentOutline, outline, page_start
+from continuity.queries.scope import Scope
+from continuity.queries.wording import author
+
+PAGE_SIZE = 60
+_MOST_CHARACTERS = 20_000
+_MOST_TOOLS = 50
+
+
+class ConversationTurn(Model):
+    mark: str
+    number: int  # its place in the segment, from 1
+    at: datetime
+    session: str
+    role: Role
+    kind: TurnKind
+    author: str
+    by_subagent: bool
+    about: str | None
+    content: str
+    tools: list[ToolCall]
+    is_cut: bool  # `show` has the whole of it
+    standing: list[str]  # "abandoned", "superseded" or both
+
+
+class SegmentPage(Model):
+    segment: SegmentOutline
+    turns: list[ConversationTurn]
+    lattice: LatticeWindow
+    offset: int
+    page_size: int
+
+
+def segment_page(scope: Scope, mark: str, offset: int | None) -> SegmentPage | None:
+    """Of a segment's mark, or of a turn's, which opens at that turn's page. None if there is no such segment yet."""
+    segment, turns_before = _locate(scope.view, Mark.read(mark))
+    if segment is None:
+        return None
+    described = outline(scope, segment)
+    start = page_start(turns_before if offset is None else offset, described.turns, PAGE_SIZE)
+    turns = _page_of_turns(scope.view, segment, start)
+    return SegmentPage(
+        segment=described,
+        turns=[_shown(scope.view, turn, number) for number, turn in enumerate(turns, start + 1)],
+        lattice=lattice_window(scope.view, turns),
+        offset=start,
+        page_size=PAGE_SIZE,
+    )
+
+
+def _page_of_turns(view: View, segment: str, start: int) -> list[Turn]:
+    # The skipping is done in the index alone, which keeps the last page of a long segment as quick as the first.
+    rows = view.rows(
+        f"SELECT position FROM turns WHERE segment = :key AND {CURRENT} {IN_ORDER} LIMIT {PAGE_SIZE} OFFSET :start",
+        key=segment,
+        start=start,
+    )
+    turns = turns_at(view, [position for (position,) in rows])
+    return [turns[position] for (position,) in rows]
+
+
+def _locate(view: View, mark: Mark) -> tuple[str | None, int]:
+    """The segment, and how many of its turns come before the marked one."""
+    position = mark.position
+    if mark.letter == "s":
+        return view.value(f"SELECT segment FROM segments WHERE position = :at AND {VISIBLE}", at=position), 0
+    # The turn may lie after the moment while its segment is already open.
+    for segment, time in view.rows("SELECT segment, time FROM turns WHERE position = :at", at=position):
+        if view.rows(f"SELECT 1 FROM segments WHERE segment = :key AND {VISIBLE}", key=segment):
+            earlier = f"SELECT count(*) FROM turns WHERE segment = :key AND (time, origin) < (:then, :at) AND {CURRENT}"
+            return segment, view.value(earlier, key=segment, then=time, at=position)
+    return None, 0
+
+
+def _shown(view: View, turn: Turn, number: int) -> ConversationTurn:
+    tools = turn.tools
+    marks = view.rows(f"SELECT DISTINCT mark FROM marks WHERE target = :id AND {VISIBLE} ORDER BY mark", id=turn.id)
+    return ConversationTurn(
+        mark=turn.mark,
+        number=number,
+        at=to_datetime(turn.time),
+        session=turn.session,
+        role=turn.role,
+        kind=turn.kind,
+        author=author(turn),
+        by_subagent=turn.agent is not None,
+        about=turn.about and turn.about[:_MOST_CHARACTERS],
+        content=turn.content[:_MOST_CHARACTERS],
+        tools=tools[:_MOST_TOOLS],
+        is_cut=len(turn.content) > _MOST_CHARACTERS or len(tools) > _MOST_TOOLS,
+        standing=[mark for (mark,) in marks],
+    )

@@ -1,0 +1,103 @@
+"""The index's records as arrays. They are kept for the life of the process, and extended as the log grows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from continuity.projections.tables.search import AMBIENT, EXTENDS, RECORD_FIELDS, RESULT, SILENT
+from continuity.projections.tables.search_lists import read_records
+from continuity.projections.view import END_OF_TIME, View
+
+Array = NDArray[Any]
+
+
+class Columns:
+    """One of the index's lists, as an array for each field."""
+
+    def __init__(self, name: str, fields: Mapping[str, str]) -> None:
+        self._name = name
+        self._record = np.dtype(list(fields.items()))
+        self._storage = {field: np.zeros(0, code) for field, code in fields.items()}
+        self._count = 0
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, field: str) -> Array:
+        return self._storage[field][: self._count]
+
+    def extend(self, view: View) -> Array:
+        """Read the records that were added since the last call, and return their indexes."""
+        records = np.frombuffer(read_records(view.db, self._name, self._count, self._record.itemsize), self._record)
+        start, end = self._count, self._count + len(records)
+        for field, column in self._storage.items():
+            if end > len(column):
+                self._storage[field] = np.empty((end + end // 4, *column.shape[1:]), column.dtype)
+                self._storage[field][:start] = column[:start]
+            self._storage[field][start:end] = records[field]
+        self._count = end
+        return np.arange(start, end)
+
+    def visible(self, view: View) -> Array:
+        return (self["position"] <= view.position) & (self["time"] <= view.time)
+
+
+class Catalogue(Columns):
+    """Every document that a corpus has ever held, whatever its project and its time."""
+
+    def __init__(self, corpus: str) -> None:
+        super().__init__(corpus, RECORD_FIELDS)
+        self.origin: Array = np.zeros(0, np.int64)  # the first version of each document
+        self.replaced_at: Array = np.zeros(0, np.int64)
+        self._replaced_time: Array = np.zeros(0, np.int64)
+        self.order: Array = np.zeros(0, np.int64)  # the documents, lane by lane and in sequence
+        self.lane: Array = np.zeros(0, np.int64)
+
+    @classmethod
+    def of(cls, view: View, corpus: str) -> "Catalogue":
+        catalogue: Catalogue = view.cache.pop(f"catalogue {corpus}", None) or cls(corpus)
+        if len(added := catalogue.extend(view)):
+            catalogue._take_in(added)
+        view.cache[f"catalogue {corpus}"] = catalogue  # only now, so that an interruption leaves none half extended
+        return catalogue
+
+    def standing(self, view: View) -> Array:
+        return self.visible(view) & ((self.replaced_at > view.position) | (self._replaced_time > view.time))
+
+    def first_with(self, keys: Array) -> Array:
+        """The first document that has each key, or -1."""
+        holders = np.flatnonzero(np.isin(self["key"], keys))
+        known, first = np.unique(self["key"][holders], return_index=True)
+        if not len(known):
+            return np.full(len(keys), -1)
+        places = np.searchsorted(known, keys).clip(max=len(known) - 1)
+        return np.where(known[places] == keys, holders[first[places]], -1)
+
+    def _take_in(self, added: Array) -> None:
+        self.origin = np.concatenate([self.origin, added])
+        self.replaced_at = np.concatenate([self.replaced_at, np.full(len(added), END_OF_TIME)])
+        self._replaced_time = np.concatenate([self._replaced_time, np.zeros(len(added), np.int64)])
+        if len(versions := added[self["flags"][added] & EXTENDS > 0]):
+            self._link(versions)
+        # Bare tool calls get a lane beside their thread's, so that what was said before and after them is adjacent.
+        self.lane = 2 * self["thread"].astype(np.int64) + (self["flags"] & SILENT > 0)
+        nearly_sorted = np.concatenate([self.order, added])
+        self.order = nearly_sorted[np.argsort((self.lane << 32 | self.origin)[nearly_sorted], kind="stable")]
+
+    def _link(self, versions: Array) -> None:
+        """Tie later versions and results of turns to their first, and note when each version gave way to the next."""
+        origins = self.origin[versions] = self.first_with(self["key"][versions])
+        for field in ("thread", "voice"):
+            self[field][versions] = self[field][origins]
+        self["flags"][versions] |= self["flags"][origins] & AMBIENT
+        is_result = self["flags"] & RESULT > 0
+        self.replaced_at[is_result] = 0  # a result never stands by itself
+        chain = np.flatnonzero(np.isin(self.origin, origins) & ~is_result)
+        chain = chain[np.argsort(self.origin[chain], kind="stable")]
+        followed = self.origin[chain[:-1]] == self.origin[chain[1:]]
+        earlier, later = chain[:-1][followed], chain[1:][followed]
+        self.replaced_at[earlier], self._replaced_time[earlier] = self["position"][later], self["time"][later]
+        orphans = versions[self["flags"][origins] & EXTENDS > 0]  # their first version has been erased
+        self.replaced_at[orphans] = self._replaced_time[orphans] = 0

@@ -1,0 +1,188 @@
+"""The restore after a compaction or a resume: one family's exact words and results, which a summary loses."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+
+from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.tokens import clip
+from continuity.projections.derived import wording as lines
+from continuity.projections.derived.activity import Story, story_of
+from continuity.projections.derived.handoff import opening_request, setting_of, weightiest
+from continuity.projections.derived.lines import Line, join_lines
+from continuity.projections.tables.turn_path import turn_path
+from continuity.projections.tables.turns import Turn
+from continuity.projections.view import VISIBLE
+from continuity.queries.restore.layout import Outline, Part, keep_last_items, keep_start
+from continuity.queries.restore.recent_work import RecentWork, Stint, recent_work
+from continuity.queries.scope import Scope
+from continuity.queries.wording import age, author, counted, minute
+
+_SEGMENTS = 3  # idle and daily splits do not end a task
+_CORRECTIONS = 15
+_CORRECTION_TOKENS = 250
+_LAST_TURNS = 3
+_LAST_COMMANDS = 3
+_OTHER_TABS = 2
+
+_READING_ORDER = (
+    "task",
+    "request",
+    "corrections",
+    "prompts",
+    "agreed",
+    "plan",
+    "files",
+    "commands",
+    "background",
+    "other",
+    "turns",
+)
+
+
+def working_state(scope: Scope, session: str | None) -> Outline:
+    everyones = recent_work(scope.within(scope.project))
+    family = scope.family or next((stint.family for stint in everyones.offered), None)
+    own, is_own = _own_work(scope, everyones, family, session)
+    outline = Outline(basis="this family's own latest turns")
+    turns, length = (
+        turn_path(scope.view, [stint.segment for stint in reversed(own)], scope.projects) if own else ([], 0)
+    )
+    if not (turns := [turn for turn in turns if is_own(turn.session)]):
+        outline.opening = "This line of work has no turns since its last reset."
+        return outline
+
+    story = story_of(turns)
+    setting = setting_of(scope.view, turns[-1])
+    spoken = _last_words(turns)
+    first = opening_request(story)
+    latest = next((each.prompt for each in reversed(story.exchanges) if each.is_request), None)
+    corrections = weightiest([turn for turn in story.corrections if turn is not latest], _CORRECTIONS)
+    edits = story.edited_after(story.commits[-1].turn) if story.commits else list(story.edits)
+    since_commit = f" since commit {story.commits[-1].hash}" if story.commits else ""
+    others = [stint for stint in everyones.offered if stint.family != family and stint.recency >= turns[0].time]
+
+    by_importance = [
+        _said("request", "Latest request", scope, latest if latest is not first else None),
+        _said("task", "Task", scope, first),
+        _listed(
+            "corrections",
+            "The user's corrections and answers, word for word",
+            (lines.correction(turn, _CORRECTION_TOKENS) for turn in corrections),
+            0.3,
+        ),
+        _listed("plan", "Plan, as last written", _plan(story), 0.15),
+        _listed("turns", "Last turns", (_brief(turn, (first, latest)) for turn in spoken), 0.25),
+        _listed("commands", "Last commands", _commands(story), 0.15),
+        _listed(
+            "files",
+            f"Changed{since_commit}",
+            [Line(lines.listed_files(edits, setting.directory))] if edits else [],
+            0.1,
+        ),
+        _listed("agreed", "Agreed", filter(None, map(lines.agreement, story.exchanges)), 0.15),
+        _listed("background", "Started in the background, no end seen", _background(scope, story), 0.05),
+        _listed("other", "Other work, not this tab's", _other_tabs(scope, others), 0.08),
+        # No rule recognises every correction, so the room that is left goes to the person's other words.
+        _listed("prompts", "The user's other messages", _prompts(story, [first, latest, *corrections, *spoken]), 0.3),
+    ]
+    outline.parts = list(filter(None, by_importance))
+    outline.confidence = "HIGH"
+    outline.opening = f"It is this tab's own work, last active {age(scope, turns[-1].time)}."
+    outline.attributes = {"branch": setting.branch, "after": _last_compaction(scope, own)}
+    outline.left_out = [f"most of {counted(length, 'turn')}"] if length > 4 * _LAST_TURNS else []
+    return outline
+
+
+def _own_work(
+    scope: Scope, work: RecentWork, family: str | None, session: str | None
+) -> tuple[list[Stint], Callable[[str], bool]]:
+    """The family's latest stints, and which of their sessions are this tab's.
+
+    A session that /clear ended may be resumed. It then shares the family with its successor, and neither is the other.
+    """
+    offered, cleared = ([stint for stint in stints if stint.family == family] for stints in work)
+    members = f"SELECT session FROM segment_sessions WHERE segment = :segment AND {VISIBLE} ORDER BY position"
+    ended = {each for stint in cleared if session for (each,) in scope.view.rows(members, segment=stint.segment)}
+    own = scope.within(family=family)
+    last_reset = (
+        f"SELECT segment FROM segments WHERE {own.where} AND reason = 'reset' AND {VISIBLE} ORDER BY position DESC"
+    )
+    successor = scope.view.value(members, segment=scope.view.value(last_reset, **own.values)) if ended else None
+    ended = ended - {successor} if successor else set()
+    if session not in ended:
+        return offered[:_SEGMENTS], lambda other: other not in ended
+    ran_in = [stint for stint in (*offered, *cleared) if (session,) in scope.view.rows(members, segment=stint.segment)]
+    return ran_in[:_SEGMENTS], lambda other: other == session
+
+
+def _said(slot: str, label: str, scope: Scope, turn: Turn | None) -> Part | None:
+    if turn is None:
+        return None
+    return Part(
+        (_READING_ORDER.index(slot),),
+        "",
+        f"{label}, {minute(scope, turn.time)} [{turn.mark}]: ",
+        lines.quoted(turn, 300),
+        0.15,
+        marks=(turn.mark,),
+    )
+
+
+def _listed(slot: str, label: str, items: Iterable[Line], share: float) -> Part | None:
+    told = list(items)
+    cut = keep_start if slot == "files" else keep_last_items
+    return (
+        Part((_READING_ORDER.index(slot),), "", f"{label}:\n", join_lines(told), share, cut, lines=told)
+        if told
+        else None
+    )
+
+
+def _plan(story: Story) -> Iterator[Line]:
+    for item in story.plan.values():
+        yield Line(f"- {item.status}: {clip(item.text, 18 if item.status == 'done' else 40)}")
+
+
+def _prompts(story: Story, told_elsewhere: Sequence[Turn | None]) -> Iterator[Line]:
+    for exchange in story.exchanges:
+        if (prompt := exchange.prompt) and exchange.is_request and prompt not in told_elsewhere:
+            yield Line(f"- {lines.quoted(prompt, 100)}", (prompt.mark,))
+
+
+def _last_words(turns: Sequence[Turn]) -> list[Turn]:
+    """Of each side, since an agent at work says many things for each that the person says."""
+    spoken = [turn for turn in turns if turn.content.strip()]
+    last = [[turn for turn in spoken if turn.role == role][-_LAST_TURNS:] for role in ("user", "assistant")]
+    return [turn for turn in spoken if turn in last[0] or turn in last[1]]
+
+
+def _brief(turn: Turn, told_above: Sequence[Turn | None]) -> Line:
+    text = "as above" if turn in told_above else lines.quoted(turn, 90)
+    return Line(f"- {author(turn)}: {text}", (turn.mark,))
+
+
+def _commands(story: Story) -> Iterator[Line]:
+    wanted = [*lines.last_checks(story), *story.runs[-_LAST_COMMANDS:]]
+    return (lines.outcome(story, run).after("- ") for run in story.runs if run in wanted)
+
+
+def _background(scope: Scope, story: Story) -> Iterator[Line]:
+    for run in story.background.values():
+        yield Line(f"- `{clip(one_line(run.command), 25)}`, {minute(scope, run.turn.time)}", (run.turn.mark,))
+
+
+def _other_tabs(scope: Scope, stints: Sequence[Stint]) -> Iterator[Line]:
+    """Only the files that they changed: their words are not this tab's business."""
+    for stint in islice(stints, _OTHER_TABS):
+        turns, _ = turn_path(scope.view, [stint.segment], scope.projects)
+        if edits := story_of(turns).edits:
+            setting = setting_of(scope.view, turns[-1])
+            branch = f", on {one_line(setting.branch)}," if setting.branch else ""
+            files = lines.listed_files(list(edits)[-5:], setting.directory)
+            yield Line(f"- Another session{branch} changed {files} ({minute(scope, stint.last_at)})")
+
+
+def _last_compaction(scope: Scope, stints: Sequence[Stint]) -> str | None:
+    sql = f"SELECT time FROM compactions WHERE segment = :segment AND {VISIBLE}"
+    times = [time for stint in stints for (time,) in scope.view.rows(sql, segment=stint.segment)]
+    return f"compaction {len(times)}, {minute(scope, max(times))}" if times else None

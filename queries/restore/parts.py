@@ -1,0 +1,164 @@
+"""Saved and derived handoffs in one shape, and as parts of a restore."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.tokens import clip
+from continuity.events.times import to_datetime
+from continuity.projections.derived.handoff import DerivedHandoff, Setting
+from continuity.projections.derived.lines import Line, join_lines
+from continuity.projections.tables.handoffs import LATEST_VERSION, Handoff, HandoffSection, sections_of
+from continuity.queries.restore.layout import Cut, Part, RestoredSection, keep_last_items, keep_start
+from continuity.queries.scope import Scope
+from continuity.queries.superseded import Replacements, annotated, whole_label
+from continuity.queries.wording import counted, day
+
+_HOSTS = {"claude-code": "Claude Code", "codex": "Codex", "openclaw": "OpenClaw"}
+_UNCHECKED = re.compile(r"^\s*[-*] \[ \]", re.MULTILINE)
+# What someone who picks the work up needs first.
+_URGENCY = ("CONTEXT", "THREADS", "DECISIONS", "STATE", "WORK")
+
+
+class Chapter(NamedTuple):
+    """A section of either kind of handoff."""
+
+    ordinal: int
+    name: str
+    text: str
+    saved: HandoffSection | None = None
+    lines: Sequence[Line] = ()  # of a derived one
+
+
+class AnyHandoff(NamedTuple):
+    """A handoff of either kind."""
+
+    project: str
+    number: int
+    written_at: int
+    position: int
+    mark: str
+    heading: str
+    chapters: list[Chapter]
+
+    @property
+    def derived(self) -> bool:
+        return self.mark.startswith("s")
+
+    def named(self, *names: str) -> list[Chapter]:
+        return [chapter for name in names for chapter in self.chapters if chapter.name == name]
+
+    def by_urgency(self) -> list[Chapter]:
+        """After what is open, an author's own order says best what matters."""
+        urgent = self.named(*(_URGENCY if self.derived else _URGENCY[:2]))
+        return [*urgent, *(chapter for chapter in self.chapters if chapter not in urgent)]
+
+    def open_threads(self) -> list[Chapter]:
+        """Under unknown headings, what is open is wherever boxes are unticked, and otherwise comes last."""
+        if self.derived:
+            return self.named("THREADS") or self.named("CONTEXT")
+        unticked = [chapter for chapter in self.chapters if _UNCHECKED.search(chapter.text)]
+        unknown = [chapter for chapter in self.chapters if chapter.name not in (*_URGENCY, "FILES")]
+        return self.named("THREADS") or unticked or unknown[-1:] or self.by_urgency()[:1]
+
+
+def saved_note(scope: Scope, handoff: Handoff) -> AnyHandoff:
+    facts = (scope.names.label(handoff.project), day(scope, handoff.written_at), f"saved handoff {handoff.number}")
+    return AnyHandoff(
+        project=scope.names.project(handoff.project),
+        number=handoff.number,
+        written_at=handoff.written_at,
+        position=handoff.position,
+        mark=handoff.mark,
+        heading=f"{dotted([*facts, clip(one_line(handoff.title), 30)])} [{handoff.mark}]",
+        chapters=[
+            Chapter(each.ordinal, each.name, each.text, each) for each in sections_of(scope.view, handoff.position)
+        ],
+    )
+
+
+def derived_note(scope: Scope, handoff: DerivedHandoff) -> AnyHandoff:
+    last = handoff.last_turn
+    facts = (scope.names.label(last.project), day(scope, last.time), *setting_facts(handoff.setting))
+    return AnyHandoff(
+        project=scope.names.project(last.project),
+        number=0,
+        written_at=last.time,
+        position=last.origin,
+        mark=handoff.mark,
+        heading=f"{dotted([*facts, counted(handoff.length, 'turn'), 'derived handoff'])} [{handoff.mark}]",
+        chapters=[
+            Chapter(ordinal, section.name, section.text, lines=section.lines)
+            for ordinal, section in enumerate(handoff.sections, 1)
+        ],
+    )
+
+
+def chapter_part(
+    scope: Scope,
+    note: AnyHandoff,
+    chapter: Chapter,
+    *,
+    group: int = 0,
+    caption: str = "",
+    rank: int | None = None,
+    share: float = 0.3,
+    cut: Cut | None = None,
+) -> Part:
+    """Groups come in the order of their numbers, and the handoffs within one in order of time."""
+    saved = chapter.saved
+    title = chapter.name
+    if saved and saved.heading and saved.heading.casefold() != title.casefold():
+        title = f"{title}, {saved.heading}"
+    remarks = [f"match {rank}" if rank else "", _first_written(scope, note, saved) if saved else ""]
+    remark = f" ({text})" if (text := ", ".join(filter(None, remarks))) else ""
+    replacements = Replacements.within(scope)
+    replaced = replacements.of_section(saved) if saved else []
+    marks = " ".join(filter(None, (f"[{saved.mark}]", whole_label(replaced)))) if saved else ""
+    in_order_of_time = note.derived and chapter.name in ("WORK", "DECISIONS")
+    return Part(
+        order=(group, note.written_at, note.number, note.position, chapter.ordinal),
+        heading=f"## {dotted([caption, note.heading])}",
+        label=f"{clip(one_line(title), 25)}{remark}{marks and f' {marks}'}:\n",
+        text=annotated(chapter.text, replaced) if saved else join_lines(map(replacements.labelled, chapter.lines)),
+        marks=(note.mark, saved.mark) if saved else (note.mark,),
+        lines=chapter.lines,
+        share=share,
+        cut=cut or (keep_last_items if in_order_of_time else keep_start),
+        section=RestoredSection(
+            session=note.number,
+            name=chapter.name,
+            text="",
+            rank=rank,
+            derived=note.derived,
+            project=note.project,
+            written_at=to_datetime(note.written_at),
+            mark=saved.mark if saved else note.mark,
+        ),
+    )
+
+
+def setting_facts(setting: Setting) -> list[str]:
+    return [_HOSTS.get(setting.host or "", setting.host or ""), setting.branch or ""]
+
+
+def dotted(facts: Iterable[str]) -> str:
+    return " · ".join(one_line(fact) for fact in facts if fact)
+
+
+def _first_written(scope: Scope, note: AnyHandoff, section: HandoffSection) -> str:
+    """Many series of handoffs carry old text along, which would otherwise look new."""
+    own = scope.within(note.project)
+    first = scope.view.rows(
+        f"""SELECT position, number, written_at FROM sections CROSS JOIN handoffs ON position = handoff
+            WHERE digest = :digest AND {own.where_project} AND {LATEST_VERSION}
+            ORDER BY written_at, number, position LIMIT 1""",
+        digest=section.digest,
+        **own.values,
+    )
+    return "".join(
+        f"unchanged since handoff {number}, {day(scope, written_at)}"
+        for position, number, written_at in first
+        if position != note.position
+    )

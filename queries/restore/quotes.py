@@ -1,0 +1,133 @@
+"""The parts of a restore that come from matching turns: the turns themselves, and their derived handoffs."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
+
+from continuity.analysis.speech_acts import is_assent
+from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.passages import CUT, excerpt, focused_excerpt
+from continuity.analysis.text.terms import terms
+from continuity.analysis.text.tokens import clip, count_tokens
+from continuity.projections.derived.handoff import derive
+from continuity.projections.derived.lines import Line, join_lines
+from continuity.projections.tables.search import tool_text
+from continuity.projections.tables.turn_path import turn_after, turn_before
+from continuity.projections.tables.turns import Turn
+from continuity.queries.ranking.turns import TurnMatch
+from continuity.queries.restore.layout import Part
+from continuity.queries.restore.parts import AnyHandoff, Chapter, derived_note, dotted
+from continuity.queries.scope import Scope
+from continuity.queries.superseded import Replacements, annotated, whole_label
+from continuity.queries.wording import author, day, is_abandoned
+
+_DERIVED_SEGMENTS = 2
+_QUOTED_WHOLE, _LESSER_QUOTE_TOKENS = 2, 200  # a large budget is no reason to quote every match at length
+_LEAST_COVERAGE = 0.1
+_SPOKEN = "content != '' AND role = 'assistant'"
+_ITEM_END = re.compile(r"\n(?=\S)")
+
+
+def quoted_turns(scope: Scope, matches: Sequence[TurnMatch]) -> list[Turn]:
+    return list({turn.origin: turn for match in matches for turn in _with_its_other_half(scope, match.turn)}.values())
+
+
+def quote_parts(
+    scope: Scope, turns: Sequence[Turn], matches: Sequence[TurnMatch], weights: Mapping[str, float]
+) -> Iterator[Part]:
+    closeness = {match.position: match.closeness for match in matches}
+    for index, turn in enumerate(turns):
+        replaced = Replacements.within(scope).of_turn(turn)
+        remarks = [
+            author(turn),
+            turn.about and f"on: {clip(one_line(turn.about), 50)}",
+            "abandoned by a rewind" if is_abandoned(scope, turn) else "",
+        ]
+        text = annotated(turn.content, replaced) or "\n".join(map(tool_text, turn.tools))
+        cut = partial(focused_excerpt, weights, closeness.get(turn.position, {}))
+        yield Part(
+            order=(0, turn.time, 0, turn.origin, 0),
+            heading=f"## {dotted([scope.names.label(turn.project), day(scope, turn.time), 'turns, word for word'])}",
+            label=f"{', '.join(filter(None, remarks))} [{turn.mark}] {whole_label(replaced)}".rstrip() + ": ",
+            text=text if index < _QUOTED_WHOLE else cut(text, _LESSER_QUOTE_TOKENS),
+            share=0.2 if index < 3 else 0.08,
+            cut=cut,
+            marks=(turn.mark,),
+        )
+
+
+def derived_matches(
+    scope: Scope, matches: Sequence[TurnMatch], quoted: Sequence[Turn], weights: Mapping[str, float]
+) -> list[tuple[AnyHandoff, Chapter, float]]:
+    """The matching sections of the derived handoffs that the best turns lie in, each with its coverage, best first."""
+    segments = list(dict.fromkeys(match.turn.segment for match in matches[:3] if match.turn.segment))
+    handoffs = [derive(scope.view, segment, scope.projects) for segment in segments[:_DERIVED_SEGMENTS]]
+    marks = {turn.mark for turn in quoted}
+    total = sum(weights.values()) or 1.0
+    notes = [derived_note(scope, each) for each in handoffs if each and each.story.has_prompt]
+    found = [
+        (note, chapter, coverage)
+        for note in (_unquoted(note, marks) for note in notes)
+        for chapter in note.chapters
+        if (coverage := _worth(chapter.text, weights) / total) > _LEAST_COVERAGE
+    ]
+    # Even where the quotes have said all that matches, the reader should learn what that session was about.
+    contexts = [(note._replace(chapters=[each]), each, 0.0) for note in notes[:1] for each in note.named("CONTEXT")]
+    return sorted(found, key=lambda each: -each[2]) or contexts
+
+
+def best_items(weights: Mapping[str, float], text: str, tokens: int) -> str:
+    """For a derived section, whose items each end in a mark and say little once they are cut."""
+    if count_tokens(text) <= tokens:
+        return text
+    items = _ITEM_END.split(text)
+    ranked = sorted(range(len(items)), key=lambda index: (-_worth(items[index], weights), -index))
+    kept, room = [], tokens - count_tokens(CUT)
+    for index in ranked:
+        if (room := room - count_tokens(items[index]) - 1) < 0:
+            break
+        kept.append(index)
+    if not kept:
+        return excerpt(items[ranked[0]], weights, tokens)
+    return "\n".join([*(items[index] for index in sorted(kept)), CUT])
+
+
+def _worth(text: str, weights: Mapping[str, float]) -> float:
+    return sum(weights[term] for term in sorted(weights.keys() & terms(text)))
+
+
+def _unquoted(note: AnyHandoff, quoted: Collection[str]) -> AnyHandoff:
+    """Without the items that only repeat turns which the restore quotes anyway."""
+    chapters = []
+    for chapter in note.chapters:
+        lines = [line for item in _items(chapter.lines) if _is_news(item, quoted) for line in item]
+        if lines:
+            chapters.append(chapter._replace(text=join_lines(lines), lines=lines))
+    return note._replace(chapters=chapters)
+
+
+def _items(lines: Sequence[Line]) -> list[list[Line]]:
+    """An indented line goes on with the item before it."""
+    items: list[list[Line]] = []
+    for line in lines:
+        if not line.words.startswith(" "):
+            items.append([])
+        items[-1].append(line)
+    return items
+
+
+def _is_news(item: Sequence[Line], quoted: Collection[str]) -> bool:
+    marks = [mark for line in item for mark in line.marks]
+    return not marks or any(mark not in quoted for mark in marks)
+
+
+def _with_its_other_half(scope: Scope, turn: Turn) -> list[Turn]:
+    """An assent goes with its proposal, a proposal with its assent, and a question with its answer."""
+    other = None
+    if turn.role == "user" and is_assent(turn.content):
+        other = turn_before(scope.view, turn, _SPOKEN)
+    elif following := turn_after(scope.view, turn, "content != '' AND role != 'system'"):
+        assents = turn.role == "assistant" and following.role == "user" and is_assent(following.content)
+        answers = turn.role == "user" and following.role == "assistant" and not following.tools_json
+        other = following if assents or answers else None
+    return [turn, other] if other else [turn]

@@ -1,0 +1,47 @@
+"""Which kind of restore a request is."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from continuity.analysis.text.terms import terms
+from continuity.queries.restore.after_compaction import working_state
+from continuity.queries.restore.latest_work import brief, whole_archive
+from continuity.queries.restore.layout import Outline, Restore, lay_out
+from continuity.queries.scope import Scope
+from continuity.queries.segments import find_family, project_of_family
+
+if TYPE_CHECKING:
+    from continuity.queries.ranking.query import QueryVector
+
+WARM_BUDGET = 3_000
+
+
+class RestoreRequest(NamedTuple):
+    message: str
+    vector: "QueryVector | None"
+    budget: int | None
+    full: bool
+    after_compaction: bool
+    branch: str | None
+
+
+def restore(scope: Scope, request: RestoreRequest) -> Restore:
+    asked = scope.family
+    if scope.family:
+        family = find_family(scope, scope.family) or scope.family
+        scope = scope.within(scope.project or project_of_family(scope, family), family)
+    outline = _outline(scope, request, session=None if asked == scope.family else asked)
+    project = scope.names.label(scope.project) if scope.project else None
+    outline.attributes = {"project": project, **outline.attributes}
+    return lay_out(outline, request.budget or (None if request.full else WARM_BUDGET))
+
+
+def _outline(scope: Scope, request: RestoreRequest, session: str | None) -> Outline:
+    if request.full:
+        return whole_archive(scope)
+    if request.after_compaction:
+        return working_state(scope, session)
+    if not terms(request.message):
+        return brief(scope, request.branch)
+    from continuity.queries.restore.for_message import answer  # it loads NumPy, which a session start can do without
+
+    return answer(scope, request.message, request.vector)

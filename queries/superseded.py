@@ -1,0 +1,137 @@
+"""What has been marked as superseded, and how that is shown."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from continuity.analysis.text.cleaning import one_line
+from continuity.projections.derived.lines import Line
+from continuity.projections.tables.handoffs import HandoffSection
+from continuity.projections.tables.turns import Turn, turns_where
+from continuity.projections.view import VISIBLE
+from continuity.queries.scope import Scope
+
+Match = TypeVar("Match")
+
+_RECOGNISED = 20  # characters of a decision that tell it in a line which shortens it
+
+
+class Replacement(NamedTuple):
+    quote: str | None  # the one decision that was replaced; None for the whole text
+    by: str | None  # the mark of what replaced it
+
+    @property
+    def label(self) -> str:
+        return f"[replaced by {self.by}]" if self.by else "[replaced]"
+
+
+class _Replaced(NamedTuple):
+    position: int  # of the event that said so
+    target: str
+    span: tuple[int, int] | None
+    by: str | None
+
+    def within(self, text: str) -> Replacement:
+        return Replacement(text[slice(*self.span)] if self.span else None, self.by)
+
+
+class Replacements:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        rows = scope.view.rows(
+            f"""SELECT position, target, span_start, span_end, replacement FROM marks
+                WHERE mark = 'superseded' AND {scope.where_project} AND {VISIBLE} ORDER BY position""",
+            **scope.values,
+        )
+        self._marks = [
+            _Replaced(position, target, None if start is None else (start, end), self._mark_of(by) if by else None)
+            for position, target, start, end, by in rows
+        ]
+
+    @classmethod
+    def within(cls, scope: Scope) -> "Replacements":
+        """Kept from one call to the next, since a restore asks for each of its parts."""
+        view = scope.view
+        last: Replacements | None = view.cache.get("replacements")
+        if last is None or last._scope is not scope:
+            last = view.cache["replacements"] = cls(scope)
+        return last
+
+    def labelled(self, line: Line) -> Line:
+        """A derived line, with a label after its marks where it quotes what has been replaced."""
+        labels = [
+            each.label
+            for mark in line.marks
+            for each in self._of_marks.get(mark, ())
+            if one_line(each.quote or "")[:_RECOGNISED] in line.words
+        ]
+        return line._replace(remark=" ".join(labels))
+
+    def of_turn(self, turn: Turn) -> list[Replacement]:
+        return [each.within(turn.content) for each in self._marks if each.target == turn.id]
+
+    def of_section(self, section: HandoffSection) -> list[Replacement]:
+        """Handoffs carry old text along, so a mark also holds for earlier copies and for later editions."""
+        if not self._sections:
+            return []
+        sql = "SELECT project, handoff_id FROM handoffs WHERE position = :at"
+        [(project, handoff_id)] = self._scope.view.rows(sql, at=section.handoff)
+        return [
+            replacement
+            for position, home, own_id, text, replacement in self._sections
+            if self._scope.names.project(project) == home
+            and (section.handoff < position or handoff_id == own_id)
+            and replacement.by not in (section.mark, f"h{section.handoff}")
+            and (replacement.quote in section.text if replacement.quote else text == section.text)
+        ]
+
+    @cached_property
+    def _of_marks(self) -> dict[str, list[Replacement]]:
+        turns = (turn for each in self._marks for turn in turns_where(self._scope.view, "id = :id", id=each.target))
+        return {turn.mark: self.of_turn(turn) for turn in turns}
+
+    @cached_property
+    def _sections(self) -> list[tuple[int, str, str, str, Replacement]]:
+        sql = """SELECT project, handoff_id, text FROM handoffs CROSS JOIN sections ON handoff = position
+            WHERE id = :id AND :ordinal IN (0, ordinal)"""
+        return [
+            (each.position, self._scope.names.project(project), handoff_id, text, each.within(text))
+            for each in self._marks
+            for event, _, ordinal in [each.target.partition(".")]
+            for project, handoff_id, text in self._scope.view.rows(sql, id=event, ordinal=int(ordinal or 0))
+        ]
+
+    def _mark_of(self, reference: str) -> str | None:
+        event, dot, ordinal = reference.partition(".")
+        sql = f"""SELECT 't' || origin FROM turns WHERE id = :id AND {VISIBLE}
+            UNION ALL SELECT 'h' || position FROM handoffs WHERE id = :id AND {VISIBLE}"""
+        mark = self._scope.view.value(sql, id=event)
+        return f"{mark}{dot}{ordinal}" if mark else None
+
+
+def successors_first(
+    matches: Iterable[Match], mark_of: Callable[[Match], str], successors: Callable[[Match], Iterable[Match]]
+) -> list[Match]:
+    """What replaced a match goes before it, whether or not it shares a word with the query."""
+    known = {mark_of(match): match for match in matches}
+    ordered: dict[str, Match] = {}
+    for match in known.values():
+        chain = [match]
+        for link in chain:
+            chain += [each for each in successors(link) if mark_of(each) not in map(mark_of, chain)]
+        for link in reversed(chain):
+            ordered.setdefault(mark_of(link), known.get(mark_of(link), link))
+    return list(ordered.values())
+
+
+def whole_label(replacements: Sequence[Replacement]) -> str:
+    """For the heading of a text that was replaced as a whole, where no cut can lose it."""
+    return next((each.label for each in reversed(replacements) if each.quote is None), "")
+
+
+def annotated(text: str, replacements: Sequence[Replacement]) -> str:
+    """The text with a label on every line of each decision that was replaced."""
+    labels = {each.quote: each.label for each in replacements if each.quote}
+    for quote, label in labels.items():
+        text = text.replace(quote, "\n".join(f"{label} {line}" for line in quote.split("\n")))
+    return text

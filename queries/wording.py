@@ -1,0 +1,62 @@
+"""How past text is put before an agent: dated, attributed, and inside a wrapper that it cannot break out of."""
+
+import re
+from html import escape
+
+from continuity.analysis.text.cleaning import one_line, printable
+from continuity.analysis.text.tokens import clip
+from continuity.events.times import DAY, HOUR, MINUTE
+from continuity.projections.tables.turns import Turn
+from continuity.projections.view import VISIBLE
+from continuity.queries.scope import Scope
+
+_TAG = "continuity-record"
+OPENING_TAG, CLOSING_TAG = f"<{_TAG}>", f"</{_TAG}>"
+_OWN_TAG = re.compile(rf"<(?=\s*/?\s*{_TAG})", re.IGNORECASE)
+
+
+def wrapped(body: str, **attributes: str | None) -> str:
+    """The wrapper marks the text as a record, and lets an import recognise it when it comes back in a transcript."""
+    pairs = "".join(
+        f' {name.replace("_", "-")}="{escape(printable(clip(one_line(value), 20)))}"'
+        for name, value in attributes.items()
+        if value
+    )
+    return f"<{_TAG}{pairs}>\n{inert(body)}\n{CLOSING_TAG}"
+
+
+def inert(text: str) -> str:
+    """Text that neither a terminal nor the wrapper takes for its own. Measure a budget after this."""
+    return _OWN_TAG.sub("&lt;", printable(text))
+
+
+def day(scope: Scope, time: int) -> str:
+    return f"{scope.local(time):%Y-%m-%d}"
+
+
+def minute(scope: Scope, time: int) -> str:
+    return f"{scope.local(time):%Y-%m-%d %H:%M}"
+
+
+def age(scope: Scope, time: int) -> str:
+    elapsed = scope.now - time
+    for unit, length, least in (("month", 30 * DAY, 3), ("day", DAY, 1), ("hour", HOUR, 1), ("minute", MINUTE, 5)):
+        if elapsed >= least * length:
+            return f"{counted(elapsed // length, unit)} ago"
+    return "moments ago"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def author(turn: Turn) -> str:
+    if turn.agent:
+        return "subagent" if turn.role == "assistant" else "to a subagent"
+    return one_line(turn.speaker or "") or {"user": "user", "assistant": "agent", "system": "system"}[turn.role]
+
+
+def is_abandoned(scope: Scope, turn: Turn) -> bool:
+    return bool(
+        scope.view.rows(f"SELECT 1 FROM marks WHERE target = :id AND mark = 'abandoned' AND {VISIBLE}", id=turn.id)
+    )

@@ -1,0 +1,1 @@
+"""Embeds and scores what is pending, on request or in the background."""

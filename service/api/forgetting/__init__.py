@@ -1,0 +1,1 @@
+"""Erasure: what is to go, the report on it, and taking it off the disk."""

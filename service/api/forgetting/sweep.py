@@ -1,0 +1,58 @@
+"""Takes erased text off the disk, once the erasure is in the log.
+
+The home notes the last erasure that it has been swept for. So a sweep that was cut short is done again at the next
+open, and so is one for an erasure that another machine wrote to a shared log.
+"""
+
+from continuity.api.store import Store
+from continuity.commands.state import State
+from continuity.events.envelope import Envelope
+from continuity.events.errors import StoreError
+from continuity.projections.disk.atomic import write_atomically
+from continuity.projections.disk.leftovers import remove_restore_output, remove_scratch_folders
+
+_NOTE = ".continuity-swept"
+_PATIENT_ATTEMPTS = 6
+
+
+def sweep_is_due(store: Store) -> bool:
+    return _unswept_erasure(store) is not None
+
+
+def sweep(store: Store, *, patient: bool, thorough: bool = False) -> bool:
+    """False while the disk may still hold erased text. Only a patient sweep waits for readers or another sweep."""
+    if not sweep_is_due(store):
+        # Tables that were dropped with another log may still be on the disk.
+        return not thorough or any(store.views.purge() for _ in range(_PATIENT_ATTEMPTS))
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(store.home / ".continuity-sweep.lock", timeout=300 if patient else 0, mode=0o600):
+            erasure = _unswept_erasure(store)
+            return erasure is None or _sweep(store, erasure, _PATIENT_ATTEMPTS if patient else 1)
+    except Timeout:
+        return False
+    except OSError as error:
+        raise StoreError(f"cannot write to {store.home} ({error.strerror}); check its space and permissions") from None
+
+
+def _sweep(store: Store, erasure: Envelope, attempts: int) -> bool:
+    store.views.discard_before(erasure.position)
+    purged = [any(purge() for _ in range(attempts)) for purge in (store.views.purge, store.log.purge)]
+    # These go last, since a reader that the purge has waited for may just have written one.
+    remove_restore_output(store.home)
+    remove_scratch_folders(store.home)
+    if all(purged):
+        write_atomically(store.home / _NOTE, erasure.id.encode())
+    return all(purged)
+
+
+def _unswept_erasure(store: Store) -> Envelope | None:
+    # The salt is for digests, and none is made here.
+    last = State("", store.log.head).log_head.last_erasure
+    try:
+        if last is None or (store.home / _NOTE).read_bytes() == last.encode():
+            return None
+    except OSError:
+        pass
+    return store.log.find(last or "")

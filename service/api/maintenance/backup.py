@@ -1,0 +1,59 @@
+"""Copies a log of any kind into a SQLite file, checking each event, so that damage never passes for a backup."""
+
+import os
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from continuity.commands.maintenance.verify import Chain
+from continuity.events.errors import ContinuityError, StoreError
+from continuity.events.log import Log, Selection, Tip
+from continuity.events.sqlite_log import SqliteLog
+from continuity.events.types import ContentErased
+from continuity.projections.engine.table_runner import Progress
+
+_ATTEMPTS = 3
+
+
+def copy_log(log: Log, path: Path, progress: Progress | None) -> Tip:
+    """The copy is built beside its place, and takes its name only when it is whole."""
+    if path.exists():
+        raise ContinuityError(f"{path} exists, and a backup overwrites nothing; choose a new name")
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for _ in range(_ATTEMPTS):
+            with tempfile.TemporaryDirectory(prefix=".backup-", dir=path.parent) as scratch:
+                partial = Path(scratch) / path.name
+                tip = _copy(log, partial, progress)
+                # An erasure during the copy took bodies that the copy has no event to account for.
+                if not log.read(Selection(types=[ContentErased.type], after=tip.position), 1):
+                    partial.replace(path)
+                    _sync_folder(path.parent)
+                    return tip
+    except OSError as error:
+        raise StoreError(f"cannot write {path} ({error.strerror}); choose another place") from None
+    raise StoreError("the log was erased from during each attempt to copy it; try again later")
+
+
+def _copy(log: Log, path: Path, progress: Progress | None) -> Tip:
+    chain, total = Chain(log), log.tip().position
+    with closing(SqliteLog(path)) as copy:
+        copy.take_identity_of(log)
+        for page in chain.pages():
+            with copy.transaction():
+                copy.append(page, {})
+            if progress:
+                progress(min(chain.tip.position, total), total)
+        with copy.transaction():
+            copy.append([], chain.heads)
+        copy.file.purge()  # closing would move the write-ahead log into the file too, but hides a failure
+    return chain.tip
+
+
+def _sync_folder(folder: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,134 @@
+"""`analyze`, `resume`, `compact`, `context` and `overlay`."""
+
+import click
+
+from continuity.analysis.text.tokens import clip
+from continuity.cli.options import (
+    ReadRequest,
+    json_option,
+    mark_options,
+    open_memory,
+    project_to_write,
+    read_options,
+)
+from continuity.cli.output import local_minute, note, progress_bar, say, say_json, say_table
+from continuity.events.errors import ContinuityError
+
+
+@click.command()
+@click.option("--redo", is_flag=True, help="Also replace supplied, imported and other models' vectors and scores.")
+@json_option
+def analyze(redo: bool, as_json: bool) -> None:
+    """Embed and score the pending turns and handoffs. The model is downloaded on first use."""
+    from continuity.queries.lattice.pending import turns_of_other_models
+    from continuity.queries.wording import counted
+
+    memory = open_memory()
+    with progress_bar("Analysing") as progress:
+        done = memory.analyze(redo=redo, progress=progress)
+    if as_json:
+        say_json(done)
+    else:
+        say(f"Analysed {counted(done.turns, 'turn')} and {counted(done.handoffs, 'handoff')}; {done.pending:,} pending")
+    if done.warning:
+        raise ContinuityError(done.warning)
+    if (embedder := memory._store.embedder) is None:
+        note("The embedder is off, so only turns that came with a vector are scored.")
+    elif others := memory._store.ask(lambda scope: turns_of_other_models(scope.view, embedder.name)):
+        note(f"Another model's vectors stand for {counted(others, 'turn')}; --redo moves them to {embedder.name}.")
+
+
+@click.command()
+@click.argument("session_id")
+@mark_options
+def resume(reading: ReadRequest, session_id: str) -> None:
+    """Restore the lattice of the segment that SESSION_ID was in last."""
+    from continuity.queries.wording import counted
+
+    resumed = reading.memory.resume(session_id, **reading.scope)
+    if reading.as_json:
+        say_json(resumed)
+        return
+    nodes, edges = resumed.lattice.nodes, resumed.lattice.edges
+    shifts = [node for node in nodes if node.is_paradigm_shift]
+    say(
+        f"Resumed segment {resumed.segment_key} of {resumed.family_key}: {counted(len(nodes), 'node')}, "
+        f"{counted(len(edges), 'edge')}, {counted(len(shifts), 'paradigm shift')}"
+    )
+    for node in shifts:
+        say(f"  shift, {node.role}: {clip(' '.join(node.content.split()), 24)}")
+    if resumed.pending:
+        note(f"Not analysed yet: {counted(resumed.pending, 'turn')}; run `continuity analyze`.")
+    if resumed.compaction_due:
+        note(f"Compaction is due at {resumed.tokens:,} tokens; run `continuity compact {session_id}`.")
+
+
+@click.command()
+@click.argument("session_id")
+@click.option("--budget", type=int, metavar="TOKENS", help="The most that the recap may take. Default: 8000.")
+@click.option("--if-due", is_flag=True, help="Do nothing below the setting compact_at_tokens.")
+@json_option
+def compact(session_id: str, budget: int | None, if_due: bool, as_json: bool) -> None:
+    """Compress the latest segment of SESSION_ID to a budget, and print the recap. The log keeps every turn."""
+    done = open_memory().compact(session_id, if_due=if_due, **({} if budget is None else {"budget": budget}))
+    if as_json:
+        say_json(done)
+    elif done.position is None:
+        note(f"Not due at {done.tokens_before:,} tokens; nothing was recorded.")
+    else:
+        say(done.text)
+        kept = f"{done.compressed_turn_count:,} of {done.original_turn_count:,} turns"
+        note(f"Kept {kept} in {done.tokens:,} tokens, where the context held {done.tokens_before:,}.")
+
+
+@click.command()
+@click.argument("message")
+@click.option("--session", "session_id", metavar="ID", help="Leave out what this session still has in its context.")
+@click.option("--budget", type=int, metavar="TOKENS", help="The most that the text may take.")
+@read_options
+def context(reading: ReadRequest, message: str, session_id: str | None, budget: int | None) -> None:
+    """Print the few earlier turns that bear on MESSAGE, or nothing."""
+    found = reading.memory.context(
+        message, reading.project, reading.family, session_id=session_id, budget=budget, as_of=reading.as_of
+    )
+    if reading.as_json:
+        say_json(found)
+    elif found.text:
+        say(found.text)
+
+
+@click.command()
+@click.argument("name")
+@click.option("--limit", type=int, default=10, show_default=True, help="How many turns to list.")
+@click.option("--describe", metavar="TEXT", help="Score the project's turns against this text from now on.")
+@click.option("--reset", is_flag=True, help="Go back to the built-in description.")
+@read_options
+def overlay(reading: ReadRequest, name: str, limit: int, describe: str | None, reset: bool) -> None:
+    """List the top turns of an overlay.
+
+    NAME is structural, security, lineage, mission, operational, mathematical or coherence.
+    """
+    memory, project = reading.memory, reading.project
+    if describe is not None or reset:
+        given = click.get_current_context().params["project"]
+        if (describe is not None and reset) or reading.as_of is not None or reading.family or given == "*":
+            raise click.UsageError("--describe or --reset, not both, changes one project as it is now.")
+        chosen = project_to_write(memory, given)
+        memory.describe_overlay(name, describe, chosen)
+        note(f"New turns of {chosen.key} are scored against it; `continuity analyze --redo` scores the old ones again.")
+        project = chosen.key
+    found = memory.overlay(name, project, reading.family, limit=limit, as_of=reading.as_of)
+    if reading.as_json:
+        say_json(found)
+        return
+    say(f"Overlay {found.name}: {len(found.turns):,} of {found.total:,} turns\n{found.description}")
+    if found.turns:
+        say("")
+        rows = [
+            (turn.mark, turn.score, turn.importance, local_minute(turn.timestamp), turn.role, clip(turn.content, 22))
+            for turn in found.turns
+        ]
+        say_table(("mark", "score", "importance", "time", "role", "text"), rows)
+
+
+COMMANDS = (analyze, resume, compact, context, overlay)

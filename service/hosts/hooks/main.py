@@ -1,0 +1,110 @@
+"""The process that a host starts for a hook. It exits 0 whatever happens, since 2 would erase the user's prompt."""
+
+# Every hook imports this, so it does without pathlib and typing.
+# ruff: noqa: PTH109, PTH111, PTH118, PTH123
+import gc
+import json
+import os
+import re
+import sys
+from contextlib import suppress
+
+from continuity.analysis.text.documents import MAX_DOCUMENT, MAX_SETTINGS, LimitError, parse_json, read_whole
+from continuity.capture.fault_log import Faults
+from continuity.capture.spool import Note, Spool
+from continuity.events.errors import ContinuityError
+from continuity.home import find_home
+from continuity.hosts.hooks.start_worker import wake_worker
+
+HOSTS = ("claude-code", "codex")
+
+_LONGEST_FIELD = 4096
+
+
+def run_hook(arguments: list[str]) -> None:
+    """Does not return."""
+    gc.disable()  # the process is gone before collecting would pay
+    home = None
+    try:
+        given_home, words = _without_home(arguments)
+        home = find_home(given_home)
+        _respond(home, words)
+    except BaseException as error:
+        with suppress(BaseException):
+            Faults(home or find_home()).log("hook", error)
+    with suppress(BaseException):
+        sys.stdout.flush()
+    # Neither a thread that still waits for the log nor the interpreter's teardown may keep the host waiting.
+    os._exit(0)
+
+
+def _respond(home: str, words: list[str]) -> None:
+    message = _read_message()
+    host = next((word for word in words if word in HOSTS), None)
+    if host is None:
+        raise ContinuityError(f"name the host: `continuity hook {'` or `continuity hook '.join(HOSTS)}`")
+    if unknown := [word for word in words if word not in ("hook", host)]:
+        Faults(home).log("hook", ContinuityError(f"ignored {unknown[0]!r:.40}; run `continuity install` again"))
+    note = _note_of(host, message)
+    if note.event == "SessionStart":
+        from continuity.hosts.hooks.session_start import start_session
+
+        if start_session(home, note):
+            wake_worker(home)
+        return
+    Spool(home).add(note)
+    wake_worker(home)
+    if note.event == "UserPromptSubmit" and _may_inject_on_prompt(home):
+        from continuity.hosts.hooks.prompt import add_context
+
+        add_context(home, note, message.get("prompt"))
+
+
+def _without_home(arguments: list[str]) -> tuple[str | None, list[str]]:
+    home, others, rest = None, [], iter(arguments)
+    for word in rest:
+        name, equals, value = word.partition("=")
+        if name == "--home":
+            home = value if equals else next(rest, None)
+        else:
+            others.append(word)
+    return home, others
+
+
+def _read_message() -> dict[str, object]:
+    try:
+        data = b"" if sys.stdin is None or sys.stdin.isatty() else read_whole(sys.stdin.buffer, MAX_DOCUMENT)
+        with suppress(json.JSONDecodeError, UnicodeError):
+            message = parse_json(data.decode(json.detect_encoding(data), "surrogateescape"), strict=False)
+            if isinstance(message, dict):
+                return message
+    except LimitError as error:
+        raise ContinuityError(f"the host's message on stdin is ignored: {error}") from None
+    raise ContinuityError(f"expected the host's JSON object on stdin, and found {len(data)} bytes that are none")
+
+
+def _note_of(host: str, message: dict[str, object]) -> Note:
+    def field(name: str) -> str | None:
+        value = message.get(name)
+        return value if isinstance(value, str) and 0 < len(value) <= _LONGEST_FIELD and "\0" not in value else None
+
+    event, session, transcript = field("hook_event_name"), field("session_id"), field("transcript_path")
+    if not event or not session:
+        raise ContinuityError("the host's message has no hook_event_name or no session_id")
+    directory = field("cwd") or os.getcwd()
+    if transcript:
+        transcript = os.path.join(directory, os.path.expanduser(transcript))
+    cause = field("source") if event == "SessionStart" else field("reason") if event == "SessionEnd" else None
+    return Note(host, event, session, directory, transcript, cause)
+
+
+def _may_inject_on_prompt(home: str) -> bool:
+    """Whether the settings are worth loading, which takes ten times as long as the rest of the hook."""
+    if variable := os.environ.get("CONTINUITY_INJECT_ON_PROMPT"):
+        return variable.lower() not in ("0", "false", "no", "off")
+    try:
+        with open(os.path.join(home, "config.toml"), "rb") as file:
+            settings = file.read(MAX_SETTINGS).replace(b"\0", b"").lower()  # UTF-16 pads each letter with a zero
+    except OSError:
+        return False
+    return b"inject" in settings and bool(re.search(rb"(?m)^[^#\n]*inject.on.prompt['\" \t]*=(?!\s*false)", settings))

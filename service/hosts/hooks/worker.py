@@ -1,0 +1,78 @@
+"""The process that a hook wakes: it imports what is due, analyses it, writes the files and exits."""
+
+import os
+import sys
+import time
+from typing import TYPE_CHECKING
+
+from continuity.capture.fault_log import Faults
+from continuity.capture.spool import Spool
+from continuity.events.errors import ContinuityError, StoreError
+from continuity.hosts.hooks.start_worker import take_worker_lock
+
+if TYPE_CHECKING:
+    from continuity.api.continuity import Continuity
+
+# A host may call its hook before the last reply is on disk, so the transcripts get a second look this much later.
+_SETTLING_SECONDS = 0.5
+_SLICE_SECONDS = 1.0
+
+
+def main(home: str) -> None:
+    os.chdir(home)  # the project's folder may be deleted meanwhile, and Windows would refuse that
+    while (lock := take_worker_lock(home)) is not None:
+        try:
+            _work(home)
+        except Exception as error:
+            Faults(home).writes_fail("worker", error)
+            return
+        finally:
+            os.close(lock)
+        # A hook that found the lock taken has woken nobody.
+        if not Spool(home).waiting():
+            return
+
+
+def _work(home: str) -> None:
+    from continuity.api.continuity import Continuity
+
+    spool = Spool(home)
+    with Continuity(home, background=False) as memory:
+        analysing = memory._store.embedder is not None
+        while True:
+            last_call = max((note.at for note in spool.waiting().values()), default=0)
+            _catch_up(memory)
+            time.sleep(min(max(last_call + _SETTLING_SECONDS - time.time(), 0), _SETTLING_SECONDS))
+            _catch_up(memory)
+            analysing = analysing and _analyse(memory, spool)
+            if not spool.waiting():
+                break
+        memory.flush()
+    spool.prune()
+
+
+def _catch_up(memory: "Continuity") -> None:
+    """The tables keep pace with a long import, so that a session that starts meanwhile has little to do."""
+    intake, finished = memory._intake(), False
+    while not finished:
+        intake.extend(_SLICE_SECONDS)
+        finished = intake.take_all()
+        memory._store.views.read(lambda view: None)
+
+
+def _analyse(memory: "Continuity", spool: Spool) -> bool:
+    """It gives way to each new note. False if the model cannot be had, which holds up no capture."""
+    try:
+        tally = memory._analyzer.run(go_on=lambda: not spool.waiting())
+        if tally.problem:
+            raise ContinuityError(tally.problem)
+    except StoreError:
+        raise
+    except Exception as error:
+        Faults(memory._store.home).log("analysis", error)
+        return False
+    return True
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

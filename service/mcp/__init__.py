@@ -1,0 +1,1 @@
+"""The MCP server: the agent's own door."""

@@ -1,0 +1,1 @@
+"""Continuity's own export: its format, and merging one into a log."""

@@ -1,0 +1,1 @@
+"""One folder for each agent program whose history can be read."""

@@ -1,0 +1,1 @@
+"""OpenClaw, and its Lossless Claw plugin."""

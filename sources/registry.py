@@ -1,0 +1,53 @@
+"""Every format that can be imported. A file goes to the first reader that recognises it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from continuity.analysis.text.documents import LimitError, exhaustion_as_limit
+from continuity.sources.bond import BOND_STATE
+from continuity.sources.export.reader import EXPORTS
+from continuity.sources.handoffs import HANDOFF_FILES
+from continuity.sources.hosts.claude_code.reader import CLAUDE_CODE
+from continuity.sources.hosts.codex.reader import CODEX
+from continuity.sources.hosts.openclaw.database import OPENCLAW_STORE
+from continuity.sources.hosts.openclaw.lossless_claw import LOSSLESS_CLAW
+from continuity.sources.hosts.openclaw.session_files import OPENCLAW
+from continuity.sources.hosts.pi.reader import PI
+from continuity.sources.reader import Item, Reader, Source
+from continuity.sources.sigma.reader import SIGMA
+from continuity.sources.turn_lines import TURN_LINES
+
+_FORMATS = (
+    EXPORTS,
+    CLAUDE_CODE,
+    CODEX,
+    OPENCLAW,
+    PI,
+    OPENCLAW_STORE,
+    LOSSLESS_CLAW,
+    TURN_LINES,
+    SIGMA,
+    BOND_STATE,
+    HANDOFF_FILES,
+)
+
+
+@contextmanager
+def _limits_fail_the_file() -> Iterator[None]:
+    """A limit that a reader does not report itself costs the one file, as a failure to read it does."""
+    try:
+        with exhaustion_as_limit():
+            yield
+    except LimitError as error:
+        raise OSError(str(error)) from None
+
+
+def _guarded(reader: Reader) -> Reader:
+    def read(source: Source) -> Iterator[Item]:
+        with _limits_fail_the_file():
+            yield from reader.read(source)
+
+    return Reader(reader.name, _limits_fail_the_file()(reader.recognise), read)
+
+
+READERS = tuple(map(_guarded, _FORMATS))

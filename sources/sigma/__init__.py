@@ -1,0 +1,1 @@
+"""Sigma's `.sigma` folders."""

@@ -1,0 +1,40 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from continuity.analysis.text.decoding import decode_text
+
+NOTE = "# Handoff\n\n## Work\nThe café’s menu — 菜单 — is fixed 🎉\n"
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_every_unicode_form_reads_the_same(encoding, line_end):
+    assert decode_text(NOTE.replace("\n", line_end).encode(encoding)) == NOTE
+
+
+@pytest.mark.parametrize(
+    ("encoding", "line"),
+    [
+        ("cp1252", "We chose the café’s menu — “naïve” but cheap at 5 €."),
+        ("cp1252", "Größe geändert"),
+        ("cp1251", "Исправили повторную отправку заказов и добавили проверку в очередь задач."),
+        ("gbk", "修复了用户身份验证的问题，然后重新运行测试，全部通过。下一步是整理文档。"),
+        ("big5", "修復了使用者身分驗證的問題，然後重新執行測試，全部通過。下一步是整理文件。"),
+        ("cp932", "ユーザー認証の不具合を修正し、テストをもう一度実行しました。次は文書の整理です。"),
+        ("cp949", "사용자 인증 문제를 고치고 테스트를 다시 실행했습니다. 다음은 문서 정리입니다."),
+    ],
+)
+def test_a_windows_code_page_is_recognised(encoding, line):
+    note = f"# Handoff\n\n## Work\n{line}\n"
+    assert decode_text(note.encode(encoding)) == note
+
+
+def test_one_damaged_byte_does_not_spoil_the_rest():
+    assert decode_text(NOTE.encode() + b"\xff end") == NOTE + "\ufffd end"
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.binary(max_size=60))
+def test_any_bytes_give_text_that_can_be_stored(data):
+    assert b"\r" not in decode_text(data).encode()
