@@ -201,7 +201,8 @@ def main() -> None:
     )
     with tempfile.TemporaryDirectory() as scratch, Continuity(arguments.home or scratch, timezone="UTC") as memory:
         fill(memory, data)
-        memory._query_vector = cache(memory._query_vector)  # each question is asked several times
+        if embedder := memory._store.embedder:
+            embedder.embed_query = cache(embedder.embed_query)  # each question is asked several times
         results = list(measure(memory, data))
         with Continuity(arguments.home or scratch, timezone="UTC", embedder="none") as by_words:
             others = {"words only": means(measure(by_words, data)), "FTS5": means(measure_plain(by_words, data))}

@@ -2,6 +2,7 @@
 
 import math
 import struct
+from datetime import tzinfo
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainValidator, ValidationError
@@ -84,6 +85,14 @@ def _bounded_json(value: object, depth: int = 0) -> Any:
         items = [_bounded_json(item, depth + 1) for item in value[:MAX_TOOL_ITEMS]]
         return items + ([f"[cut: {len(value) - len(items)} more items]"] if len(value) > len(items) else [])
     return clean(str(value))
+
+
+def in_zone(timestamp: object, zone: tzinfo) -> object:
+    """Fix a caller's time that has no offset. A bad one is left for the command to refuse, under its field's name."""
+    try:
+        return None if timestamp is None else to_milliseconds(timestamp, zone)
+    except ContinuityError:
+        return timestamp
 
 
 def folded(value: object) -> object:

@@ -1,5 +1,6 @@
 """What a query looks at: a moment, and perhaps one project or one family."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from typing import Any, Self
@@ -22,10 +23,13 @@ class Scope:
     zone: tzinfo
     projects: tuple[str, ...] | None = None  # every key of the one project, its current key first; None for all
     families: tuple[str, ...] | None = None
+    session: str | None = None  # where the family was named by one of its runtime sessions
 
     @classmethod
     def at(cls, present: View, as_of: AsOf, zone: tzinfo) -> Self:
         view, now = present, times.now()
+        if isinstance(as_of, str) and _is_position(as_of.strip(), present.position):
+            as_of = int(as_of)
         if isinstance(as_of, int) and not isinstance(as_of, bool):
             if not 0 <= as_of <= present.position:
                 raise ContinuityError(f"as_of: there is no position {as_of}; the log ends at {present.position}")
@@ -37,7 +41,14 @@ class Scope:
 
     def named(self, project: str | None, family: str | None) -> Self:
         """Within what a caller named. `within` takes keys as they were stored."""
-        return self.within(None if project is None else self.names.project_named(clean(str(project))), family)
+        scope = self.within(None if project is None else self.names.project_named(clean(str(project))), family)
+        if family is None:
+            return scope
+        found = self.names.family_named(name := clean(str(family)))
+        if found is None or found == scope.family:
+            return scope
+        # The id itself stays among the keys, since a handoff may have been saved under it before the session began.
+        return replace(scope, families=(*self.names.family_keys(found), name), session=name)
 
     def within(self, project: str | None = None, family: str | None = None) -> Self:
         return replace(
@@ -86,6 +97,13 @@ class Scope:
 
     def local(self, time: int) -> datetime:
         return times.to_datetime(time, self.zone)
+
+
+def _is_position(text: str, end: int) -> bool:
+    """Digits are one, unless they are epoch milliseconds, or a date such as 20260305 that lies past the log's end."""
+    if not text.isdecimal() or len(text) >= 12:
+        return False
+    return int(text) <= end or not re.fullmatch(r"(19|20)\d{6}", text)
 
 
 def _one_of(column: str, keys: tuple[str, ...] | None) -> str:

@@ -6,7 +6,6 @@ from datetime import datetime
 
 import orjson
 
-from continuity.analysis.text.cleaning import clean
 from continuity.events.times import to_datetime
 from continuity.events.types import Model, OpeningReason
 from continuity.projections.tables.turns import CURRENT
@@ -96,14 +95,10 @@ def latest_segment_of_session(scope: Scope, session_id: str) -> tuple[str, str] 
     return (segment, scope.names.family(family)) if family else None
 
 
-def find_family(scope: Scope, key_or_session: str) -> str | None:
-    name = clean(key_or_session)
-    own = scope.within(family=name)
-    for table in ("segments", "handoffs"):
-        if scope.view.rows(f"SELECT 1 FROM {table} WHERE {own.where} AND {VISIBLE} LIMIT 1", **own.values):
-            return own.family
-    found = latest_segment_of_session(scope, name)
-    return found[1] if found else None
+def turn_rows_in(scope: Scope, segments: Iterable[str]) -> int:
+    """How many turns the segments hold, counting each version of one that has grown."""
+    sql = "SELECT count(*) FROM turns WHERE segment IN (SELECT value FROM json_each(:keys))"
+    return int(scope.view.value(sql, keys=orjson.dumps(list(segments)).decode()))
 
 
 def project_of_family(scope: Scope, family: str) -> str | None:

@@ -41,6 +41,8 @@ class Projects:
 
     def excludes_keys(self, keys: Collection[str]) -> bool:
         """For a stored project, by all the keys that it has had."""
+        if not self.exclusions:
+            return False
         names = list(map(path_of, keys))
         return self._excludes({*keys, *names}, [name for name in names if Path(name).is_absolute()])
 

@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from datetime import tzinfo
 from typing import Any
 
 from continuity.analysis.text.documents import check_fields
 from continuity.commands.command import Command
+from continuity.commands.projects.exclusion import ExcludedError
+from continuity.commands.projects.project import DEFAULT_PROJECT
 from continuity.commands.turns.arguments import turn_command
 from continuity.commands.turns.record import RecordTurn
 from continuity.sources.parsing.json_lines import Record
@@ -16,10 +19,10 @@ from continuity.sources.reader import Glance, Item, Preview, Reader, Source, fie
 _REQUIRED = ("session_id", "role", "content")
 
 
-def command_of(fields: Record) -> RecordTurn:
+def command_of(fields: Record, zone: tzinfo) -> RecordTurn:
     if isinstance(tools := fields.get("tools"), list):
         check_fields(sum(len(fields_of(tool)) or 1 for tool in tools), "fields in a turn's tools")
-    return turn_command(fields)
+    return turn_command(fields, zone)
 
 
 def _recognise(preview: Preview) -> Glance | None:
@@ -42,6 +45,8 @@ class _TurnLines:
         fields = dict(record)
         if self._source.projects.named:
             fields["project"] = self._source.projects.named.key
+        if self._source.projects.excludes_keys([str(fields.get("project") or DEFAULT_PROJECT)]):
+            raise ExcludedError
         content = record.get("content")
         if isinstance(content, str) and content.strip() != (kept := storable(content)):
             fields["content"] = kept
@@ -49,7 +54,7 @@ class _TurnLines:
                 return
         if record.get("turn_id") is None:
             fields["turn_id"] = self._key_of(record)
-        self.commands.append(command_of(fields))
+        self.commands.append(command_of(fields, self._source.lifecycle.zone))
         self.mark = 0, True
 
     def finish(self) -> None:

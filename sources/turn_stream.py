@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from datetime import tzinfo
 
 from continuity.analysis.text.documents import limit_met
 from continuity.commands.turns.record import RecordTurn
@@ -15,7 +16,7 @@ _CHUNK = 1 << 20
 
 
 def record_stream(
-    stream: io.BufferedReader, handle: Handle, project: str | None
+    stream: io.BufferedReader, handle: Handle, project: str | None, zone: tzinfo
 ) -> Iterator[tuple[int, str, Outcome | ContinuityError]]:
     """Each line's number, turn id and outcome, once that is durable. `project` is for lines that name none."""
     number = 0
@@ -27,7 +28,7 @@ def record_stream(
             try:
                 if not is_blank(line):
                     fields = parse_line(line)
-                    commands[number] = command_of(fields | {"project": fields.get("project") or project})
+                    commands[number] = command_of(fields | {"project": fields.get("project") or project}, zone)
             except (ValueError, ContinuityError) as error:
                 faults[number] = ContinuityError(str(error))
             except (RecursionError, MemoryError) as error:

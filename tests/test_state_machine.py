@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from continuity import Continuity, ContinuityError
+from continuity.api.door_access import DoorAccess
 from continuity.commands.turns.record import AbandonTurns, RecordTurn
 from continuity.projections.tables.handoffs import handoffs_where
 from continuity.projections.tables.turns import turns_where
@@ -183,7 +184,7 @@ class Store(RuleBasedStateMachine):
     @rule(text=texts)
     def serve_restore(self, text):
         restored = self.memory.restore(text)
-        self.memory._record_served("test", restored.basis, restored.marks, restored.tokens, project="shop")
+        DoorAccess(self.memory).record_served("test", restored.basis, restored.marks, restored.tokens, project="shop")
 
     @precondition(lambda self: self.live_turns())
     @rule(number=picks)

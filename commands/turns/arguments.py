@@ -1,8 +1,10 @@
 """The public, flat form of a turn: the arguments of `record_turn`, and one line of the product's own JSON."""
 
 from collections.abc import Mapping
+from datetime import tzinfo
 from typing import Any
 
+from continuity.commands.fields import in_zone
 from continuity.commands.turns.record import RecordTurn
 from continuity.events.errors import ContinuityError
 
@@ -10,7 +12,7 @@ _OF_SESSION = {"session_id": "id", "session_key": "key", "project": "project"}
 _OF_TURN = frozenset({"role", "content", "turn_id", "timestamp", "speaker", "tools", "embedding", "embedding_model"})
 
 
-def turn_command(fields: Mapping[str, Any]) -> RecordTurn:
+def turn_command(fields: Mapping[str, Any], zone: tzinfo) -> RecordTurn:
     if not isinstance(fields, Mapping):
         raise ContinuityError(f"expected an object with session_id, role and content, got {type(fields).__name__}")
     session, turn = {}, {}
@@ -22,7 +24,7 @@ def turn_command(fields: Mapping[str, Any]) -> RecordTurn:
         if value is None:
             continue
         if name in _OF_TURN:
-            turn[name] = value
+            turn[name] = in_zone(value, zone) if name == "timestamp" else value
         else:
             session[_OF_SESSION[name]] = value
     return RecordTurn.of(session=session, **turn)

@@ -4,6 +4,9 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 
+import orjson
+
+from continuity.events.errors import ContinuityError
 from continuity.events.project_keys import BY_COMMIT, latest_holder, root_of
 from continuity.projections.view import VISIBLE, View
 
@@ -16,9 +19,33 @@ class Names:
         return _followed(self._aliases, key)
 
     def project_named(self, name: str) -> str:
-        """For a name that a caller gave. A key that was stored goes to `project`."""
+        """The key for a name that a caller gave: a key, else one project's short name. An unknown name stays as it is.
+
+        A key that was stored goes to `project`.
+        """
         recorded = "SELECT 1 FROM projects WHERE project = :key AND position <= :position"
-        return self.project(latest_holder(name, lambda key: key in self._aliases or self._view.rows(recorded, key=key)))
+        key = self.project(latest_holder(name, lambda key: key in self._aliases or self._view.rows(recorded, key=key)))
+        # Also before its first event, a key is never taken for the short name of another project.
+        if self._view.rows(f"SELECT 1 FROM projects WHERE project = :key AND {self._view.project_shown}", key=key):
+            return key
+        namesakes = [each for each in self.projects if self.label(each).casefold() == name.casefold()]
+        if len(namesakes) > 1:
+            raise ContinuityError(f"{name!r} names several projects; give one of {', '.join(namesakes)}")
+        return namesakes[0] if namesakes else key
+
+    def family_named(self, name: str) -> str | None:
+        """The family of that key, else of that runtime session id."""
+        keys = orjson.dumps(self.family_keys(name)).decode()
+        visible = f"{VISIBLE} AND {self._view.shown}"
+        under_key = f"WHERE family IN (SELECT value FROM json_each(:keys)) AND {visible} LIMIT 1"
+        if self._view.rows(f"SELECT 1 FROM segments {under_key}", keys=keys):
+            return self.family(name)
+        latest = (
+            f"SELECT segment FROM segment_sessions WHERE session = :id AND {VISIBLE} ORDER BY position DESC LIMIT 1"
+        )
+        if family := self._view.value(f"SELECT family FROM segments WHERE segment = ({latest})", id=name):
+            return self.family(family)
+        return self.family(name) if self._view.rows(f"SELECT 1 FROM handoffs {under_key}", keys=keys) else None
 
     def family(self, key: str) -> str:
         return _followed(self._adoptions, key)

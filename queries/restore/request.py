@@ -1,5 +1,6 @@
 """Which kind of restore a request is."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from continuity.analysis.text.terms import terms
@@ -7,7 +8,7 @@ from continuity.queries.restore.after_compaction import working_state
 from continuity.queries.restore.latest_work import brief, whole_archive
 from continuity.queries.restore.layout import Outline, Restore, lay_out
 from continuity.queries.scope import Scope
-from continuity.queries.segments import find_family, project_of_family
+from continuity.queries.segments import project_of_family
 
 if TYPE_CHECKING:
     from continuity.queries.ranking.query import QueryVector
@@ -24,22 +25,20 @@ class RestoreRequest(NamedTuple):
     branch: str | None
 
 
-def restore(scope: Scope, request: RestoreRequest) -> Restore:
-    asked = scope.family
-    if scope.family:
-        family = find_family(scope, scope.family) or scope.family
-        scope = scope.within(scope.project or project_of_family(scope, family), family)
-    outline = _outline(scope, request, session=None if asked == scope.family else asked)
+def restore_for(scope: Scope, request: RestoreRequest) -> Restore:
+    if scope.family and not scope.project:
+        scope = replace(scope, projects=scope.within(project_of_family(scope, scope.family)).projects)
+    outline = _outline(scope, request)
     project = scope.names.label(scope.project) if scope.project else None
     outline.attributes = {"project": project, **outline.attributes}
     return lay_out(outline, request.budget or (None if request.full else WARM_BUDGET))
 
 
-def _outline(scope: Scope, request: RestoreRequest, session: str | None) -> Outline:
+def _outline(scope: Scope, request: RestoreRequest) -> Outline:
     if request.full:
         return whole_archive(scope)
     if request.after_compaction:
-        return working_state(scope, session)
+        return working_state(scope, scope.session)
     if not terms(request.message):
         return brief(scope, request.branch)
     from continuity.queries.restore.for_message import answer  # it loads NumPy, which a session start can do without

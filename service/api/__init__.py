@@ -1,1 +1,1 @@
-"""The Continuity class, one file for each group of its methods."""
+"""The `Continuity` class, the functions that do its work, and `DoorAccess` for what the doors need beside it."""

@@ -1,42 +1,346 @@
-"""The public class."""
+"""The public class. It holds the signatures and the promises; the work is done by the functions that it calls."""
 
 import os
-from collections.abc import Callable
-from copy import copy
-from typing import Self
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from continuity.api.auditing import Auditing
-from continuity.api.importing import Importing
-from continuity.api.lattices import Lattices
-from continuity.api.maintenance.doctor import Diagnosing
-from continuity.api.maintenance.export import Exporting
-from continuity.api.maintenance.replay import Replaying
-from continuity.api.maintenance.verify import Protecting
-from continuity.api.recalling import Recalling
-from continuity.api.recording import Recording
-from continuity.api.restoring import Restoring
-from continuity.api.store import Store
-from continuity.events.errors import StoreError
-from continuity.projections.view import Hidden
-from continuity.queries.scope import Scope
+from continuity.api import audit, compaction, importing, recall, recording, restore
+from continuity.api.analyzing.analysis import Analysis, Analyzed
+from continuity.api.compaction import DEFAULT_RECAP_TOKENS, Compacted
+from continuity.api.forgetting.forget import ForgetRequest, forget
+from continuity.api.forgetting.report import Forgetting
+from continuity.api.forgetting.sweep import sweep_after_erasures
+from continuity.api.importing import PathName
+from continuity.api.maintenance.backup import Backup, back_up
+from continuity.api.maintenance.doctor import Diagnosis, diagnose
+from continuity.api.maintenance.export import Export, export
+from continuity.api.maintenance.replay import Replay, replay
+from continuity.api.maintenance.verify import Verification, verify
+from continuity.api.recording import HandoffReceipt, Receipt, Supersession, TurnReceipt
+from continuity.api.request import count_of, overlay_named, project_to_write
+from continuity.api.store import Store, Within
+from continuity.commands.analyses import DescribeOverlay
+from continuity.commands.fields import in_zone
+from continuity.commands.focus import ActivateEntity
+from continuity.commands.projects.project import Project
+from continuity.commands.sessions import RecordCompaction, Split
+from continuity.events.errors import ContinuityError, StoreError
+from continuity.events.times import Timestamp
+from continuity.events.types import Role, SplitReason
+from continuity.projections.engine.table_runner import Progress
+from continuity.queries.audit.log import Diff, LogEntry, Status, status
+from continuity.queries.audit.show import Shown, show
+from continuity.queries.lattice.overlays import OverlayTurns, overlay_turns
+from continuity.queries.lattice.resume import Resumed, resume
+from continuity.queries.restore.layout import Restore
+from continuity.queries.restore.recent_work import Focus, focus
+from continuity.queries.scope import AsOf
+from continuity.queries.segments import Segment, list_segments
+
+# These bring in NumPy or the readers, so they are loaded when they are first needed.
+if TYPE_CHECKING:
+    from continuity.queries.context import Context
+    from continuity.queries.recall import Recall
+    from continuity.sources.report import ImportReport
 
 
-class Continuity(
-    Recording, Diagnosing, Importing, Restoring, Recalling, Lattices, Auditing, Replaying, Protecting, Exporting
-):
+class Continuity:
     """One store of agent history. Threads may share an instance, and processes a home."""
 
     def __init__(self, home: str | os.PathLike[str] | None = None, **settings: object) -> None:
         self._store = Store(home, settings)
-        self._finish_erasure()
-        self._start_background()
+        sweep_after_erasures(self._store)
+        self._analysis = Analysis(self._store)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    # Writing
+
+    def record_turn(
+        self,
+        session_id: str,
+        role: Role,
+        content: str,
+        session_key: str | None = None,
+        project: str | None = None,
+        turn_id: str | None = None,
+        timestamp: Timestamp | None = None,
+        speaker: str | None = None,
+        tools: Sequence[Mapping[str, Any]] = (),
+        embedding: Sequence[float] | None = None,
+        embedding_model: str | None = None,
+    ) -> TurnReceipt:
+        """Append one turn, and return once it is on disk. A repeated `turn_id` is a duplicate and changes nothing."""
+        fields = {
+            "session_id": session_id,
+            "role": role,
+            "content": content,
+            "session_key": session_key,
+            "project": project,
+            "turn_id": turn_id,
+            "timestamp": timestamp,
+            "speaker": speaker,
+            "tools": tools,
+            "embedding": embedding,
+            "embedding_model": embedding_model,
+        }
+        return recording.record_turn(self._store, fields)
+
+    def record_turns(self, turns: Iterable[Mapping[str, Any]]) -> list[TurnReceipt]:
+        """Append turns with the fields of `record_turn` in one commit: all of them, or none if one is bad."""
+        return recording.record_turns(self._store, turns)
+
+    def change_session(self, session_key: str, session_id: str) -> Receipt:
+        """Note that a family goes on under a new runtime id, or adopt a session that had no key. Nothing splits."""
+        return recording.change_session(self._store, session_key, session_id)
+
+    def split(
+        self,
+        session_key: str,
+        reason: SplitReason = "reset",
+        timestamp: Timestamp | None = None,
+        request_id: str | None = None,
+    ) -> Receipt:
+        """Open a new segment in the family at once. A repeated `request_id` is a duplicate."""
+        if session_key is None:
+            raise ContinuityError("session_key: name the family to split")
+        once = {} if request_id is None else {"request_id": request_id}
+        command = Split.of(key=session_key, reason=reason, timestamp=in_zone(timestamp, self._store.zone), **once)
+        return recording.acknowledge(self._store, command)
+
+    def record_compaction(self, session_id: str, summary: str | None = None) -> Receipt:
+        """Note that the runtime compacted its context. Nothing splits."""
+        return recording.acknowledge(self._store, RecordCompaction.of(session={"id": session_id}, summary=summary))
+
+    def save_handoff(
+        self,
+        markdown: str,
+        project: str | None = None,
+        family: str | None = None,
+        handoff_id: str | None = None,
+        timestamp: Timestamp | None = None,
+    ) -> HandoffReceipt:
+        """Save a Markdown handoff. New text under a known id, or under a known number, is a new version."""
+        return recording.save_handoff(
+            self._store, project, family, markdown=markdown, handoff_id=handoff_id, timestamp=timestamp
+        )
+
+    def set_entity(self, name: str | None, project: str | None = None) -> Receipt:
+        """Set the subject that the project's restores lean towards. None clears it."""
+        command = ActivateEntity.of(name=name, project=project_to_write(self._store, project))
+        return recording.acknowledge(self._store, command)
+
+    def supersede(self, mark: str, *, by: str | None = None, decision: str | None = None) -> Supersession:
+        """Mark a turn, a handoff or a section as replaced, perhaps `by` another. It stays findable, and says so.
+
+        `decision` is a few words from the one list item or sentence that is replaced, where the rest still stands.
+        """
+        return recording.supersede(self._store, mark, by, decision)
+
+    def import_paths(
+        self,
+        paths: PathName | Iterable[PathName] | None = None,
+        project: str | None = None,
+        *,
+        analyze: bool = True,
+        progress: Progress | None = None,
+    ) -> "ImportReport":
+        """Import files and folders, or with None all the history that hosts keep on this machine.
+
+        What cannot be read is listed in the report, and is an error only if nothing else could be.
+        """
+        tally = importing.import_paths(self._store, paths, project, progress)
+        if analyze:
+            tally.warnings += self._analysis.run_after_import()
+        return tally.report()
+
+    def analyze(self, *, redo: bool = False, progress: Progress | None = None) -> Analyzed:
+        """Embed and score whatever is pending. Without a model, that stays pending.
+
+        `redo` also replaces what another model, another tool, the caller or an older overlay description gave.
+        """
+        return self._analysis.run(redo=redo, progress=progress)
+
+    def describe_overlay(self, name: str, description: str | None, project: "str | Project | None" = None) -> None:
+        """Have the project's turns scored against this text from now on. None brings back the built-in one."""
+        overlay, project = overlay_named(name).key, project_to_write(self._store, project)
+        self._store.record([DescribeOverlay.of(overlay=overlay, description=description, project=project)])
+
+    def compact(self, session_id: str, budget: int = DEFAULT_RECAP_TOKENS, *, if_due: bool = False) -> Compacted:
+        """Record a compression of the session's latest segment, and return its recap. The log keeps every turn."""
+        return compaction.compact(self._store, session_id, budget, if_due=if_due)
+
+    def forget(
+        self,
+        text: str | None = None,
+        *,
+        turn: str | None = None,
+        handoff: str | None = None,
+        session_id: str | None = None,
+        family: str | None = None,
+        project: str | None = None,
+        since: Timestamp | None = None,
+        until: Timestamp | None = None,
+        dry_run: bool = False,
+        secrets: bool = False,
+    ) -> Forgetting:
+        """Erase what fits all that is given, with all that derives from it. With `text` or `secrets`, only those go."""
+        request = ForgetRequest.of(
+            text=text,
+            turn=turn,
+            handoff=handoff,
+            session_id=session_id,
+            family=family,
+            project=project,
+            since=since,
+            until=until,
+            secrets=secrets,
+        )
+        return forget(self._store, request, lambda preview: not dry_run)
+
+    # Reading
+
+    def restore(
+        self,
+        message: str | None = None,
+        project: str | None = None,
+        family: str | None = None,
+        budget: int | None = None,
+        full: bool = False,
+        after: Literal["compaction"] | None = None,
+        as_of: AsOf = None,
+        *,
+        branch: str | None = None,
+    ) -> Restore:
+        """What an agent needs to go on: what matches the message, or with none the latest work, on `branch` if any."""
+        return restore.restore(self._store, message, budget, full, after, branch, Within(as_of, project, family))
+
+    def recall(
+        self,
+        query: str,
+        project: str | None = None,
+        family: str | None = None,
+        limit: int | None = 10,
+        budget: int | None = None,
+        embedding: Sequence[float] | None = None,
+        as_of: AsOf = None,
+        *,
+        embedding_model: str | None = None,
+    ) -> "Recall":
+        """Find the turns that best match the query, and quote them in order of time.
+
+        With a budget and `limit=None`, they fill the budget. `embedding` is the query's vector, for turns whose vectors
+        were supplied.
+        """
+        within = Within(as_of, project, family)
+        return recall.recall(self._store, query, limit, budget, embedding, embedding_model, within)
+
+    def context(
+        self,
+        message: str,
+        project: str | None = None,
+        family: str | None = None,
+        *,
+        session_id: str | None = None,
+        budget: int | None = None,
+        as_of: AsOf = None,
+    ) -> "Context":
+        """Return up to five earlier turns that bear on the message, leaving out what `session_id` still has in view."""
+        return recall.context(self._store, message, session_id, budget, Within(as_of, project, family))
+
+    def resume(
+        self, session_id: str, as_of: AsOf = None, *, project: str | None = None, family: str | None = None
+    ) -> Resumed:
+        """Return the lattice of the session's latest segment, and its turns' analyses. No model is called."""
+        due_at = self._store.settings.compact_at_tokens
+        return self._store.ask(lambda scope: resume(scope, session_id, due_at), as_of, project, family)
+
+    def overlay(
+        self,
+        name: str,
+        project: str | None = None,
+        family: str | None = None,
+        *,
+        limit: int | None = 10,
+        as_of: AsOf = None,
+    ) -> OverlayTurns:
+        """Return an overlay's description and its turns, the highest score first."""
+        overlay, limit = overlay_named(name), count_of("limit", limit)
+        return self._store.ask(lambda scope: overlay_turns(scope, overlay, limit), as_of, project, family)
+
+    def entity(self, project: str | None = None, *, as_of: AsOf = None) -> Focus:
+        """The active entity and the three hottest concepts."""
+        return self._store.ask(focus, as_of, project)
+
+    def show(
+        self,
+        mark: str,
+        *,
+        around: int = 2,
+        budget: int | None = None,
+        project: str | None = None,
+        family: str | None = None,
+        as_of: AsOf = None,
+    ) -> Shown:
+        """Open a mark: a turn with so many neighbours on each side, a handoff, a derived handoff or any event."""
+        sizes = count_of("around", around, least=0) or 0, count_of("budget", budget)
+        return self._store.ask(lambda scope: show(scope, self._store.log, mark, *sizes), as_of, project, family)
+
+    def segments(self, family: str | None = None, as_of: AsOf = None, *, project: str | None = None) -> list[Segment]:
+        """The identity table: each segment with its family, its runtime sessions and why it opened."""
+        return self._store.ask(list_segments, as_of, project, family)
+
+    def log(
+        self,
+        *,
+        project: str | None = None,
+        family: str | None = None,
+        segment: str | None = None,
+        session_id: str | None = None,
+        type: str | None = None,
+        since: Timestamp | None = None,
+        until: Timestamp | None = None,
+        after: int | None = None,
+        limit: int | None = None,
+        as_of: AsOf = None,
+    ) -> list[LogEntry]:
+        """Events in log order. A limit keeps the last ones, or with `after` the first past that position."""
+        return audit.read_log(
+            self._store,
+            Within(as_of, project, family),
+            segment=segment,
+            session_id=session_id,
+            type=type,
+            since=since,
+            until=until,
+            after=after,
+            limit=limit,
+        )
+
+    def status(self, *, project: str | None = None, family: str | None = None, as_of: AsOf = None) -> Status:
+        """How much is stored, by project and by type of event, and how many turns await analysis."""
+        return self._store.ask(lambda scope: status(scope, self._store.log), as_of, project, family)
+
+    def diff(self, a: AsOf, b: AsOf = None, *, project: str | None = None, family: str | None = None) -> Diff:
+        """What moment `b`, by default the present, holds that the earlier moment `a` does not."""
+        return audit.diff(self._store, a, b, project, family)
+
+    # Maintaining
+
+    def flush(self) -> None:
+        """Write the files that have changed or gone missing."""
+        self._store.flush()
 
     def close(self) -> None:
-        """Write the changed files and let go of the store."""
+        """Write the changed files, and close the store."""
         if self._store.closed:
             return
         try:
-            self._stop_background()
+            self._analysis.stop_background()
             self.flush()
         except StoreError as error:
             # All that was acknowledged is in the log, and the next flush writes the files.
@@ -44,14 +348,29 @@ class Continuity(
         finally:
             self._store.close()
 
-    def _hiding(self, hide: Callable[[Scope], Hidden]) -> Self:
-        """A handle for a reader who must not see all. It lasts as long as this one, and is not closed itself."""
-        handle = copy(self)
-        handle._store = self._store.hiding(hide)
-        return handle
+    def replay(self, projector: str | None = None, *, check: bool = False, progress: Progress | None = None) -> Replay:
+        """Rebuild one projector's output, or all, from the log. With `check`, only compare a rebuild with it."""
+        return replay(self._store, projector, check, progress)
 
-    def __enter__(self) -> Self:
-        return self
+    def verify(
+        self, head: str | None = None, *, repair: bool = False, progress: Progress | None = None
+    ) -> Verification:
+        """Check the chain, the bodies and the projections, and that the log still holds an earlier `head`.
 
-    def __exit__(self, *exception: object) -> None:
-        self.close()
+        `repair` rebuilds whatever differs from the events. It never changes an event.
+        """
+        return verify(self._store, head, repair, progress)
+
+    def backup(self, destination: str | os.PathLike[str], *, progress: Progress | None = None) -> Backup:
+        """Copy the log, checked and consistent, into a new home, or to a new file whose name ends in `.db`."""
+        return back_up(self._store, destination, progress)
+
+    def export(
+        self, destination: str | os.PathLike[str], *, project: str | None = None, progress: Progress | None = None
+    ) -> Export:
+        """Write the log, or one project's part of it, as JSON lines that `import_paths` reads on either back end."""
+        return export(self._store, destination, project, progress)
+
+    def doctor(self) -> Diagnosis:
+        """Check the store, the model and each source. The command also checks the hosts' wiring."""
+        return diagnose(self._store)

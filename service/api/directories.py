@@ -1,7 +1,9 @@
 """The project of the directory that a command, a hook or a server runs in."""
 
 from contextlib import suppress
+from pathlib import Path
 
+from continuity.api.request import require_project
 from continuity.api.store import Store
 from continuity.commands.projects.aliases import JoinKeys
 from continuity.commands.projects.project import Project
@@ -11,10 +13,12 @@ from continuity.events.project_keys import is_remote, path_of, root_of
 from continuity.queries.directories import beginnings
 from continuity.sources.projects import Projects
 
+ALL_PROJECTS = "*"
+
 
 def project_at(store: Store, directory: str, projects: Projects | None = None) -> Project:
     """A checkout that has got a new key since its last turn takes its history along now, so that a read finds it."""
-    state = State(store.log.salt, store.log.head)
+    state = store.state()
     project = (projects or Projects()).of(directory, state)
     key = state.project_key(project.key)
     heads = {each: state.get(ProjectHead, each) for each in (*project.formers, project.folder) if each and each != key}
@@ -27,9 +31,18 @@ def project_at(store: Store, directory: str, projects: Projects | None = None) -
     return project
 
 
-def is_unheard_of(store: Store, project: Project, directory: str) -> bool:
+def project_to_read(store: Store, name: str | None) -> str | None:
+    """A name stays as it is once it is found to be known, so that it means the same as in Python at any moment."""
+    if name is not None:
+        return None if name == ALL_PROJECTS else require_project(store, name) and name
+    directory = str(Path.cwd())
+    here = project_at(store, directory)
+    return None if _is_unheard_of(store, here, directory) else store.ask(lambda scope: scope.names.project(here.key))
+
+
+def _is_unheard_of(store: Store, project: Project, directory: str) -> bool:
     """Whether the store knows neither the project of this directory, even as a hidden one, nor an earlier one there."""
-    if _follows_another(project) or State(store.log.salt, store.log.head).get(ProjectHead, project.key):
+    if _follows_another(project) or store.state().get(ProjectHead, project.key):
         return False
     # An older store has no key for the folder of a repository with a remote, only its sessions' directories.
     here = (directory, project.folder)

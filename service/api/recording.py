@@ -1,21 +1,24 @@
-"""Writing: turns, sessions, splits, compactions, handoffs and the entity."""
+"""Turns a caller's write into a command, and its outcome into a receipt."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from continuity.api.store import Methods
+from continuity.api.request import family_to_write, project_to_write
+from continuity.api.store import Store
+from continuity.commands.annotations import Supersede
 from continuity.commands.command import Command
-from continuity.commands.focus import ActivateEntity
+from continuity.commands.confined_handoffs import SaveConfinedHandoff
+from continuity.commands.fields import in_zone
 from continuity.commands.handoffs import SaveHandoff
-from continuity.commands.sessions import ChangeSession, RecordCompaction, Split
+from continuity.commands.projects.project import Project
+from continuity.commands.sessions import ChangeSession
 from continuity.commands.turns.arguments import turn_command
 from continuity.commands.writer import Outcome
 from continuity.events.envelope import facts_of
 from continuity.events.errors import ContinuityError
-from continuity.events.times import Timestamp, to_milliseconds
-from continuity.events.types import Model, Role, SplitReason
+from continuity.events.types import Model
 from continuity.queries.segments import active_segment
+from continuity.queries.supersession_target import find_target
 
 
 class Receipt(Model):
@@ -36,127 +39,96 @@ class HandoffReceipt(Receipt):
     version: int
 
 
-class Recording(Methods):
-    def record_turn(
-        self,
-        session_id: str,
-        role: Role,
-        content: str,
-        session_key: str | None = None,
-        project: str | None = None,
-        turn_id: str | None = None,
-        timestamp: Timestamp | None = None,
-        speaker: str | None = None,
-        tools: Sequence[Mapping[str, Any]] = (),
-        embedding: Sequence[float] | None = None,
-        embedding_model: str | None = None,
-    ) -> TurnReceipt:
-        """Append one turn, and return once it is on disk. A repeated `turn_id` is a duplicate and changes nothing."""
-        command = turn_command(
-            {
-                "session_id": session_id,
-                "role": role,
-                "content": content,
-                "session_key": session_key,
-                "project": project,
-                "turn_id": turn_id,
-                "timestamp": self._in_zone(timestamp),
-                "speaker": speaker,
-                "tools": tools,
-                "embedding": embedding,
-                "embedding_model": embedding_model,
-            }
-        )
-        [outcome] = self._store.handle([command])
-        return TurnReceipt(turn_id=command.turn_id, **_receipt_fields(outcome))
+class Supersession(Model):
+    position: int
+    mark: str
+    text: str  # what now counts as superseded; of a whole handoff, its title
+    by: str | None
+    duplicate: bool
 
-    def record_turns(self, turns: Iterable[Mapping[str, Any]]) -> list[TurnReceipt]:
-        """Append turns with the fields of `record_turn` in one commit: all of them, or none if one is bad."""
-        if isinstance(turns, str | Mapping) or not isinstance(turns, Iterable):
-            raise ContinuityError(f"turns: expected a list of objects, got {type(turns).__name__}")
-        commands = []
-        for number, fields in enumerate(turns, 1):
-            try:
-                if self._store.settings.timezone and isinstance(fields, Mapping):
-                    fields = {**fields, "timestamp": self._in_zone(fields.get("timestamp"))}
-                commands.append(turn_command(fields))
-            except ContinuityError as error:
-                raise ContinuityError(f"turn {number}: {error}") from None
-        return [
-            TurnReceipt(turn_id=command.turn_id, **_receipt_fields(outcome))
-            for command, outcome in zip(commands, self._store.handle(commands), strict=True)
-        ]
 
-    def change_session(self, session_key: str, session_id: str) -> Receipt:
-        """Note that a family goes on under a new runtime id, or adopt a session that had no key. Nothing splits."""
-        [outcome] = self._store.handle([ChangeSession.of(session={"id": session_id, "key": session_key})])
-        if outcome.envelope and outcome.envelope.segment:
-            return Receipt(**_receipt_fields(outcome))
-        return self._store.ask(
-            lambda scope: Receipt(
-                position=outcome.envelope.position if outcome.envelope else scope.view.position,
-                family_key=scope.family,
-                segment_key=active_segment(scope, scope.family or ""),
-                duplicate=outcome.duplicate,
-            ),
-            family=session_key,
-        )
+def record_turn(store: Store, fields: Mapping[str, Any]) -> TurnReceipt:
+    command = turn_command(fields, store.zone)
+    [outcome] = store.record([command])
+    return turn_receipt(command.turn_id, outcome)
 
-    def split(
-        self,
-        session_key: str,
-        reason: SplitReason = "reset",
-        timestamp: Timestamp | None = None,
-        request_id: str | None = None,
-    ) -> Receipt:
-        """Open a new segment in the family at once. A repeated `request_id` is a duplicate."""
-        if session_key is None:
-            raise ContinuityError("session_key: name the family to split")
-        once = {} if request_id is None else {"request_id": request_id}
-        return self._acknowledge(Split.of(key=session_key, reason=reason, timestamp=self._in_zone(timestamp), **once))
 
-    def record_compaction(self, session_id: str, summary: str | None = None) -> Receipt:
-        """Note that the runtime compacted its context. Nothing splits."""
-        return self._acknowledge(RecordCompaction.of(session={"id": session_id}, summary=summary))
+def record_turns(store: Store, turns: Iterable[Mapping[str, Any]]) -> list[TurnReceipt]:
+    if isinstance(turns, str | Mapping) or not isinstance(turns, Iterable):
+        raise ContinuityError(f"turns: expected a list of objects, got {type(turns).__name__}")
+    commands = []
+    for number, fields in enumerate(turns, 1):
+        try:
+            commands.append(turn_command(fields, store.zone))
+        except ContinuityError as error:
+            raise ContinuityError(f"turn {number}: {error}") from None
+    outcomes = store.record(commands)
+    return [turn_receipt(command.turn_id, outcome) for command, outcome in zip(commands, outcomes, strict=True)]
 
-    def save_handoff(
-        self,
-        markdown: str,
-        project: str | None = None,
-        family: str | None = None,
-        handoff_id: str | None = None,
-        timestamp: Timestamp | None = None,
-    ) -> HandoffReceipt:
-        """Save a Markdown note. New text under a known id, or under a known number, is a new version."""
-        fields = {"project": project, "family": family, "handoff_id": handoff_id, "timestamp": self._in_zone(timestamp)}
-        return self._save(SaveHandoff.of(markdown=markdown, **fields))
 
-    def set_entity(self, name: str | None, project: str | None = None) -> Receipt:
-        """Set the subject that the project's restores lean towards. None clears it."""
-        return self._acknowledge(ActivateEntity.of(name=name, project=project))
-
-    def _in_zone(self, timestamp: Timestamp | None) -> Timestamp | None:
-        """A command takes a time with no offset for the machine's, and names a bad one itself."""
-        if timestamp is not None and self._store.settings.timezone:
-            with suppress(ContinuityError):
-                return to_milliseconds(timestamp, self._store.zone)
-        return timestamp
-
-    def _acknowledge(self, command: Command) -> Receipt:
-        [outcome] = self._store.handle([command])
+def change_session(store: Store, session_key: str, session_id: str) -> Receipt:
+    [outcome] = store.record([ChangeSession.of(session={"id": session_id, "key": session_key})])
+    if outcome.envelope and outcome.envelope.segment:
         return Receipt(**_receipt_fields(outcome))
+    return store.ask(
+        lambda scope: Receipt(
+            position=outcome.envelope.position if outcome.envelope else scope.view.position,
+            family_key=scope.family,
+            segment_key=active_segment(scope, scope.family or ""),
+            duplicate=outcome.duplicate,
+        ),
+        family=session_key,
+    )
 
-    def _save(self, command: Command) -> HandoffReceipt:
-        [outcome] = self._store.handle([command])
-        assert outcome.envelope and outcome.envelope.project
-        facts = facts_of(outcome.envelope)
-        return HandoffReceipt(
-            project=outcome.envelope.project,
-            handoff_id=facts["handoff_id"],
-            number=facts["number"],
-            version=facts["edition"],
-            **_receipt_fields(outcome),
+
+def acknowledge(store: Store, command: Command) -> Receipt:
+    [outcome] = store.record([command])
+    return Receipt(**_receipt_fields(outcome))
+
+
+def save_handoff(
+    store: Store, project: str | Project | None, family: str | None, *, timestamp: object = None, **fields: object
+) -> HandoffReceipt:
+    """`fields` are the other fields of `SaveHandoff`."""
+    command: Command = SaveHandoff.of(
+        project=project_to_write(store, project),
+        family=family_to_write(store, family),
+        timestamp=in_zone(timestamp, store.zone),
+        **fields,
+    )
+    if store.hide:
+        command = SaveConfinedHandoff.of(
+            handoff=command, hidden_families=store.ask(lambda scope: scope.view.hidden.families)
         )
+    [outcome] = store.record([command])
+    assert outcome.envelope and outcome.envelope.project
+    facts = facts_of(outcome.envelope)
+    return HandoffReceipt(
+        project=outcome.envelope.project,
+        handoff_id=facts["handoff_id"],
+        number=facts["number"],
+        version=facts["edition"],
+        **_receipt_fields(outcome),
+    )
+
+
+def supersede(store: Store, mark: str, by: str | None, decision: str | None) -> Supersession:
+    old, new = store.ask(
+        lambda scope: (find_target(scope, mark, decision), None if by is None else find_target(scope, by))
+    )
+    [outcome] = store.handle([Supersede(target=old.reference, span=old.span, by=new.reference if new else None)])
+    assert outcome.envelope
+    return Supersession(
+        position=outcome.envelope.position,
+        mark=old.mark,
+        text=old.text,
+        by=new.mark if new else None,
+        duplicate=outcome.duplicate,
+    )
+
+
+def turn_receipt(turn_id: str, outcome: Outcome) -> TurnReceipt:
+    return TurnReceipt(turn_id=turn_id, **_receipt_fields(outcome))
 
 
 def _receipt_fields(outcome: Outcome) -> dict[str, Any]:

@@ -6,11 +6,13 @@ from copy import copy
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from continuity.api.opening import open_log, refuse_taken_names
 from continuity.commands.command import Command
 from continuity.commands.lifecycle import Lifecycle
+from continuity.commands.projects.exclusion import UnlessExcluded
+from continuity.commands.state import State
 from continuity.commands.writer import Outcome, Writer
 from continuity.diagnostics import Diagnostics
 from continuity.events.errors import ContinuityError
@@ -22,6 +24,7 @@ from continuity.projections.registry import file_projectors, table_projectors
 from continuity.projections.view import Hidden, View
 from continuity.queries.scope import AsOf, Scope
 from continuity.settings import Settings
+from continuity.sources.projects import Projects
 
 if TYPE_CHECKING:
     from continuity.analysis.models.embedder import Embedder
@@ -29,8 +32,16 @@ if TYPE_CHECKING:
 Answer = TypeVar("Answer")
 
 
+class Within(NamedTuple):
+    """The moment, the project and the family of a read, as the caller gave them."""
+
+    as_of: AsOf = None
+    project: str | None = None
+    family: str | None = None
+
+
 class Store:
-    """What the groups of public methods stand on, and what the doors reach for where those are not enough."""
+    """An open home. Commands go in through `record` or `handle`, and queries through `ask`."""
 
     def __init__(self, home: str | os.PathLike[str] | None, settings: dict[str, object]) -> None:
         self.home = Path(find_home(home))
@@ -39,14 +50,16 @@ class Store:
         self.diagnostics = Diagnostics(self.settings.log_level)
         refuse_taken_names(self.home)
         self.log = open_log(self.home, self.settings)
-        self.writer = Writer(self.log, Lifecycle(self.settings.idle_minutes, self.settings.daily_hour, self.zone))
+        self.lifecycle = Lifecycle(self.settings.idle_minutes, self.settings.daily_hour, self.zone)
+        self.writer = Writer(self.log, self.lifecycle)
         renderers = file_projectors(embeddings=self.settings.file_embeddings)
         self.views = TableRunner(self.home, self.log, table_projectors(), {each.folder for each in renderers})
         self.files = FileRunner(self.views, renderers, self._warn_of_taken)
         self.listeners: list[Callable[[Sequence[Outcome]], None]] = []
         self.closed = False
         self._embedder = cache(self._choose_embedder)  # a copy by `hiding` shares the model
-        self._hide: Callable[[Scope], Hidden] | None = None
+        self._excludes = cache(Projects(excluded=self.settings.excluded_projects).excludes_keys)
+        self.hide: Callable[[Scope], Hidden] | None = None
 
     @property
     def embedder(self) -> "Embedder | None":
@@ -58,6 +71,12 @@ class Store:
         from continuity.analysis.models.embedding import choose_embedder
 
         return choose_embedder(self.settings.embedder, self.settings.embedder_url, self.settings.embedder_api_key)
+
+    def record(self, commands: Sequence[Command]) -> list[Outcome]:
+        """Handle commands that bring in a caller's history, unless that would go to an excluded project."""
+        if self.settings.excluded_projects:
+            commands = [UnlessExcluded(command=each, excludes=self._excludes) for each in commands]
+        return self.handle(commands)
 
     def handle(self, commands: Sequence[Command]) -> list[Outcome]:
         self._require_open()
@@ -80,20 +99,29 @@ class Store:
         self._require_open()
 
         def answer(view: View) -> Answer:
-            if self._hide:  # it goes by the present, so that an earlier moment shows no more
-                view = replace(view, hidden=self._hide(Scope.at(view, None, self.zone)))
+            if self.hide:  # it goes by the present, so that an earlier moment shows no more
+                view = replace(view, hidden=self.hide(Scope.at(view, None, self.zone)))
             return query(Scope.at(view, as_of, self.zone).named(project, family))
 
         return self.views.read(answer)
 
+    def state(self) -> State:
+        """The head rows as they are now. Unlike `ask`, this waits for no projection."""
+        self._require_open()
+        return State(self.log.salt, self.log.head)
+
+    def flush(self) -> None:
+        self.files.note_missing()
+        self.files.flush()
+
     def hiding(self, hide: Callable[[Scope], Hidden]) -> "Store":
         """The same store, whose queries never see what `hide` names."""
         narrowed = copy(self)
-        narrowed._hide = hide
+        narrowed.hide = hide
         return narrowed
 
     def close(self) -> None:
-        """Let go of the files without writing any."""
+        """Close without flushing."""
         self.closed = True
         self.views.close()
         self.log.close()
@@ -104,9 +132,3 @@ class Store:
     def _require_open(self) -> None:
         if self.closed:
             raise ContinuityError("this Continuity has been closed; open a new one")
-
-
-class Methods:
-    """A group of the `Continuity` class's methods."""
-
-    _store: Store

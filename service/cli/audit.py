@@ -1,11 +1,12 @@
 """`segments`, `log`, `diff`, `status` and `show`."""
 
 from collections.abc import Sequence
+from datetime import tzinfo
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from continuity.cli.options import ReadRequest, mark_options, moment, read_options
+from continuity.cli.options import ReadRequest, mark_options, read_options
 from continuity.cli.output import local_minute, note, say, say_json, say_table
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ def segments(reading: ReadRequest) -> None:
     if reading.as_json:
         say_json(found)
     elif found:
-        _say_segments(found)
+        _say_segments(found, reading.access.zone)
     else:
         say("No segments.")
 
@@ -40,7 +41,7 @@ def log(reading: ReadRequest, limit: int, **filters: Any) -> None:
     if reading.as_json:
         say_json(entries)
     elif entries:
-        _say_entries(entries)
+        _say_entries(entries, reading.access.zone)
     else:
         say("No events.")
     if entries and len(entries) == limit:
@@ -53,8 +54,8 @@ def log(reading: ReadRequest, limit: int, **filters: Any) -> None:
 @read_options
 def diff(reading: ReadRequest, a: str, b: str | None) -> None:
     """Show what happened between two moments: positions or times. B defaults to now."""
-    end = reading.as_of if b is None else moment(b)
-    found = reading.memory.diff(moment(a), end, project=reading.project, family=reading.family)
+    end = reading.as_of if b is None else b
+    found = reading.memory.diff(a, end, project=reading.project, family=reading.family)
     if reading.as_json:
         say_json(found)
         return
@@ -63,10 +64,10 @@ def diff(reading: ReadRequest, a: str, b: str | None) -> None:
         say(f"Entity: {found.entity_before or 'none'} → {found.entity_after or 'none'}")
     if found.segments:
         say("")
-        _say_segments(found.segments)
+        _say_segments(found.segments, reading.access.zone)
     if found.changes:
         say("")
-        _say_entries(found.changes)
+        _say_entries(found.changes, reading.access.zone)
 
 
 @click.command()
@@ -77,13 +78,9 @@ def status(reading: ReadRequest) -> None:
     if reading.as_json:
         say_json(found)
         return
-    say(f"Home: {reading.memory._store.home}\nPosition: {found.position:,}\nTurns: {found.turns:,}")
+    say(f"Home: {reading.access.home}\nPosition: {found.position:,}\nTurns: {found.turns:,}")
     if found.pending_analyses:
-        remedy = (
-            "`continuity analyze` does it"
-            if reading.memory._store.settings.embedder != "none"
-            else "no embedder is set"
-        )
+        remedy = "`continuity analyze` does it" if reading.access.settings.embedder != "none" else "no embedder is set"
         say(f"Pending analysis: {found.pending_analyses:,} ({remedy}; until then they are found by their words)")
     if not found.projects:
         say("Nothing is recorded yet; `continuity import` takes in the history on this machine.")
@@ -98,7 +95,7 @@ def status(reading: ReadRequest) -> None:
                 each.segments,
                 each.turns,
                 each.handoffs,
-                local_minute(each.last_activity),
+                local_minute(each.last_activity, reading.access.zone),
                 each.project,
             )
             for each in found.projects
@@ -116,13 +113,13 @@ def show(reading: ReadRequest, mark: str, around: int, budget: int | None) -> No
     reading.say(reading.memory.show(mark, around=around, budget=budget, **reading.scope))
 
 
-def _say_segments(found: "Sequence[Segment]") -> None:
+def _say_segments(found: "Sequence[Segment]", zone: tzinfo) -> None:
     say_table(
         ("mark", "opened", "family", "segment", "reason", "state", "turns", "sessions"),
         [
             (
                 each.mark,
-                local_minute(each.opened_at),
+                local_minute(each.opened_at, zone),
                 each.family_key,
                 each.segment_key,
                 each.reason,
@@ -135,11 +132,18 @@ def _say_segments(found: "Sequence[Segment]") -> None:
     )
 
 
-def _say_entries(entries: "Sequence[LogEntry]") -> None:
+def _say_entries(entries: "Sequence[LogEntry]", zone: tzinfo) -> None:
     say_table(
         ("mark", "time", "type", "family", "segment", "summary"),
         [
-            (each.mark, local_minute(each.occurred_at), each.type, each.family_key, each.segment_key, each.summary)
+            (
+                each.mark,
+                local_minute(each.occurred_at, zone),
+                each.type,
+                each.family_key,
+                each.segment_key,
+                each.summary,
+            )
             for each in entries
         ],
     )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 import click
 
-from continuity.cli.options import json_option, open_memory, project_to_write
+from continuity.cli.options import json_option, open_access
 from continuity.cli.output import note, progress_bar, say, say_json
 
 if TYPE_CHECKING:
@@ -23,10 +23,9 @@ def import_(paths: tuple[str, ...], project: str | None, analyze: bool, as_json:
     """Import transcripts and handoffs from files and folders. With no PATH, all that hosts keep on this machine."""
     from continuity.api.import_projector import followed
 
-    memory = open_memory()
-    named = None if project is None else project_to_write(memory, project).key
-    with progress_bar("Importing", "B") as bar, followed(memory._store.home, bar) as advance:
-        report = memory.import_paths(paths or None, named, analyze=False, progress=advance)
+    access = open_access()
+    with progress_bar("Importing", "B") as bar, followed(access.home, bar) as advance:
+        report = access.memory.import_paths(paths or None, project, analyze=False, progress=advance)
     for line in (*report.warnings, *report.errors):
         note(line)
     if as_json:
@@ -35,7 +34,7 @@ def import_(paths: tuple[str, ...], project: str | None, analyze: bool, as_json:
         say(_summary(report) if report.formats else _nothing_found(paths, report))
     if analyze:
         with progress_bar("Analysing") as advance:
-            warnings = memory._analyze_imported(advance)
+            warnings = access.analyze_imported(advance)
         for line in warnings:
             note(line)
     if report.errors:
@@ -48,23 +47,19 @@ def import_(paths: tuple[str, ...], project: str | None, analyze: bool, as_json:
 def record(project: str | None, as_json: bool) -> None:
     """Record turns from stdin: JSON lines with session_id, role, content and the other fields of record_turn."""
     from continuity.analysis.text.cleaning import printable_json
-    from continuity.api.recording import TurnReceipt, _receipt_fields
     from continuity.events.errors import ContinuityError
-    from continuity.sources.turn_stream import record_stream
 
-    memory = open_memory()
-    named = None if project is None else project_to_write(memory, project).key
+    access = open_access()
+    named = None if project is None else access.project_to_write(project).key
     counts = Counter[str]()
-    for number, turn_id, outcome in record_stream(
-        cast(io.BufferedReader, sys.stdin.buffer), memory._store.handle, named
-    ):
+    for number, outcome in access.record_lines(cast(io.BufferedReader, sys.stdin.buffer), named):
         if isinstance(outcome, ContinuityError):
             note(f"stdin, line {number}: {outcome}")
             counts["skipped"] += 1
             continue
         counts["known" if outcome.duplicate else "new"] += 1
         if as_json:
-            click.echo(printable_json(TurnReceipt(turn_id=turn_id, **_receipt_fields(outcome)).model_dump_json()))
+            click.echo(printable_json(outcome.model_dump_json()))
     if not as_json:
         say(f"Turns: {counts['new']:,} new, {counts['known']:,} known, {counts['skipped']:,} skipped.")
     if counts["skipped"]:

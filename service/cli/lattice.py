@@ -1,4 +1,4 @@
-"""`analyze`, `resume`, `compact`, `context` and `overlay`."""
+"""`analyze`, `resume`, `compact` and `overlay`."""
 
 import click
 
@@ -7,8 +7,8 @@ from continuity.cli.options import (
     ReadRequest,
     json_option,
     mark_options,
+    open_access,
     open_memory,
-    project_to_write,
     read_options,
 )
 from continuity.cli.output import local_minute, note, progress_bar, say, say_json, say_table
@@ -23,19 +23,19 @@ def analyze(redo: bool, as_json: bool) -> None:
     from continuity.queries.lattice.pending import turns_of_other_models
     from continuity.queries.wording import counted
 
-    memory = open_memory()
+    access = open_access()
     with progress_bar("Analysing") as progress:
-        done = memory.analyze(redo=redo, progress=progress)
+        done = access.memory.analyze(redo=redo, progress=progress)
     if as_json:
         say_json(done)
     else:
         say(f"Analysed {counted(done.turns, 'turn')} and {counted(done.handoffs, 'handoff')}; {done.pending:,} pending")
     if done.warning:
         raise ContinuityError(done.warning)
-    if (embedder := memory._store.embedder) is None:
+    if (model := access.model_name) is None:
         note("The embedder is off, so only turns that came with a vector are scored.")
-    elif others := memory._store.ask(lambda scope: turns_of_other_models(scope.view, embedder.name)):
-        note(f"Another model's vectors stand for {counted(others, 'turn')}; --redo moves them to {embedder.name}.")
+    elif others := access.ask(lambda scope: turns_of_other_models(scope.view, model)):
+        note(f"Another model's vectors stand for {counted(others, 'turn')}; --redo moves them to {model}.")
 
 
 @click.command()
@@ -82,22 +82,6 @@ def compact(session_id: str, budget: int | None, if_due: bool, as_json: bool) ->
 
 
 @click.command()
-@click.argument("message")
-@click.option("--session", "session_id", metavar="ID", help="Leave out what this session still has in its context.")
-@click.option("--budget", type=int, metavar="TOKENS", help="The most that the text may take.")
-@read_options
-def context(reading: ReadRequest, message: str, session_id: str | None, budget: int | None) -> None:
-    """Print the few earlier turns that bear on MESSAGE, or nothing."""
-    found = reading.memory.context(
-        message, reading.project, reading.family, session_id=session_id, budget=budget, as_of=reading.as_of
-    )
-    if reading.as_json:
-        say_json(found)
-    elif found.text:
-        say(found.text)
-
-
-@click.command()
 @click.argument("name")
 @click.option("--limit", type=int, default=10, show_default=True, help="How many turns to list.")
 @click.option("--describe", metavar="TEXT", help="Score the project's turns against this text from now on.")
@@ -113,7 +97,7 @@ def overlay(reading: ReadRequest, name: str, limit: int, describe: str | None, r
         given = click.get_current_context().params["project"]
         if (describe is not None and reset) or reading.as_of is not None or reading.family or given == "*":
             raise click.UsageError("--describe or --reset, not both, changes one project as it is now.")
-        chosen = project_to_write(memory, given)
+        chosen = reading.access.project_to_write(given)
         memory.describe_overlay(name, describe, chosen)
         note(f"New turns of {chosen.key} are scored against it; `continuity analyze --redo` scores the old ones again.")
         project = chosen.key
@@ -124,11 +108,19 @@ def overlay(reading: ReadRequest, name: str, limit: int, describe: str | None, r
     say(f"Overlay {found.name}: {len(found.turns):,} of {found.total:,} turns\n{found.description}")
     if found.turns:
         say("")
+        zone = reading.access.zone
         rows = [
-            (turn.mark, turn.score, turn.importance, local_minute(turn.timestamp), turn.role, clip(turn.content, 22))
+            (
+                turn.mark,
+                turn.score,
+                turn.importance,
+                local_minute(turn.timestamp, zone),
+                turn.role,
+                clip(turn.content, 22),
+            )
             for turn in found.turns
         ]
         say_table(("mark", "score", "importance", "time", "role", "text"), rows)
 
 
-COMMANDS = (analyze, resume, compact, context, overlay)
+COMMANDS = (analyze, resume, compact, overlay)

@@ -5,24 +5,11 @@ import sys
 
 import click
 
-from continuity.cli import (
-    audit,
-    demo,
-    export,
-    hosts,
-    imports,
-    lattice,
-    maintain,
-    recall,
-    replaying,
-    restore,
-    serve,
-    write,
-)
+from continuity.cli import audit, demo, forget, hosts, imports, lattice, maintain, read, serve, write
 from continuity.cli.output import note
 from continuity.events.errors import ContinuityError
 
-_GROUPS = (imports, write, restore, recall, lattice, audit, replaying, maintain, export, hosts, serve, demo)
+_GROUPS = (imports, write, read, lattice, audit, forget, maintain, hosts, serve, demo)
 
 
 @click.group(

@@ -1,82 +1,32 @@
-"""Forgetting, verifying and backing up."""
+"""`replay`, `verify`, `backup` and `export`."""
 
 import sys
-from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from continuity.cli.options import json_option, known_family, open_memory, project_to_read
-from continuity.cli.output import local_minute, note, progress_bar, say, say_json
+from continuity.cli.options import json_option, open_access, open_memory
+from continuity.cli.output import progress_bar, say, say_json
 from continuity.events.errors import ContinuityError
-
-if TYPE_CHECKING:
-    from continuity.api.forgetting.report import Forgetting
-
-_TERMINAL = Path("CONIN$" if sys.platform == "win32" else "/dev/tty")
-_OUT_OF_REACH = "The host's own transcripts, your source files, and earlier backups and exports still hold it."
-_SHARED_LOG = " So may PostgreSQL's WAL and backups, and a log.db from before the move to it."
-_PENDING = (
-    "Erasure is pending: no query can return the text, but the disk still holds old pages, as it does while another "
-    "program is reading the store. It finishes the next time that the store is opened."
-)
 
 
 @click.command()
-@click.option("--text", metavar="TEXT", help="Remove each match, in any letter case. '-' reads TEXT from stdin.")
-@click.option("--secrets", is_flag=True, help="Redact each secret that today's scrubber finds in what is stored.")
-@click.option("--turn", metavar="ID", help="A turn, by its id or its mark (t812).")
-@click.option("--handoff", metavar="ID", help="A handoff in all its versions, by its id or its mark (h40).")
-@click.option("--session", "session_id", metavar="ID", help="A runtime session.")
-@click.option("--family", metavar="KEY", help="One line of work.")
-@click.option("--project", metavar="NAME", help="One project. Without it, all are covered.")
-@click.option("--since", metavar="TIME", help="From this ISO 8601 time on.")
-@click.option("--until", metavar="TIME", help="Up to this ISO 8601 time.")
-@click.option("--dry-run", is_flag=True, help="Show the preview, and erase nothing.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@click.argument("projector", required=False)
+@click.option("--check", is_flag=True, help="Compare a fresh rebuild with what is there, and change nothing.")
 @json_option
-def forget(
-    text: str | None,
-    family: str | None,
-    project: str | None,
-    dry_run: bool,
-    yes: bool,
-    as_json: bool,
-    **rest: str | bool | None,
-) -> None:
-    """Erase for good what fits all the options given, with everything derived from it."""
-    from continuity.api.forgetting.target import ForgetRequest
-
-    memory = open_memory()
-    memory._take_in_spool()  # a family or a project may be known from there alone
-    request = ForgetRequest.of(
-        text=_read_text() if text == "-" else text,
-        family=family and known_family(memory, family),
-        project=project and project_to_read(memory, project),
-        **rest,
-    )
-
-    def confirm(preview: "Forgetting") -> bool:
-        if not preview.is_empty:
-            (say if dry_run and not as_json else note)(_describe(preview))
-        return not dry_run and (yes or preview.is_empty or _ask(stdin_is_spent=text == "-"))
-
-    result = memory._forget(request, confirm)
+def replay(projector: str | None, check: bool, as_json: bool) -> None:
+    """Rebuild every projection from the log, or one PROJECTOR's."""
+    with progress_bar("Checking" if check else "Replaying") as progress:
+        result = open_memory().replay(projector, check=check, progress=progress)
     if as_json:
         say_json(result)
-    elif result.is_empty:
-        say("Nothing matches.")
-    elif result.position:
-        say(f"Forgot {_counts(result)}, at position {result.position}.")
-    if result.position:
-        note(_OUT_OF_REACH + (_SHARED_LOG if memory._store.settings.log_url else ""))
-    if result.kept_keys:
-        note(f"Keys are permanent, and these hold the text: {', '.join(result.kept_keys[:10])}")
-    if result.pending:
-        note(_PENDING)
-    if not (result.position or result.is_empty or dry_run):
-        raise ContinuityError("nothing was forgotten; answer y, or give --yes")
+    elif result.differences:
+        say("\n".join(result.differences))
+    else:
+        outcome = "Match a fresh rebuild from" if check else "Rebuilt from"
+        say(f"{outcome} {result.position:,} events: {', '.join(result.projectors)}")
+    if result.differences:
+        raise ContinuityError("the projections differ from the log; `continuity replay` rebuilds them")
 
 
 @click.command()
@@ -109,40 +59,34 @@ def backup(destination: str, as_json: bool) -> None:
         say(f"Copied {result.events:,} events to {result.path}\nHead: {result.head}")
 
 
-def _read_text() -> str:
-    from continuity.analysis.text.decoding import decode_text
-    from continuity.analysis.text.documents import MAX_SETTINGS, LimitError, read_whole
-
-    if sys.stdin.isatty():
-        return str(click.prompt("Text to forget (not shown)", hide_input=True, err=True))
-    try:
-        return decode_text(read_whole(sys.stdin.buffer, MAX_SETTINGS))
-    except LimitError as error:
-        raise ContinuityError(f"stdin is {error}; give a shorter text to forget") from None
-
-
-def _ask(*, stdin_is_spent: bool) -> bool:
-    if stdin_is_spent and not sys.stderr.isatty():
-        raise ContinuityError("nothing was forgotten: stdin held the text, and there is no terminal to ask; give --yes")
-    click.echo("Erase this? It cannot be undone. [y/N] ", err=True, nl=False)
-    with _TERMINAL.open() if stdin_is_spent else nullcontext(sys.stdin) as source:
-        answer = source.readline()
-        if not source.isatty():
-            note("")
-    return answer.strip().lower() in ("y", "yes")
-
-
-def _describe(preview: "Forgetting") -> str:
-    lines = [f"To forget: {_counts(preview)}, in {', '.join(preview.projects) or 'no project'}."]
-    lines += [f"  {each.mark:<8} {local_minute(each.timestamp)}  {each.text}" for each in preview.excerpts]
-    if preview.turns + preview.handoffs > len(preview.excerpts):
-        lines.append(f"  and {preview.turns + preview.handoffs - len(preview.excerpts):,} more")
-    return "\n".join(lines)
-
-
-def _counts(result: "Forgetting") -> str:
-    counts = (("turn", result.turns), ("handoff", result.handoffs), ("other record", result.others))
-    return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts if count)
+@click.command()
+@click.argument("file", required=False)
+@click.option("--project", metavar="NAME", help="Only this project. Default: the whole log.")
+@click.option("--sigma", metavar="DIR", help="Write each segment's lattice in Sigma's format to this folder instead.")
+@json_option
+def export(file: str | None, project: str | None, sigma: str | None, as_json: bool) -> None:
+    """Write the log as JSON lines for `import`, to FILE or else to stdout."""
+    to_stdout = sigma is None and file in (None, "-")
+    if sigma is not None and file is not None:
+        raise click.UsageError("Give FILE or --sigma, not both.")
+    if as_json and (to_stdout or sigma is not None):
+        raise click.UsageError("--json needs a FILE to report on.")
+    if to_stdout and sys.stdout.isatty():
+        raise click.UsageError("Name a FILE to write, or redirect the output.")
+    access = open_access()
+    key = None if project is None else access.project_to_read(project)
+    if sigma is not None:
+        say(f"Segments written to {sigma}: {access.export_sigma(Path(sigma).expanduser(), key):,}")
+        return
+    with progress_bar("Exporting") as progress:
+        if to_stdout:
+            access.export_to(sys.stdout.buffer, key, progress)
+            return
+        result = access.memory.export(file or "", project=key, progress=progress)
+    if as_json:
+        say_json(result)
+    else:
+        say(f"Exported {result.events:,} events to {result.path}. A later `forget` does not reach this file.")
 
 
-COMMANDS = (forget, verify, backup)
+COMMANDS = (replay, verify, backup, export)

@@ -10,7 +10,7 @@ import click
 from continuity.analysis.text.cleaning import clean, one_line, printable, printable_json
 
 if TYPE_CHECKING:
-    from datetime import datetime
+    from datetime import datetime, tzinfo
 
     from pydantic import BaseModel
 
@@ -36,8 +36,8 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     say(tabulate(cells, headers, disable_numparse=True))
 
 
-def local_minute(time: "datetime | None") -> str:
-    return f"{time.astimezone():%Y-%m-%d %H:%M}" if time else ""
+def local_minute(time: "datetime | None", zone: "tzinfo") -> str:
+    return f"{time.astimezone(zone):%Y-%m-%d %H:%M}" if time else ""
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import click
 
-from continuity.cli.options import open_memory
+from continuity.cli.options import open_access
 from continuity.cli.output import note, say
 
 _LOOPBACK = "127.0.0.1"
@@ -19,15 +19,15 @@ def serve(port: int, host: str, names: tuple[str, ...]) -> None:
 
     if not host.strip():
         raise click.BadParameter(f"name an address, such as {_LOOPBACK}.", param_hint="--host")
-    memory = open_memory(background=True)
+    access = open_access(background=True)
 
     def announce(link: str) -> None:
         if host not in LOOPBACK_NAMES:
             note(f"Warning: other machines may reach {host}, and the token travels unencrypted; put TLS in front.")
-        note(f"Serving {memory._store.home} until Ctrl-C. The API is under /v1, and this link signs in to the page:")
+        note(f"Serving {access.home} until Ctrl-C. The API is under /v1, and this link signs in to the page:")
         say(link)
 
-    server.serve(memory, host, port, names, announce)
+    server.serve(access, host, port, names, announce)
 
 
 COMMANDS = (serve,)

@@ -1,17 +1,18 @@
-"""`save`, `split` and `entity`."""
+"""`save`, `split`, `entity` and `supersede`."""
 
 import sys
 from pathlib import Path
+from typing import Literal
 
 import click
 
+from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.tokens import clip
 from continuity.cli.options import (
     json_option,
-    known_family,
-    moment,
+    open_access,
     open_memory,
     project_option,
-    project_to_write,
 )
 from continuity.cli.output import say, say_json
 
@@ -30,25 +31,28 @@ def save(
     from continuity.analysis.handoffs.parser import TEMPLATE
     from continuity.analysis.text.decoding import decode_text
     from continuity.analysis.text.documents import MAX_NOTE, read_file, read_whole
-    from continuity.commands.handoffs import SaveHandoff, handoff_id_of
-    from continuity.events.errors import ContinuityError
+    from continuity.commands.handoffs import handoff_id_of
+    from continuity.events.errors import ContinuityError, StoreError
 
     if template:
         click.echo(TEMPLATE, nl=False)
         return
     piped = str(file) == "-"
-    memory = open_memory()
+    access = open_access()
+    if family:
+        access.require_family(family)
     try:
-        command = SaveHandoff.of(
+        saved = access.save_handoff(
+            None if family and not project else access.project_to_write(project),
+            family,
             markdown=decode_text(read_whole(sys.stdin.buffer, MAX_NOTE) if piped else read_file(file, MAX_NOTE)),
-            project=None if family and not project else project_to_write(memory, project),
-            family=family and known_family(memory, family),
             handoff_id=handoff_id or (None if piped else handoff_id_of(file)),
             file_name=None if piped else file.name,
         )
+    except StoreError:
+        raise
     except (ContinuityError, ValueError) as error:
         raise ContinuityError(f"{'stdin' if piped else file}: {error}") from None
-    saved = memory._save(command)
     if as_json:
         say_json(saved)
     else:
@@ -60,12 +64,10 @@ def save(
 @click.argument("family")
 @click.option("--reason", type=click.Choice(["reset", "idle", "daily"], case_sensitive=False), default="reset")
 @json_option
-def split(family: str, reason: str, as_json: bool) -> None:
+def split(family: str, reason: Literal["reset", "idle", "daily"], as_json: bool) -> None:
     """Open a new segment in FAMILY, given by its key or by one of its session ids."""
-    from continuity.commands.sessions import Split
-
-    memory = open_memory()
-    receipt = memory._acknowledge(Split.of(key=known_family(memory, family), reason=reason))
+    access = open_access()
+    receipt = access.memory.split(access.require_family(family), reason)
     if as_json:
         say_json(receipt)
     else:
@@ -80,19 +82,33 @@ def split(family: str, reason: str, as_json: bool) -> None:
 @json_option
 def entity(name: str | None, clear: bool, project: str | None, as_of: str | None, as_json: bool) -> None:
     """Set the subject that restores lean towards. With no NAME, show it and the hottest concepts."""
-    from continuity.commands.focus import ActivateEntity
-
     if (name and clear) or (as_of and (name or clear)):
         raise click.UsageError("Give only one of NAME, --clear and --as-of.")
-    memory = open_memory()
-    chosen = project_to_write(memory, project)
+    access = open_access()
+    only_looks_here = project is None and not (name or clear)
+    chosen = access.project_at(str(Path.cwd())) if only_looks_here else access.project_to_write(project)
     if name or clear:
-        memory._acknowledge(ActivateEntity.of(name=name, project=chosen))
-    focus = memory.entity(chosen.key, as_of=moment(as_of))
+        access.set_entity(name, chosen)
+    focus = access.memory.entity(chosen.key, as_of=as_of)
     if as_json:
         say_json(focus)
     else:
         say(f"Project: {chosen.key}\nEntity: {focus.name or 'none'}\nHot: {', '.join(focus.hot_concepts) or 'nothing'}")
 
 
-COMMANDS = (save, split, entity)
+@click.command()
+@click.argument("mark")
+@click.option("--by", metavar="MARK", help="The turn, handoff or section that replaces it.")
+@click.option("--decision", metavar="WORDS", help="Words from the one list item or sentence that is replaced.")
+@json_option
+def supersede(mark: str, by: str | None, decision: str | None, as_json: bool) -> None:
+    """Mark a turn, a handoff, a section or one decision as replaced."""
+    done = open_memory().supersede(mark, by=by, decision=decision)
+    if as_json:
+        say_json(done)
+        return
+    state = "was already marked" if done.duplicate else "is now marked"
+    say(f"{done.mark} {state} as replaced{f' by {done.by}' if done.by else ''}: {clip(one_line(done.text), 25)}")
+
+
+COMMANDS = (save, split, entity, supersede)

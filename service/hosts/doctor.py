@@ -9,12 +9,12 @@ from continuity.api.maintenance.doctor import Check, Diagnosis
 from continuity.capture.fault_log import Faults, describe
 from continuity.capture.spool import Spool
 from continuity.events.errors import ContinuityError
-from continuity.hosts.hooks.deadline import with_memory
+from continuity.hosts.hooks.deadline import with_access
 from continuity.hosts.install.checks import check_wiring
 from continuity.queries.wording import counted
 
 if TYPE_CHECKING:
-    from continuity.api.continuity import Continuity
+    from continuity.api.door_access import DoorAccess
 
 _RETRY_SECONDS = 10
 _RECENT_FAULT_SECONDS = 24 * 3600
@@ -23,20 +23,20 @@ _RECENT_FAULT_SECONDS = 24 * 3600
 def diagnose(home: Path) -> Diagnosis:
     wiring = check_wiring(home)
     try:
-        memory = with_memory(str(home), lambda opened: opened)
+        access = with_access(str(home), lambda opened: opened)
     except ContinuityError as error:
         return Diagnosis.of([*wiring, *_check_spool(home), Check.of("store", "fault", error)])
-    with memory:
-        _retry_failed_writes(memory)
+    with access.memory as memory:
+        _retry_failed_writes(access)
         return Diagnosis.of([*wiring, *_check_spool(home), *memory.doctor().checks])
 
 
-def _retry_failed_writes(memory: "Continuity") -> None:
+def _retry_failed_writes(access: "DoorAccess") -> None:
     """Only trying them tells whether they still fail."""
-    faults = Faults(memory._store.home)
-    if faults.why_writes_fail() or Spool(memory._store.home).is_overdue():
+    faults = Faults(access.home)
+    if faults.why_writes_fail() or Spool(access.home).is_overdue():
         try:
-            memory._intake(seconds=_RETRY_SECONDS).take_all()
+            access.intake(seconds=_RETRY_SECONDS).take_all()
             faults.writes_work()
         except (ContinuityError, OSError) as error:
             faults.writes_fail("doctor", error)

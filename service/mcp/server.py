@@ -17,13 +17,9 @@ from pydantic import BaseModel, Field
 
 from continuity.analysis.text.cleaning import clean
 from continuity.analysis.text.tokens import clip, count_tokens
-from continuity.api.audience import hidden_from_agents
 from continuity.api.continuity import Continuity
-from continuity.cli.options import moment, project_to_read, project_to_write
-from continuity.commands.confined_handoffs import SaveConfinedHandoff
-from continuity.commands.handoffs import SaveHandoff
+from continuity.api.door_access import DoorAccess
 from continuity.events.errors import ContinuityError, StoreError
-from continuity.events.marks import Mark
 from continuity.hosts.install.entries import SERVER_NAME
 from continuity.mcp.results import tool_result
 from continuity.queries.audit.session_history import session_history
@@ -83,11 +79,11 @@ class Tools:
         Call it when the user refers to something that is not in your context ("as we discussed", "that bug last
         week"), or to learn whether something was decided or tried before you redo it.
         """
-        memory, key = self._reading(project)
+        access, key = self._reading(project)
         limit, budget = min(limit, _MOST_ITEMS), min(budget, _MOST_TOKENS)
-        found = memory.recall(query, key, limit=limit, budget=budget, as_of=_moment(as_of))
+        found = access.memory.recall(query, key, limit=limit, budget=budget, as_of=_moment(as_of))
         marks = [hit.mark for hit in found.hits]
-        return _serve(memory, "recall_past_conversation", _Answer(found, found.text, "a search", marks), key)
+        return _serve(access, "recall_past_conversation", _Answer(found, found.text, "a search", marks), key)
 
     def warm_restore(
         self,
@@ -101,9 +97,9 @@ class Tools:
         Call it when you take up earlier work or turn to another part of the project. For one fact, use
         recall_past_conversation.
         """
-        memory, key = self._reading(project)
-        found = memory.restore(message or None, key, budget=min(budget, _MOST_TOKENS), as_of=_moment(as_of))
-        return _serve(memory, "warm_restore", _Answer(found, found.text, found.basis, found.marks), key)
+        access, key = self._reading(project)
+        found = access.memory.restore(message or None, key, budget=min(budget, _MOST_TOKENS), as_of=_moment(as_of))
+        return _serve(access, "warm_restore", _Answer(found, found.text, found.basis, found.marks), key)
 
     def show_turns(
         self,
@@ -116,23 +112,22 @@ class Tools:
 
         Call it when a quote from another result is cut short, or you need what led to it and what followed.
         """
-        memory = self._memory()
+        access = self._access()
         around, budget = min(around, _MOST_NEIGHBOURS), min(budget, _MOST_TOKENS)
-        found = memory.show(mark, around=around, budget=budget, as_of=_moment(as_of))
+        found = access.memory.show(mark, around=around, budget=budget, as_of=_moment(as_of))
         marks = [turn.mark for turn in found.turns] or [found.mark]
-        opened = memory._store.log.at(Mark.read(found.mark).position)
-        project = opened.envelope.project if opened else None
-        return _serve(memory, "show_turns", _Answer(found, found.text, _BY_MARK, marks), project)
+        project = access.project_of_mark(found.mark)
+        return _serve(access, "show_turns", _Answer(found, found.text, _BY_MARK, marks), project)
 
     def session_history(self, limit: Limit = 15, project: ProjectName = "", as_of: Moment = None) -> CallToolResult:
         """List past sessions, newest first, each with its date, host, branch and first request.
 
         Call it for "what did we do yesterday?", or to find a session when you have no words to search by.
         """
-        memory, key = self._reading(project)
-        found = memory._store.ask(lambda scope: session_history(scope, min(limit, _MOST_ITEMS)), _moment(as_of), key)
+        access, key = self._reading(project)
+        found = access.ask(lambda scope: session_history(scope, min(limit, _MOST_ITEMS)), _moment(as_of), key)
         marks = [segment.mark for segment in found.segments]
-        return _serve(memory, "session_history", _Answer(found, found.text, "recency", marks), key)
+        return _serve(access, "session_history", _Answer(found, found.text, "recency", marks), key)
 
     def save_handoff(
         self,
@@ -147,13 +142,11 @@ class Tools:
         Call it when a piece of work ends or pauses, or when the user asks you to remember something. The turns
         themselves are recorded anyway.
         """
-        memory = self._memory()
-        project = project_to_write(memory, None)
-        hidden = memory._store.ask(lambda scope: scope.view.hidden)
-        if project.key in hidden.projects:  # by another checkout's folder
+        access = self._access()
+        project = access.project_to_write(None)
+        if project.key in access.ask(lambda scope: scope.view.hidden.projects):  # by another checkout's folder
             raise ContinuityError(_EXCLUDED)
-        handoff = SaveHandoff.of(markdown=markdown, project=project, handoff_id=handoff_id or None, is_live=True)
-        saved = memory._save(SaveConfinedHandoff(handoff=handoff, hidden_families=hidden.families))
+        saved = access.save_handoff(project, None, markdown=markdown, handoff_id=handoff_id or None, is_live=True)
         state = "was saved before" if saved.duplicate else f"is saved as version {saved.version}"
         line = f"Handoff {saved.number} {state}, with the id {saved.handoff_id} [h{saved.position}]."
         return tool_result(wrapped(line), saved)
@@ -170,7 +163,7 @@ class Tools:
 
         Call it when the user reverses a decision that a restore or a search has shown you. Nothing is deleted.
         """
-        marked = self._memory().supersede(mark, by=by or None, decision=decision or None)
+        marked = self._access().memory.supersede(mark, by=by or None, decision=decision or None)
         successor = f" by [{marked.by}]" if marked.by else ""
         return tool_result(wrapped(f"Marked as replaced{successor}: {clip(marked.text, 60)} [{marked.mark}]"), marked)
 
@@ -178,7 +171,7 @@ class Tools:
         if self._opened:
             self._opened.close()
 
-    def _memory(self) -> Continuity:
+    def _access(self) -> DoorAccess:
         """Opened by the first call, so that a fault reaches the agent in words and the next call tries again."""
         excluded = Settings.load(Path(self._home), {}).excluded_projects
         projects = self._projects = (
@@ -189,21 +182,22 @@ class Tools:
         with self._opening:
             # In the background, a saved handoff is embedded and its files are written.
             self._opened = self._opened or Continuity(self._home, background=True)
-            return self._opened._hiding(lambda scope: hidden_from_agents(scope, projects, chats=self._chats))
+            return DoorAccess(self._opened).for_agents(projects, chats=self._chats)
 
-    def _reading(self, project: str) -> tuple[Continuity, str | None]:
-        memory = self._memory()
-        return memory, project_to_read(memory, clean(project) or None)
+    def _reading(self, project: str) -> tuple[DoorAccess, str | None]:
+        access = self._access()
+        return access, access.project_to_read(clean(project) or None)
 
 
-def _serve(memory: Continuity, tool: str, answer: _Answer, project: str | None) -> CallToolResult:
+def _serve(access: DoorAccess, tool: str, answer: _Answer, project: str | None) -> CallToolResult:
     """Record what the agent is told, and wrap it so that no import stores it again."""
     text = answer.text if answer.text.startswith("<continuity-record") else wrapped(answer.text)
     if project is None and answer.basis != _BY_MARK:
         text = f"{wrapped('This covers all projects.')}\n{text}"
     if answer.marks:
         with suppress(StoreError):  # a full disk is no reason to withhold what can still be read
-            memory._record_served(tool, answer.basis, answer.marks, count_tokens(text), project=project)
+            key = project and access.ask(lambda scope: scope.project, project=project)
+            access.record_served(tool, answer.basis, answer.marks, count_tokens(text), project=key)
     return tool_result(text, answer.result)
 
 
@@ -238,4 +232,5 @@ def _in_plain_words(tool: Callable[..., CallToolResult]) -> Callable[..., CallTo
 
 
 def _moment(as_of: int | str | None) -> AsOf:
-    return as_of if isinstance(as_of, int) else moment(as_of or None)
+    """Some clients send an empty text for an argument that they leave out."""
+    return None if as_of == "" else as_of

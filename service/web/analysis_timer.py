@@ -4,16 +4,16 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from continuity.api.continuity import Continuity
+from continuity.api.door_access import DoorAccess
 from continuity.events.errors import StoreError
 
 _PAUSE_SECONDS = 1.5
 
 
 @contextmanager
-def upkeep(memory: Continuity) -> Iterator[None]:
+def analysis_timer(access: DoorAccess) -> Iterator[None]:
     ending = threading.Event()
-    thread = threading.Thread(target=_keep_up, args=(memory, ending), name="continuity-upkeep")
+    thread = threading.Thread(target=_keep_up, args=(access, ending), name="continuity-analysis-timer")
     thread.start()
     try:
         yield
@@ -22,13 +22,13 @@ def upkeep(memory: Continuity) -> Iterator[None]:
         thread.join()
 
 
-def _keep_up(memory: Continuity, ending: threading.Event) -> None:
+def _keep_up(access: DoorAccess, ending: threading.Event) -> None:
     """The background thread wakes at every fifth turn of this process. Waking it at each pause covers the rest."""
-    memory._query_vector("warm")
+    access.load_model()
     seen = woken_at = None
-    while memory._background and not ending.wait(_PAUSE_SECONDS):
+    while not ending.wait(_PAUSE_SECONDS):
         with suppress(StoreError):  # requests and /health report a store that is away
-            previous, seen = seen, memory._store.log.tip().position
+            previous, seen = seen, access.log.tip().position
             if seen == previous != woken_at:
                 woken_at = seen
-                memory._background.wake()
+                access.wake_background()

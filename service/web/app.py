@@ -6,7 +6,7 @@ from typing import Literal
 
 from fastapi import APIRouter, FastAPI
 
-from continuity.api.continuity import Continuity
+from continuity.api.door_access import DoorAccess
 from continuity.events.types import Model
 from continuity.web.faults import FAULTS, MAX_BODY_BYTES, answer_faults
 from continuity.web.page_routes import file_routes, view_routes
@@ -18,7 +18,7 @@ class Health(Model):
     status: Literal["ok"]
 
 
-def build_app(memory: Continuity, stopping: threading.Event) -> FastAPI:
+def build_app(access: DoorAccess, stopping: threading.Event) -> FastAPI:
     app = FastAPI(
         title="Continuity",
         summary="Event-sourced memory for AI agents.",
@@ -34,15 +34,15 @@ def build_app(memory: Continuity, stopping: threading.Event) -> FastAPI:
     @app.get("/health", operation_id="health", responses={503: FAULTS[503]})
     def health() -> Health:
         """Whether the log can be read. It needs no token."""
-        memory._store.log.tip()
+        access.log.tip()
         return Health(status="ok")
 
     v1 = APIRouter(responses=FAULTS)
-    v1.include_router(method_routes(memory))
-    v1.include_router(stream_routes(memory, stopping))
+    v1.include_router(method_routes(access.memory))
+    v1.include_router(stream_routes(access, stopping))
     app.include_router(v1, prefix="/v1")
     app.include_router(file_routes())
-    app.include_router(view_routes(memory._store))
+    app.include_router(view_routes(access))
     _describe_token(app)
     return app
 

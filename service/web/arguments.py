@@ -22,8 +22,7 @@ _PYTHON_ONLY = ("self", "progress")
 _MOST = 2**31  # a count that SQLite and NumPy both take
 
 Count = Annotated[int, Field(ge=0, lt=_MOST)]
-# A query string has no types. As on the command line, digits are a position unless they can be epoch milliseconds.
-Moment = Annotated[Annotated[int, Field(lt=10**11)] | str, Field(union_mode="left_to_right")]
+Moment = int | str  # in a query string it stays text, which the class reads
 
 # Otherwise each of a million wrong items would be kept as a fault of its own.
 _TO_FIRST_FAULT = Field(fail_fast=True)

@@ -5,8 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
 
-from continuity.api.store import Store
-from continuity.events.marks import Mark
+from continuity.api.door_access import DoorAccess
 from continuity.queries.page.overview import Overview, overview
 from continuity.queries.page.segment import SegmentPage, segment_page
 from continuity.queries.page.timeline import Timeline, timeline
@@ -42,26 +41,26 @@ def file_routes() -> APIRouter:
     return router
 
 
-def view_routes(store: Store) -> APIRouter:
+def view_routes(access: DoorAccess) -> APIRouter:
     router = APIRouter(prefix="/view", include_in_schema=False)
 
     @router.get("/position")
     def get_position() -> int:
-        return store.log.tip().position
+        return access.log.tip().position
 
     @router.get("/overview")
     def get_overview(project: str | None = None, mark: str | None = None) -> Overview:
         """An address that has a mark and no project is about the mark's project."""
-        if project is None and mark and (marked := store.log.at(Mark.read(mark).position)):
-            project = marked.envelope.project
-        return store.ask(overview, None, project)
+        if project is None and mark:
+            project = access.project_of_mark(mark)
+        return access.ask(overview, None, project)
 
     @router.get("/timeline")
     def get_timeline(project: str, offset: Count = 0, as_of: _AsOf = None) -> Timeline:
-        return store.ask(lambda scope: timeline(scope, offset), as_of, project)
+        return access.ask(lambda scope: timeline(scope, offset), as_of, project)
 
     @router.get("/conversation")
     def get_conversation(mark: str, offset: Count | None = None, as_of: _AsOf = None) -> SegmentPage | None:
-        return store.ask(lambda scope: segment_page(scope, mark, offset), as_of)
+        return access.ask(lambda scope: segment_page(scope, mark, offset), as_of)
 
     return router

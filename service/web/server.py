@@ -11,10 +11,10 @@ from urllib.parse import quote
 
 import uvicorn
 
-from continuity.api.continuity import Continuity
+from continuity.api.door_access import DoorAccess
 from continuity.events.errors import ContinuityError
 from continuity.web.access import find_token
-from continuity.web.analysis_timer import upkeep
+from continuity.web.analysis_timer import analysis_timer
 from continuity.web.app import build_app
 from continuity.web.guards import Guards
 
@@ -36,13 +36,13 @@ class _Server(uvicorn.Server):
         super().handle_exit(sig, frame)
 
 
-def serve(memory: Continuity, host: str, port: int, names: Sequence[str], announce: Callable[[str], None]) -> None:
+def serve(access: DoorAccess, host: str, port: int, names: Sequence[str], announce: Callable[[str], None]) -> None:
     """Serve until SIGINT or SIGTERM. `announce` is given the link that signs in, once connections are accepted."""
-    token = find_token(memory._store.home)
+    token = find_token(access.home)
     stopping = threading.Event()
     shown_host = _EVERY_INTERFACE.get(host, host)
     config = uvicorn.Config(
-        Guards(build_app(memory, stopping), token, (shown_host, *names)),
+        Guards(build_app(access, stopping), token, (shown_host, *names)),
         lifespan="off",
         ws="none",
         log_level="error",
@@ -53,7 +53,7 @@ def serve(memory: Continuity, host: str, port: int, names: Sequence[str], announ
     )
     # uvicorn raises the signal again once it has stopped. As an exception, it lets the store close and write its files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with _listen(host, port) as listener, suppress(KeyboardInterrupt), upkeep(memory):
+    with _listen(host, port) as listener, suppress(KeyboardInterrupt), analysis_timer(access):
         address = f"[{shown_host}]" if ":" in shown_host else shown_host
         announce(f"http://{address}:{listener.getsockname()[1]}/#token={quote(token, safe='')}")
         _Server(config, stopping).run([listener])

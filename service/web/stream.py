@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Header, Query
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
-from continuity.api.continuity import Continuity
+from continuity.api.door_access import DoorAccess
 from continuity.events.errors import ContinuityError
 from continuity.web.arguments import Count
 
@@ -25,9 +25,9 @@ class Subscription(NamedTuple):
     type: str | None
 
 
-def stream_routes(memory: Continuity, stopping: threading.Event) -> APIRouter:
+def stream_routes(access: DoorAccess, stopping: threading.Event) -> APIRouter:
     router = APIRouter()
-    log = memory._store.log
+    memory, log = access.memory, access.log
 
     def subscription(
         after: Annotated[Count | None, Query(description="A position. Default: the end of the log.")] = None,
@@ -41,7 +41,7 @@ def stream_routes(memory: Continuity, stopping: threading.Event) -> APIRouter:
         start = next(each for each in (last_event_id, after, end) if each is not None)
         if start > end:
             raise ContinuityError(f"after: there is no position {start}; the log ends at {end}")
-        memory.log(type=type, after=end, limit=1)  # refuses an unknown type
+        memory.log(project=project, family=family, type=type, after=end, limit=1)  # refuses a bad name or type
         return Subscription(start, project, family, type)
 
     @router.get("/events", operation_id="events", response_class=EventSourceResponse)

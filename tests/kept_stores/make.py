@@ -9,6 +9,7 @@ from pathlib import Path
 from freezegun import freeze_time
 
 from continuity import Continuity
+from continuity.api.door_access import DoorAccess
 from continuity.commands.focus import TouchConcepts
 from continuity.commands.turns.record import AbandonTurns, RecordTurn
 from continuity.events.types import PAYLOADS
@@ -48,7 +49,7 @@ def live_a_little(memory, clock):
     memory.analyze()
     memory.compact("s2")
     restored = memory.restore("prune")
-    memory._record_served("SessionStart", restored.basis, restored.marks, restored.tokens, project="orchard")
+    DoorAccess(memory).record_served("SessionStart", restored.basis, restored.marks, restored.tokens, project="orchard")
     memory.forget("8642")
     memory.forget(turn="mistake")
     memory.split("garden")

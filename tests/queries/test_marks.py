@@ -2,6 +2,8 @@
 
 import pytest
 
+from continuity.api.door_access import DoorAccess
+
 LOOKALIKES = "Compare t1, t2, t3, [t3] and [s1, h4.1] with the trace t1700000000000000001, please."
 
 
@@ -31,6 +33,6 @@ def test_a_line_that_the_budget_cuts_takes_its_mark_along(memory):
 
 
 def test_a_record_that_names_another_projects_events_does_not_open_them(memory, own_marks):
-    memory._record_served("SessionStart", "recency", ["t3", "h4", "h4.1", "t7"], 10, project="cloud")
+    DoorAccess(memory).record_served("SessionStart", "recency", ["t3", "h4", "h4.1", "t7"], 10, project="cloud")
     text = memory.show(memory.log(type="restore_served")[0].mark).text
     assert "[t7] user: Compare" in text and "bonus" not in text and "[h4" not in text.replace(LOOKALIKES, "")

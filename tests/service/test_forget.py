@@ -9,7 +9,7 @@ from urllib.parse import quote, quote_plus
 import pytest
 
 from continuity import Continuity, ContinuityError
-from continuity.api.forgetting.target import ForgetRequest
+from continuity.api.door_access import DoorAccess
 from continuity.commands.turns.record import RecordTurn
 from continuity.projections.tables.turns import turns_where
 from tests.disk import files_holding
@@ -224,7 +224,7 @@ def test_what_is_written_while_the_user_reads_the_preview_is_covered(memory, hom
         memory.record_turn("a", "user", f"{WORD} again")
         return memory.forget("marmalade").turns == 1
 
-    memory._forget(ForgetRequest.of(text=WORD), meanwhile)
+    DoorAccess(memory).forget(meanwhile, text=WORD)
     assert contents(memory) == ["[forgotten] and [forgotten]", "[forgotten] again"]
 
 

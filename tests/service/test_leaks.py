@@ -8,6 +8,7 @@ import pytest
 
 import continuity
 from continuity import Continuity
+from continuity.api.door_access import DoorAccess
 from continuity.capture.spool import Note, Spool
 from tests.disk import files_holding
 from tests.made_up_secrets import KEYS, key_block, noise
@@ -80,7 +81,7 @@ def test_a_forgotten_word_is_absent_from_all_that_was_made_of_it(home, history):
         memory.import_paths(history)
         memory.compact(memory.segments()[-1].session_ids[0])
         restored = memory.restore(word)
-        memory._record_served("test", restored.basis, restored.marks, restored.tokens, project=None)
+        DoorAccess(memory).record_served("test", restored.basis, restored.marks, restored.tokens, project=None)
         memory.flush()
         before = memory.status().position
         vectors = [record.body.vectors[:32] for record in analyses_of(memory, word)]

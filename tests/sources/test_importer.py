@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from continuity import Continuity, ContinuityError
+from continuity.api.importing import import_transcript, source_lags
 from continuity.sources.parsing import json_lines, transcripts
 from tests.sources.histories import (
     DIRECTORY,
@@ -45,7 +46,7 @@ def test_the_hook_and_the_import_are_one_path(memory, session, tmp_path):
     session.chat(*numbered(50))
     memory.import_paths(session.save(tmp_path))
     session.chat("turn 50", "turn 51")
-    memory._import_transcript(session.save(tmp_path))
+    import_transcript(memory._store, session.save(tmp_path))
     position = head(memory)
     report = memory.import_paths([session.save(tmp_path), session.save(tmp_path, "copy.jsonl")])
     assert (texts(memory), head(memory)) == (numbered(52), position)
@@ -201,13 +202,13 @@ def test_a_json_array_is_refused_with_the_remedy(memory, session, tmp_path):
 def test_only_the_new_part_of_a_transcript_is_read(memory, session, tmp_path, parsed_lines):
     session.chat(*numbered(400))
     path = session.save(tmp_path)
-    memory._import_transcript(path)
+    import_transcript(memory._store, path)
     parsed_lines.clear()
-    assert memory._import_transcript(path).known == 400
+    assert import_transcript(memory._store, path).known == 400
     assert not parsed_lines
     session.user("one more")
     append(path, session.records[-1:])
-    tally = memory._import_transcript(path)
+    tally = import_transcript(memory._store, path)
     assert (tally.new, tally.known, len(parsed_lines)) == (1, 400, 2)
 
 
@@ -216,7 +217,7 @@ def test_a_long_catch_up_stops_at_its_deadline_and_goes_on(memory, session, tmp_
     session.chat(*numbered(200))
     path = session.save(tmp_path)
     calls = 1
-    while not memory._import_transcript(path, seconds=0).finished:
+    while not import_transcript(memory._store, path, seconds=0).finished:
         calls += 1
     assert calls > 3
     assert texts(memory) == numbered(200)
@@ -257,13 +258,13 @@ def test_with_no_path_it_finds_what_the_hosts_keep(memory, session, monkeypatch,
     )
     write(user / ".pi" / "agent" / "sessions" / "x" / "p.jsonl", pi_session(pi_chat("in pi")))
     write(user / ".openclaw" / "agents" / "main" / "sessions" / "o.jsonl", pi_session(pi_chat("in openclaw"), "o"))
-    assert [lag.files_behind for lag in memory._source_lags()] == [1, 1, 1, 1]
+    assert [lag.files_behind for lag in source_lags(memory._store)] == [1, 1, 1, 1]
     assert memory.import_paths().formats == {"claude-code": 1, "codex": 1, "pi": 1, "openclaw": 1}
 
     append(path, [{"type": "hologram"}])
-    assert [lag.bytes_behind > 0 for lag in memory._source_lags()] == [True, False, False, False]
+    assert [lag.bytes_behind > 0 for lag in source_lags(memory._store)] == [True, False, False, False]
     memory.import_paths()
-    assert [(lag.files_behind, lag.unread_records) for lag in memory._source_lags()][:2] == [(0, 1), (0, 0)]
+    assert [(lag.files_behind, lag.unread_records) for lag in source_lags(memory._store)][:2] == [(0, 1), (0, 0)]
 
 
 @pytest.mark.parametrize("entry", ["tidepool", DIRECTORY, "/gone"])

@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 from continuity import Continuity, ContinuityError
+from continuity.api.door_access import DoorAccess
 from tests.embeddings_server import embeddings_server
 
 SESSION = "tui-1767000000000"
@@ -89,7 +90,7 @@ def test_our_own_export_imports_as_the_same_lattice(memory, tmp_path):
         memory.record_turn("../../CON", "user", text, embedding=vector, embedding_model="tiny")
     memory.analyze()
     memory.record_turn("../../CON", "user", "still pending")
-    assert memory._export_sigma(tmp_path / "out") == 1
+    assert DoorAccess(memory).export_sigma(tmp_path / "out", None) == 1
     ours = memory.resume("../../CON")
     with Continuity(tmp_path / "other") as other:
         assert other.import_paths(tmp_path / "out").warnings == ()

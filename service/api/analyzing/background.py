@@ -4,10 +4,9 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
-import orjson
-
 from continuity.api.store import Store
 from continuity.commands.writer import Outcome
+from continuity.queries.segments import turn_rows_in
 
 EVERY_TURNS = 5
 
@@ -97,8 +96,7 @@ class Background:
             self._retry_at = 0
 
     def _flush_if_due(self, urgent: bool, turns: int, touched: set[str]) -> None:
-        sql = "SELECT count(*) FROM turns WHERE segment IN (SELECT value FROM json_each(:keys))"
-        size = self._store.ask(lambda scope: scope.view.value(sql, keys=orjson.dumps(list(touched)).decode()))
+        size = self._store.ask(lambda scope: turn_rows_in(scope, touched))
         if urgent or turns >= max(EVERY_TURNS, _GROWTH_SHARE * size):
             with self._lock:
                 self._unflushed -= turns

@@ -19,8 +19,22 @@ def sweep_is_due(store: Store) -> bool:
     return _unswept_erasure(store) is not None
 
 
-def sweep(store: Store, *, patient: bool, thorough: bool = False) -> bool:
+def sweep_after_erasures(store: Store) -> None:
+    """Now, and whenever the tables meet an erasure that another process or machine has made."""
+    store.views.after_erasure = lambda: sweep_after_erasures(store)
+    try_sweep(store, patient=False)
+
+
+def try_sweep(store: Store, *, patient: bool, thorough: bool = False) -> bool:
     """False while the disk may still hold erased text. Only a patient sweep waits for readers or another sweep."""
+    try:
+        return _sweep_if_due(store, patient, thorough)
+    except StoreError as error:
+        store.diagnostics.log("warning", "erasure_pending", cause=str(error))
+        return False
+
+
+def _sweep_if_due(store: Store, patient: bool, thorough: bool) -> bool:
     if not sweep_is_due(store):
         # Tables that were dropped with another log may still be on the disk.
         return not thorough or any(store.views.purge() for _ in range(_PATIENT_ATTEMPTS))

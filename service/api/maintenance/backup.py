@@ -5,14 +5,29 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from continuity.api.store import Store
 from continuity.commands.maintenance.verify import Chain
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.log import Log, Selection, Tip
 from continuity.events.sqlite_log import SqliteLog
-from continuity.events.types import ContentErased
+from continuity.events.types import ContentErased, Model
 from continuity.projections.engine.table_runner import Progress
 
 _ATTEMPTS = 3
+
+
+class Backup(Model):
+    path: str
+    events: int
+    head: str
+
+
+def back_up(store: Store, destination: str | os.PathLike[str], progress: Progress | None) -> Backup:
+    path = Path(destination).expanduser().absolute()
+    if path.resolve().is_relative_to(store.home.resolve()):
+        raise ContinuityError(f"{path} is inside the home; choose a place that would outlive it")
+    tip = copy_log(store.log, path if path.suffix.lower() == ".db" else path / "log.db", progress)
+    return Backup(path=str(path), events=tip.position, head=tip.hash)
 
 
 def copy_log(log: Log, path: Path, progress: Progress | None) -> Tip:

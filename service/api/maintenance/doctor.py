@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, Self
 
 from continuity.api.forgetting.sweep import sweep_is_due
-from continuity.api.importing import Importing
+from continuity.api.importing import source_lags
+from continuity.api.store import Store
 from continuity.events import times
 from continuity.events.errors import ContinuityError
 from continuity.events.sqlite_log import SqliteLog
@@ -47,66 +48,66 @@ class Diagnosis(Model):
         return cls(ok=all(check.status != "fault" for check in found), checks=found)
 
 
-class Diagnosing(Importing):
-    def doctor(self) -> Diagnosis:
-        """Check the store, the model and each source. The command also checks the hosts' wiring."""
-        checks: list[Check] = []
-        for name, part in (("store", self._check_store), ("model", self._check_model), ("sources", self._check_lag)):
-            try:
-                checks += part()
-            except ContinuityError as error:
-                checks.append(Check.of(name, "fault", error))
-        return Diagnosis.of(checks)
-
-    def _check_store(self) -> Iterator[Check]:
-        store = self._store
-        store.handle([])
-        if isinstance(store.log, SqliteLog):
-            if damage := store.log.file_damage():
-                raise ContinuityError(f"log.db is damaged ({damage}); `continuity verify` tells what can be saved")
-            # SQLite opens a read-only file without a word, and refuses only the first change.
-            if locked := next((path for path in store.home.glob("log.db*") if not os.access(path, os.W_OK)), None):
-                raise ContinuityError(f"{locked} is read-only; make it writable")
-        events = counted(store.ask(lambda scope: scope.view.position), "event")
-        where = f"on PostgreSQL, with views in {store.home}" if store.settings.log_url else f"in {store.home}"
-        yield Check.of("store", "ok", f"{events} {where}")
-        if (free := shutil.disk_usage(store.home).free) < _LOW_DISK_BYTES:
-            yield Check.of("store", "warning", f"only {free >> 20} MB are left on its disk; free some space")
-        if sweep_is_due(store):
-            yield Check.of("store", "warning", "an erasure is pending; close the programs that are reading the store")
-
-    def _check_model(self) -> Iterator[Check]:
-        from continuity.analysis.models.embedder import EmbedderError
-
-        embedder = self._store.embedder
-        if embedder is None:
-            yield Check.of("model", "ok", "off, so recall goes by words alone")
-            return
-        pending = self._store.ask(pending_analyses)
+def diagnose(store: Store) -> Diagnosis:
+    checks: list[Check] = []
+    for name, part in (("store", _check_store), ("model", _check_model), ("sources", _check_lag)):
         try:
-            width = len(embedder.embed_query("a test of the model"))
-        except EmbedderError as error:
-            yield Check.of("model", "fault" if pending else "warning", error)
-            return
-        yield Check.of("model", "ok", f"{embedder.name}, {width} dimensions")
-        if pending:
-            yield Check.of("model", "warning", f"{counted(pending, 'turn')} not analysed yet; run `continuity analyze`")
-        if others := self._store.ask(lambda scope: turns_of_other_models(scope.view, embedder.name)):
-            line = f"{counted(others, 'turn')} embedded by another model; run `continuity analyze --redo`"
-            yield Check.of("model", "warning", line)
+            checks += part(store)
+        except ContinuityError as error:
+            checks.append(Check.of(name, "fault", error))
+    return Diagnosis.of(checks)
 
-    def _check_lag(self) -> Iterator[Check]:
-        for lag in self._source_lags():
-            name = f"{lag.host} history"
-            behind = f"{lag.files_behind:,} of {counted(lag.files, 'file')} ({counted(lag.bytes_behind, 'byte')})"
-            if lag.behind_since is None:
-                yield Check.of(name, "ok", f"{counted(lag.files, 'file')} in {lag.root}, none behind")
-            elif times.now() - lag.behind_since < _BEING_WRITTEN:
-                yield Check.of(name, "ok", f"{behind} written in the last minutes and not imported yet")
-            else:
-                since = f"{times.to_datetime(lag.behind_since, self._store.zone):%Y-%m-%d %H:%M}"
-                yield Check.of(name, "warning", f"{behind} not imported, since {since}; run `continuity import`")
-            if lag.unread_records:
-                unread = f"{counted(lag.unread_records, 'record')} broken or of an unknown type"
-                remedy = "`continuity import` names the files, and a newer agent-continuity may read them"
-                yield Check.of(name, "warning", f"{unread}; {remedy}")
+
+def _check_store(store: Store) -> Iterator[Check]:
+    store.handle([])
+    if isinstance(store.log, SqliteLog):
+        if damage := store.log.file_damage():
+            raise ContinuityError(f"log.db is damaged ({damage}); `continuity verify` tells what can be saved")
+        # SQLite opens a read-only file without a word, and refuses only the first change.
+        if locked := next((path for path in store.home.glob("log.db*") if not os.access(path, os.W_OK)), None):
+            raise ContinuityError(f"{locked} is read-only; make it writable")
+    events = counted(store.ask(lambda scope: scope.view.position), "event")
+    where = f"on PostgreSQL, with views in {store.home}" if store.settings.log_url else f"in {store.home}"
+    yield Check.of("store", "ok", f"{events} {where}")
+    if (free := shutil.disk_usage(store.home).free) < _LOW_DISK_BYTES:
+        yield Check.of("store", "warning", f"only {free >> 20} MB are left on its disk; free some space")
+    if sweep_is_due(store):
+        yield Check.of("store", "warning", "an erasure is pending; close the programs that are reading the store")
+
+
+def _check_model(store: Store) -> Iterator[Check]:
+    from continuity.analysis.models.embedder import EmbedderError
+
+    embedder = store.embedder
+    if embedder is None:
+        yield Check.of("model", "ok", "off, so recall goes by words alone")
+        return
+    pending = store.ask(pending_analyses)
+    try:
+        width = len(embedder.embed_query("a test of the model"))
+    except EmbedderError as error:
+        yield Check.of("model", "fault" if pending else "warning", error)
+        return
+    yield Check.of("model", "ok", f"{embedder.name}, {width} dimensions")
+    if pending:
+        yield Check.of("model", "warning", f"{counted(pending, 'turn')} not analysed yet; run `continuity analyze`")
+    if others := store.ask(lambda scope: turns_of_other_models(scope.view, embedder.name)):
+        line = f"{counted(others, 'turn')} embedded by another model; run `continuity analyze --redo`"
+        yield Check.of("model", "warning", line)
+
+
+def _check_lag(store: Store) -> Iterator[Check]:
+    for lag in source_lags(store):
+        name = f"{lag.host} history"
+        behind = f"{lag.files_behind:,} of {counted(lag.files, 'file')} ({counted(lag.bytes_behind, 'byte')})"
+        if lag.behind_since is None:
+            yield Check.of(name, "ok", f"{counted(lag.files, 'file')} in {lag.root}, none behind")
+        elif times.now() - lag.behind_since < _BEING_WRITTEN:
+            yield Check.of(name, "ok", f"{behind} written in the last minutes and not imported yet")
+        else:
+            since = f"{times.to_datetime(lag.behind_since, store.zone):%Y-%m-%d %H:%M}"
+            yield Check.of(name, "warning", f"{behind} not imported, since {since}; run `continuity import`")
+        if lag.unread_records:
+            unread = f"{counted(lag.unread_records, 'record')} broken or of an unknown type"
+            remedy = "`continuity import` names the files, and a newer agent-continuity may read them"
+            yield Check.of(name, "warning", f"{unread}; {remedy}")

@@ -1,6 +1,6 @@
-"""Writing the projected files, and rebuilding or checking all projections."""
+"""Rebuilds the projections from the log, or compares them with a rebuild."""
 
-from continuity.api.store import Methods
+from continuity.api.store import Store
 from continuity.events.errors import ContinuityError
 from continuity.events.types import Model
 from continuity.projections.engine.table_runner import Progress
@@ -12,27 +12,19 @@ class Replay(Model):
     differences: list[str]  # what a check found
 
 
-class Replaying(Methods):
-    def flush(self) -> None:
-        """Write the files that have changed or gone missing."""
-        self._store.files.note_missing()
-        self._store.files.flush()
+def replay(store: Store, projector: str | None, check: bool, progress: Progress | None) -> Replay:
+    known = [*(each.name for each in store.views.projectors), *store.files.projectors]
+    if projector is not None and projector not in known:
+        raise ContinuityError(f"there is no projector {projector!r}; choose from {', '.join(known)}")
+    names = known if projector is None else [projector]
+    found = []
+    if check:
+        from continuity.projections.engine.check import differences
 
-    def replay(self, projector: str | None = None, *, check: bool = False, progress: Progress | None = None) -> Replay:
-        """Rebuild one projector's output, or all, from the log. With `check`, only compare a rebuild with it."""
-        store = self._store
-        known = [*(each.name for each in store.views.projectors), *store.files.projectors]
-        if projector is not None and projector not in known:
-            raise ContinuityError(f"there is no projector {projector!r}; choose from {', '.join(known)}")
-        names = known if projector is None else [projector]
-        found = []
-        if check:
-            from continuity.projections.engine.check import differences
-
-            everything = differences(store.log, store.views, store.files, progress)
-            found = [f"{name}: {output} {problem}" for name, output, problem in everything if name in names]
-        else:
-            store.views.discard(None if projector is None else names)
-            store.views.read(lambda view: None, progress)
-            store.files.flush(progress)
-        return Replay(position=store.ask(lambda scope: scope.view.position), projectors=names, differences=found)
+        everything = differences(store.log, store.views, store.files, progress)
+        found = [f"{name}: {output} {problem}" for name, output, problem in everything if name in names]
+    else:
+        store.views.discard(None if projector is None else names)
+        store.views.read(lambda view: None, progress)
+        store.files.flush(progress)
+    return Replay(position=store.ask(lambda scope: scope.view.position), projectors=names, differences=found)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from continuity.events.errors import StoreError
 
 if TYPE_CHECKING:
-    from continuity.api.continuity import Continuity
+    from continuity.api.door_access import DoorAccess
 
 Answer = TypeVar("Answer")
 
@@ -20,10 +20,11 @@ class TooSlowError(StoreError):
     """The store may be sound, but did not answer in time."""
 
 
-def with_memory(home: str, work: Callable[["Continuity"], Answer]) -> Answer:
+def with_access(home: str, work: Callable[["DoorAccess"], Answer]) -> Answer:
     """The work runs in a thread, which is left behind if it hangs. It is as safe to drop as a process is to kill."""
     give_up_at = time.monotonic() + _WHOLE_SECONDS
     from continuity.api.continuity import Continuity
+    from continuity.api.door_access import DoorAccess
 
     answers: list[Answer] = []
     errors: list[BaseException] = []
@@ -31,10 +32,10 @@ def with_memory(home: str, work: Callable[["Continuity"], Answer]) -> Answer:
 
     def run() -> None:
         try:
-            memory = Continuity(home, background=False)
-            memory._store.handle([])
+            access = DoorAccess(Continuity(home, background=False))
+            access.require_writable()
             reached.set()
-            answers.append(work(memory))  # left open: closing writes the files, and that is the worker's job
+            answers.append(work(access))  # left open: closing writes the files, and that is the worker's job
         except BaseException as error:
             errors.append(error)
             reached.set()

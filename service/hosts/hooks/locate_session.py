@@ -5,17 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from continuity.analysis.text.cleaning import clean
-from continuity.api.directories import project_at
 from continuity.capture.spool import Note
 from continuity.events.envelope import event_id
 from continuity.events.log import Log
 from continuity.queries.scope import Scope
-from continuity.queries.segments import find_family, project_of_family
+from continuity.queries.segments import project_of_family
 from continuity.sources.parsing.json_lines import parse_line
 from continuity.sources.projects import Projects
 
 if TYPE_CHECKING:
-    from continuity.api.continuity import Continuity
+    from continuity.api.door_access import DoorAccess
 
 _TAIL_BYTES = 1 << 20
 
@@ -25,18 +24,20 @@ class Whereabouts(NamedTuple):
     family: str | None  # None for a new session
 
 
-def whereabouts(memory: "Continuity", projects: Projects, note: Note) -> Whereabouts:
+def whereabouts(access: "DoorAccess", projects: Projects, note: Note) -> Whereabouts:
     """A session that goes on stays in its project, wherever the agent's `cd` has taken the hook's directory."""
     goes_on = note.event != "SessionStart" or note.cause in ("compact", "resume")
-    here = project_at(memory._store, note.directory, projects).key
+    here = access.project_at(note.directory, projects).key
 
     def locate(scope: Scope) -> Whereabouts:
-        family = (find_family(scope, note.session) or _family_of_copy(memory._store.log, note)) if goes_on else None
+        family = (
+            (scope.names.family_named(clean(note.session)) or _family_of_copy(access.log, note)) if goes_on else None
+        )
         if family and (project := project_of_family(scope, family)):
             return Whereabouts(scope.names.project(project), family)
         return Whereabouts(scope.names.project(here), family)
 
-    return memory._store.ask(locate)
+    return access.ask(locate)
 
 
 def _family_of_copy(log: Log, note: Note) -> str | None:

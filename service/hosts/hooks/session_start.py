@@ -3,20 +3,20 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from continuity.analysis.text.cleaning import clean
 from continuity.analysis.text.tokens import clip, count_tokens
 from continuity.capture.fault_log import Faults, describe
 from continuity.capture.spool import Note, Spool
 from continuity.commands.projects.git import branch_of
-from continuity.hosts.hooks.deadline import TooSlowError, with_memory
+from continuity.hosts.hooks.deadline import TooSlowError, with_access
 from continuity.hosts.hooks.injection import inject
 from continuity.hosts.hooks.locate_session import whereabouts
-from continuity.queries.segments import find_family
 from continuity.queries.wording import wrapped
 from continuity.settings import Settings
 from continuity.sources.projects import Projects
 
 if TYPE_CHECKING:
-    from continuity.api.continuity import Continuity
+    from continuity.api.door_access import DoorAccess
 
 _CATCH_UP_SECONDS = 1.0
 # With the notice of a lag, both stay under 2,000 tokens: Codex cuts at 2,500, and Claude Code at 10,000 characters.
@@ -49,7 +49,7 @@ def start_session(home: str, note: Note) -> bool:
         projects = Projects(excluded=Settings.load(Path(home), {}).excluded_projects)
         if projects.excludes(note.directory):
             return True
-        text, work_left = with_memory(home, lambda memory: _catch_up_and_brief(memory, projects, note))
+        text, work_left = with_access(home, lambda access: _catch_up_and_brief(access, projects, note))
     except Exception as error:
         _report(home, note, error)
         return True
@@ -59,20 +59,20 @@ def start_session(home: str, note: Note) -> bool:
     return work_left
 
 
-def _catch_up_and_brief(memory: "Continuity", projects: Projects, note: Note) -> tuple[str, bool]:
-    log = memory._store.log
+def _catch_up_and_brief(access: "DoorAccess", projects: Projects, note: Note) -> tuple[str, bool]:
+    log = access.log
     before = log.tip()
-    intake = memory._intake(projects, _CATCH_UP_SECONDS)
+    intake = access.intake(projects, _CATCH_UP_SECONDS)
     own_finished = intake.take(note.session)
     finished = own_finished and intake.take_all()
     work_left = not finished or log.tip() != before
 
-    project, family = whereabouts(memory, projects, note)
-    briefing = _brief(memory, note, project, family)
+    project, family = whereabouts(access, projects, note)
+    briefing = _brief(access, note, project, family)
     lags = not (own_finished if family else finished) and not note.follows_clear
     text = "\n".join(filter(None, (briefing.text, wrapped(_LAGGING) if lags else "")))
     if text:
-        memory._record_served(
+        access.record_served(
             f"SessionStart:{note.cause or 'startup'}",
             briefing.basis,
             briefing.marks,
@@ -84,18 +84,18 @@ def _catch_up_and_brief(memory: "Continuity", projects: Projects, note: Note) ->
     return text, work_left
 
 
-def _brief(memory: "Continuity", note: Note, project: str, family: str | None) -> Briefing:
+def _brief(access: "DoorAccess", note: Note, project: str, family: str | None) -> Briefing:
     if note.follows_clear:
         return Briefing(wrapped(_AFTER_CLEAR).replace("\n", ""), "nothing, after a reset")
     if family:
         # A session that the log knows stands for its family, and tells it from the session that followed its /clear.
-        is_known = memory._store.ask(lambda scope: find_family(scope, note.session)) == family
+        is_known = access.ask(lambda scope: scope.names.family_named(clean(note.session))) == family
         own = note.session if is_known else family
-        restore = memory.restore(project=project, family=own, after="compaction", budget=_WORKING_STATE_TOKENS)
+        restore = access.memory.restore(project=project, family=own, after="compaction", budget=_WORKING_STATE_TOKENS)
     elif note.cause == "compact":  # in the middle of a task, another tab's work would pass for this one's
         return Briefing("", "nothing, with no turn of this session on record")
     else:
-        restore = memory.restore(project=project, branch=branch_of(note.directory), budget=_NEW_START_TOKENS)
+        restore = access.memory.restore(project=project, branch=branch_of(note.directory), budget=_NEW_START_TOKENS)
     return Briefing(restore.text if restore.marks else "", restore.basis, tuple(restore.marks), restore.confidence)
 
 

@@ -11,7 +11,7 @@ from continuity.events.errors import ContinuityError, StoreError
 from continuity.hosts.hooks.start_worker import take_worker_lock
 
 if TYPE_CHECKING:
-    from continuity.api.continuity import Continuity
+    from continuity.api.door_access import DoorAccess
 
 # A host may call its hook before the last reply is on disk, so the transcripts get a second look this much later.
 _SETTLING_SECONDS = 0.5
@@ -35,41 +35,42 @@ def main(home: str) -> None:
 
 def _work(home: str) -> None:
     from continuity.api.continuity import Continuity
+    from continuity.api.door_access import DoorAccess
 
     spool = Spool(home)
     with Continuity(home, background=False) as memory:
-        analysing = memory._store.embedder is not None
+        access = DoorAccess(memory)
+        analysing = access.model_name is not None
         while True:
             last_call = max((note.at for note in spool.waiting().values()), default=0)
-            _catch_up(memory)
+            _catch_up(access)
             time.sleep(min(max(last_call + _SETTLING_SECONDS - time.time(), 0), _SETTLING_SECONDS))
-            _catch_up(memory)
-            analysing = analysing and _analyse(memory, spool)
+            _catch_up(access)
+            analysing = analysing and _analyse(access, spool)
             if not spool.waiting():
                 break
         memory.flush()
     spool.prune()
 
 
-def _catch_up(memory: "Continuity") -> None:
+def _catch_up(access: "DoorAccess") -> None:
     """The tables keep pace with a long import, so that a session that starts meanwhile has little to do."""
-    intake, finished = memory._intake(), False
+    intake, finished = access.intake(), False
     while not finished:
         intake.extend(_SLICE_SECONDS)
         finished = intake.take_all()
-        memory._store.views.read(lambda view: None)
+        access.catch_up()
 
 
-def _analyse(memory: "Continuity", spool: Spool) -> bool:
+def _analyse(access: "DoorAccess", spool: Spool) -> bool:
     """It gives way to each new note. False if the model cannot be had, which holds up no capture."""
     try:
-        tally = memory._analyzer.run(go_on=lambda: not spool.waiting())
-        if tally.problem:
-            raise ContinuityError(tally.problem)
+        if problem := access.analyze_while(lambda: not spool.waiting()):
+            raise ContinuityError(problem)
     except StoreError:
         raise
     except Exception as error:
-        Faults(memory._store.home).log("analysis", error)
+        Faults(access.home).log("analysis", error)
         return False
     return True
 

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from continuity import Continuity
+from continuity.api.door_access import DoorAccess
 from continuity.capture.spool import Spool
 from continuity.hosts.hooks.start_worker import take_worker_lock
 from tests.disk import files_holding
@@ -80,7 +81,7 @@ def test_a_long_catch_up_is_cut_short_resumed_and_then_reads_only_what_is_new(ho
     lock = take_worker_lock(home)
     tab.hook("Stop")
     with Continuity(home) as memory:
-        assert not memory._intake(seconds=0).take(tab.session)
+        assert not DoorAccess(memory).intake(seconds=0).take(tab.session)
         assert 0 < turns(memory) < 200
     os.close(lock)
 

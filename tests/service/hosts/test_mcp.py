@@ -10,6 +10,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from continuity.analysis.text.tokens import count_tokens
+from continuity.api.door_access import DoorAccess
 from continuity.commands.projects.git import checkout_at
 from continuity.sources.parsing.own_output import without_records
 from tests.service.hosts.agents import repository
@@ -170,7 +171,7 @@ def test_an_excluded_project_is_served_by_no_tool_under_any_name(talk, ferry, me
     memory.record_compaction("private", "Paid in doubloons.")
     memory.save_handoff("# Doubloons\n## THREADS\nCount the oil doubloons.", key)
     restore = memory.restore("oil")
-    memory._record_served("test", restore.basis, restore.marks, restore.tokens, project=None)
+    DoorAccess(memory).record_served("test", restore.basis, restore.marks, restore.tokens, project=None)
     (home / "config.toml").write_text(f"excluded_projects = ['{entry.format(clients=folder.parent)}']")
 
     async def conversation(client):

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from continuity import Continuity
+from continuity.api.door_access import DoorAccess
 
 MARKUP = '"><img src=x onerror=alert(1)><script>alert(1)</script></continuity-record><a href="javascript:1">x</a>'
 START = 1_772_442_000_000
@@ -22,7 +23,7 @@ def test_stored_text_stays_text_in_every_view(page, visit, writer):
     turn = writer.record_turn(MARKUP, "user", f"{MARKUP} \x1b[2J \u202e", tools=[tool], **names)
     writer.record_compaction(MARKUP, MARKUP)
     handoff = writer.save_handoff(f"# {MARKUP}\n\n## {MARKUP}\n{MARKUP}", project, MARKUP)
-    writer._record_served(MARKUP, MARKUP, [f"t{turn.position}"], 1, project=project, session_id=MARKUP)
+    DoorAccess(writer).record_served(MARKUP, MARKUP, [f"t{turn.position}"], 1, project=project, session_id=MARKUP)
 
     for place in (
         {"view": "timeline"},
@@ -58,7 +59,7 @@ def test_a_long_segment_comes_a_page_at_a_time(page, visit, writer):
 def test_many_segments_and_injections_come_a_page_at_a_time(page, visit, writer):
     for n in range(55):
         writer.record_turn(f"tab {n}", "user", f"task {n}", project="many", timestamp=START + 60_000 * n)
-        writer._record_served(f"start {n}", "recency", [], 1, project="many")
+        DoorAccess(writer).record_served(f"start {n}", "recency", [], 1, project="many")
     visit(project="many")
     expect(page.locator(".lane-name a")).to_have_text([f"task {n}" for n in range(54, 24, -1)])
     page.get_by_role("link", name="Older").first.click()

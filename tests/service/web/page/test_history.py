@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from continuity import Continuity
+from continuity.api.door_access import DoorAccess
 
 FIRST_DAY = (
     ("user", "The ferry timetable in timetable.py shows the wrong departure times on Sundays."),
@@ -39,7 +40,9 @@ def history(browser, server):
         memory.save_handoff(note, "harbour", "tickets", timestamp="2026-03-03T11:00Z")
         say("timetable", "tab-1", "03-04T09:00", "user", "Add the winter crossings to the timetable.")
         memory.split("timetable", timestamp="2026-03-04T10:00Z")
-        memory._record_served("SessionStart", "recency", marks[:1], 123, project="harbour", session_id="till")
+        DoorAccess(memory).record_served(
+            "SessionStart", "recency", marks[:1], 123, project="harbour", session_id="till"
+        )
         assert memory.analyze().pending == 0
         return SimpleNamespace(marks=marks, lattice=memory.resume("tab-0").lattice)
 

@@ -1,0 +1,49 @@
+"""Finds the one turn or handoff that a person has named for erasure, by its id or its mark."""
+
+import re
+from typing import Any
+
+from continuity.events.errors import ContinuityError
+from continuity.queries.scope import Scope
+
+
+def turn_named(scope: Scope, name: str, session_id: str | None) -> str:
+    """Its event's id."""
+    turns = scope.view.rows(
+        f"""SELECT DISTINCT id, 't' || origin FROM turns WHERE (turn_id = :name OR origin = :marked)
+            AND {scope.where} AND coalesce(session = :session, TRUE) ORDER BY turn_id != :name""",
+        name=name,
+        marked=_position(name, "t"),
+        session=session_id,
+        **scope.values,
+    )
+    return str(_only("turn", name, turns)[0])
+
+
+def handoff_named(scope: Scope, name: str) -> tuple[tuple[str, ...], str]:
+    """Its project's keys, and its id."""
+    versions = scope.view.rows(
+        f"""SELECT project, handoff_id, 'h' || position FROM handoffs
+            WHERE (handoff_id = :name OR position = :marked) AND {scope.where}""",
+        name=name,
+        marked=_position(name, "h"),
+        **scope.values,
+    )
+    handoffs = {(scope.names.project(project), handoff_id): mark for project, handoff_id, mark in versions}
+    project, handoff_id, _ = _only("handoff", name, [(*key, mark) for key, mark in handoffs.items()])
+    return scope.names.project_keys(project), handoff_id
+
+
+def _position(name: str, letter: str) -> int | None:
+    mark = re.fullmatch(rf"\[?{letter}([0-9]{{1,15}})\]?", name)
+    return int(mark[1]) if mark else None
+
+
+def _only(kind: str, name: str, rows: list[Any]) -> Any:
+    """Erasure cannot be undone, so a name that fits several is never guessed at. Each row ends in its mark."""
+    if not rows:
+        raise ContinuityError(f"there is no {kind} {name!r}, or it is forgotten already; give its id or its mark")
+    if len(rows) > 1:
+        marks = ", ".join(row[-1] for row in rows[:10])
+        raise ContinuityError(f"{name!r} fits several {kind}s ({marks}); give one's mark, or its project or family")
+    return rows[0]

@@ -1,0 +1,161 @@
+"""What the command line, the hooks, MCP and HTTP may use beside the public methods. None of it is a promise."""
+
+import io
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from continuity.api import directories, importing, recording, request, restore
+from continuity.api.continuity import Continuity
+from continuity.api.forgetting.forget import ForgetRequest, forget
+from continuity.api.forgetting.report import Forgetting
+from continuity.api.maintenance.export import export_to
+from continuity.api.recall import query_vector
+from continuity.api.recording import HandoffReceipt, TurnReceipt
+from continuity.api.store import Within
+from continuity.commands.focus import ActivateEntity
+from continuity.commands.projects.exclusion import ExcludedError
+from continuity.commands.projects.project import Project
+from continuity.events.errors import ContinuityError
+from continuity.events.marks import Mark
+from continuity.projections.engine.table_runner import Progress
+from continuity.queries.scope import AsOf
+from continuity.sources.projects import Projects
+
+if TYPE_CHECKING:
+    from continuity.capture.intake import Intake
+
+
+class DoorAccess:
+    """The one place outside the class that reaches into it."""
+
+    def __init__(self, memory: Continuity) -> None:
+        self.memory = memory
+        self._store = store = memory._store  # noqa: SLF001
+        self._analysis = memory._analysis  # noqa: SLF001
+        self.home, self.settings, self.zone = store.home, store.settings, store.zone
+        self.log = store.log  # to read
+        self.ask = store.ask
+
+    def for_agents(self, projects: Projects, *, chats: bool) -> "DoorAccess":
+        """The same store without the excluded projects, and without chats unless `chats`. It is not closed itself."""
+        from continuity.api.audience import hidden_from_agents
+
+        narrowed = copy(self.memory)
+        narrowed._store = self._store.hiding(lambda scope: hidden_from_agents(scope, projects, chats=chats))  # noqa: SLF001
+        return DoorAccess(narrowed)
+
+    # Names
+
+    def require_project(self, name: str) -> str:
+        return request.require_project(self._store, name)
+
+    def require_family(self, name: str) -> str:
+        return request.require_family(self._store, name)
+
+    def project_at(self, directory: str, projects: Projects | None = None) -> Project:
+        return directories.project_at(self._store, directory, projects)
+
+    def project_to_read(self, name: str | None) -> str | None:
+        """For a door that has a working directory, whose project is the default if it is known. None is all."""
+        return directories.project_to_read(self._store, name)
+
+    def project_to_write(self, name: str | None) -> Project:
+        """The project of that name, else the working directory's."""
+        if name is not None:
+            return Project.of(key=request.project_to_write(self._store, name), told_by="name")
+        if Projects(excluded=self.settings.excluded_projects).excludes(str(Path.cwd())):
+            raise ExcludedError
+        return self.project_at(str(Path.cwd()))
+
+    def project_of_mark(self, mark: str) -> str | None:
+        record = self.log.at(Mark.read(mark).position)
+        return record.envelope.project if record else None
+
+    # Writing
+
+    def require_writable(self) -> None:
+        self._store.handle([])
+
+    def record_lines(
+        self, stream: io.BufferedReader, project: str | None
+    ) -> Iterator[tuple[int, TurnReceipt | ContinuityError]]:
+        """Each line's number and outcome, once that is durable. `project` is for lines that name none."""
+        from continuity.sources.turn_stream import record_stream
+
+        for number, turn_id, outcome in record_stream(stream, self._store.record, project, self.zone):
+            yield number, outcome if isinstance(outcome, ContinuityError) else recording.turn_receipt(turn_id, outcome)
+
+    def save_handoff(self, project: Project | None, family: str | None, **fields: object) -> HandoffReceipt:
+        """`fields` are the other fields of `SaveHandoff`."""
+        return recording.save_handoff(self._store, project, family, **fields)
+
+    def set_entity(self, name: str | None, project: Project) -> None:
+        self._store.record([ActivateEntity.of(name=name, project=project)])
+
+    def record_served(
+        self,
+        occasion: str,
+        basis: str,
+        marks: Sequence[str],
+        tokens: int,
+        confidence: str | None = None,
+        *,
+        project: str | None,
+        session_id: str | None = None,
+    ) -> None:
+        """Record what an agent has just been told, by reference."""
+        facts = {"occasion": occasion, "basis": basis, "tokens": tokens, "confidence": confidence}
+        restore.record_served(self._store, marks, project, session_id, **facts)
+
+    def forget(self, confirm: Callable[[Forgetting], bool], **fields: object) -> Forgetting:
+        """`fields` are those of the public method. Nothing goes unless `confirm` accepts the preview."""
+        return forget(self._store, ForgetRequest.of(**fields), confirm)
+
+    # Catching up
+
+    def intake(self, projects: Projects | None = None, seconds: float = math.inf) -> "Intake":
+        return importing.intake(self._store, projects, seconds)
+
+    def take_in_spool(self) -> None:
+        importing.take_in_spool(self._store)
+
+    def catch_up(self, progress: Progress | None = None) -> None:
+        """Bring the tables up to date."""
+        self._store.views.read(lambda view: None, progress)
+
+    # Analysis
+
+    def load_model(self) -> None:
+        query_vector(self._store, "warm")
+
+    def analyze_imported(self, progress: Progress) -> list[str]:
+        return self._analysis.run_after_import(progress)
+
+    def analyze_while(self, go_on: Callable[[], bool]) -> str | None:
+        return self._analysis.run_while(go_on)
+
+    def wake_background(self) -> None:
+        self._analysis.wake_background()
+
+    @property
+    def model_name(self) -> str | None:
+        embedder = self._store.embedder
+        return embedder.name if embedder else None
+
+    # Output that no method returns
+
+    def explain(
+        self, message: str, as_of: AsOf, project: str | None, family: str | None
+    ) -> dict[str, tuple[float, Mapping[str, float]]]:
+        return restore.explain(self._store, message, Within(as_of, project, family))
+
+    def export_to(self, stream: IO[bytes], project: str | None, progress: Progress | None) -> None:
+        export_to(self._store, stream, project, progress)
+
+    def export_sigma(self, folder: Path, project: str | None) -> int:
+        from continuity.api.maintenance.sigma_folder import write_sigma_folder
+
+        return self.ask(lambda scope: write_sigma_folder(scope, folder), project=project)

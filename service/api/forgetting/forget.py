@@ -1,0 +1,71 @@
+"""A request to forget: what it stands for, its preview, and the erasure once that is confirmed."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+from pydantic import model_validator
+
+from continuity.analysis.forgetting.masking import TextMask
+from continuity.api.forgetting.erase import erase
+from continuity.api.forgetting.report import Forgetting, report_on
+from continuity.api.forgetting.sweep import sweep_is_due
+from continuity.api.importing import take_in_spool
+from continuity.api.store import Store
+from continuity.commands.command import Input
+from continuity.commands.fields import Key, Phrase
+from continuity.commands.maintenance.erasure import Erasure, ErasureTarget
+from continuity.commands.maintenance.stored_secrets import SecretsMask
+from continuity.events.errors import ContinuityError
+from continuity.events.log import Selection
+from continuity.events.times import to_milliseconds
+from continuity.queries.erasure_target import handoff_named, turn_named
+from continuity.queries.scope import Scope
+
+
+class ForgetRequest(Input):
+    text: Phrase | None = None
+    turn: Key | None = None
+    handoff: Key | None = None
+    session_id: Key | None = None
+    family: Key | None = None
+    project: Key | None = None
+    since: Any = None
+    until: Any = None
+    secrets: bool = False
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if self.secrets and self.text is not None:
+            raise ValueError("forget either a text or the secrets, one after the other")
+        if not self.secrets and all(value is None for name, value in self if name != "secrets"):
+            raise ValueError(
+                "say what to forget: a text, the secrets, a turn, handoff, session, family, project or time range"
+            )
+        return self
+
+    def target(self, everything: Scope) -> ErasureTarget:
+        scope = everything.named(self.project, self.family)
+        since, until = (
+            None if time is None else to_milliseconds(time, scope.zone) for time in (self.since, self.until)
+        )
+        if since is not None and until is not None and since > until:
+            raise ContinuityError("since is later than until; swap them")
+        projects, handoff_id = handoff_named(scope, self.handoff) if self.handoff else (scope.projects, None)
+        return ErasureTarget(
+            Selection(projects=projects, families=scope.families, session=self.session_id, since=since, until=until),
+            turn=turn_named(scope, self.turn, self.session_id) if self.turn else None,
+            handoff_id=handoff_id,
+            mask=SecretsMask() if self.secrets else None if self.text is None else TextMask(self.text),
+        )
+
+
+def forget(store: Store, request: ForgetRequest, confirm: Callable[[Forgetting], bool]) -> Forgetting:
+    """Return the preview unless `confirm` accepts it."""
+    take_in_spool(store)  # what a hook has only noted would come in after the erasure
+    erasure = Erasure(store.log, store.ask(request.target))
+    erasure.catch_up()
+    preview = report_on(erasure, store.log, pending=sweep_is_due(store))
+    if not confirm(preview):
+        return preview
+    take_in_spool(store)
+    return erase(store, erasure)

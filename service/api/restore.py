@@ -1,0 +1,72 @@
+"""Makes a restore, keeps a copy of it in the home, and records what an agent was told."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from continuity.analysis.text.cleaning import clean
+from continuity.api.recall import query_vector
+from continuity.api.request import count_of, query_text
+from continuity.api.store import Store, Within
+from continuity.commands.annotations import RecordServed
+from continuity.events.errors import ContinuityError, StoreError
+from continuity.events.marks import Mark, reference_to
+from continuity.events.types import RestoreServed
+from continuity.projections.disk.leftovers import keep_restore_output
+from continuity.queries.restore.layout import Restore
+from continuity.queries.restore.request import RestoreRequest, restore_for
+from continuity.queries.scope import Scope
+
+
+def restore(
+    store: Store,
+    message: str | None,
+    budget: int | None,
+    full: bool,
+    after: str | None,
+    branch: str | None,
+    within: Within,
+) -> Restore:
+    if after not in (None, "compaction"):
+        raise ContinuityError(f"after: expected 'compaction' or nothing, got {after!r:.40}")
+    text = "" if full or after or message is None else query_text("message", message)
+    request = RestoreRequest(
+        message=text,
+        vector=query_vector(store, text) if text.strip() else None,
+        budget=count_of("budget", budget),
+        full=full,
+        after_compaction=after is not None,
+        branch=branch and clean(branch),
+    )
+
+    def restore_and_keep(scope: Scope) -> Restore:
+        restored = restore_for(scope, request)
+        _keep_output(store, restored.text)
+        return restored
+
+    return store.ask(restore_and_keep, *within)
+
+
+def explain(store: Store, message: str, within: Within) -> dict[str, tuple[float, Mapping[str, float]]]:
+    """By mark, the score and the signals of the sections and the turns that a restore for the message weighs."""
+    from continuity.queries.restore.for_message import rank_both
+
+    vector = query_vector(store, message)
+    sections, turns = store.ask(lambda scope: rank_both(scope, message, vector), *within)
+    by_mark = {each.section.mark: (each.score, each.signals) for each in (*sections.matches, *sections.near_misses)}
+    return by_mark | {each.turn.mark: (each.score, each.signals) for each in turns.matches}
+
+
+def _keep_output(store: Store, text: str) -> None:
+    # Written while the tables are being read, so that an erasure, which waits for readers, comes after it.
+    try:
+        keep_restore_output(store.home, text)
+    except StoreError as error:
+        store.diagnostics.log("warning", "restore_output_not_written", cause=str(error))
+
+
+def record_served(
+    store: Store, marks: Sequence[str], project: str | None, session_id: str | None, **facts: Any
+) -> None:
+    shown = tuple(filter(None, (reference_to(store.log, Mark.read(mark)) for mark in marks)))
+    served = RestoreServed(as_of=store.log.tip().position, shown=shown, **facts)
+    store.handle([RecordServed.of(served=served, project=project, session_id=session_id)])
