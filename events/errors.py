@@ -7,3 +7,7 @@ class ContinuityError(Exception):
 
 class StoreError(ContinuityError):
     """The store could not be read or written; the request itself may be sound."""
+
+
+class UnknownNameError(ContinuityError):
+    """A record has a type or a field that this version does not know."""

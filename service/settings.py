@@ -1,6 +1,5 @@
 """Settings: arguments over `CONTINUITY_<NAME>` variables over `<home>/config.toml` over the defaults."""
 
-import os
 import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -9,15 +8,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError
 
+from continuity.analysis.models.default import DEFAULT_MODEL
 from continuity.analysis.text.decoding import decode_text
 from continuity.analysis.text.documents import MAX_SETTINGS, LimitError, check_toml, exhaustion_as_limit, read_file
 from continuity.commands.fields import AnyCase, first_fault
 from continuity.events.errors import ContinuityError
 from continuity.events.types import Model
-
-_CommaSeparated = BeforeValidator(
-    lambda value: [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
-)
+from continuity.settings_file import FILE_NAME, from_environment, setting_name, split_commas
 
 
 class Settings(Model):
@@ -25,7 +22,7 @@ class Settings(Model):
     daily_hour: int = Field(4, ge=-1, le=23)
     timezone: str | None = None
 
-    embedder: str = "Xenova/all-MiniLM-L6-v2"
+    embedder: str = DEFAULT_MODEL
     embedder_url: str | None = None
     embedder_api_key: str | None = Field(None, repr=False)
     chat_url: str | None = None
@@ -36,17 +33,19 @@ class Settings(Model):
     compact_at_tokens: int = Field(150_000, gt=0)
 
     inject_on_prompt: bool = False
-    excluded_projects: Annotated[tuple[str, ...], _CommaSeparated] = ()
+    excluded_projects: Annotated[tuple[str, ...], BeforeValidator(split_commas)] = ()
 
     log_url: str | None = Field(None, repr=False)
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "warning"
 
+    @property
+    def embedder_is_off(self) -> bool:
+        return self.embedder.lower() == "none"
+
     @classmethod
     def load(cls, home: Path, arguments: Mapping[str, object]) -> Self:
-        path = home / "config.toml"
-        variables = {
-            name: value for name in cls.model_fields if (value := os.environ.get(f"CONTINUITY_{name.upper()}"))
-        }
+        path = home / FILE_NAME
+        variables = {name: value for name in cls.model_fields if (value := from_environment(name))}
         merged: dict[str, object] = {}
         for origin, layer in ((str(path), _read(path)), ("the environment", variables), ("the arguments", arguments)):
             for name in layer.keys() - cls.model_fields.keys():
@@ -76,4 +75,4 @@ def _read(path: Path) -> dict[str, Any]:
         raise ContinuityError(f"cannot read {path} ({error}); repair it") from None
     except ValueError as error:
         raise ContinuityError(f"{path} is not valid TOML: {error}") from None
-    return {name.lower().replace("-", "_"): value for name, value in table.items()}
+    return {setting_name(key): value for key, value in table.items()}

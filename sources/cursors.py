@@ -12,9 +12,8 @@ import orjson
 from continuity.events.errors import StoreError
 from continuity.events.log import Log
 from continuity.events.sqlite_file import DamagedFileError, SqliteFile, delete_database
+from continuity.sources.hosts.table import profiles
 from continuity.sources.reader import Resumption
-
-SESSION_INDEX = "sessions.json"
 
 _FILE_NAME = "cursors.db"
 # Raise it when readers learn to see more, so that old files are read again.
@@ -27,7 +26,7 @@ class Stamp(NamedTuple):
 
     size: int
     modified: int
-    index_modified: int  # OpenClaw keeps a transcript's key in a file beside it, where it may appear later
+    index_modified: int  # of a host's index beside it, which may come to say more about an unchanged transcript
 
     @classmethod
     def of(cls, path: Path) -> "Stamp":
@@ -35,7 +34,9 @@ class Stamp(NamedTuple):
         # A database's newest rows are in its write-ahead log.
         journal_size, journal_modified = _size_and_time(f"{path}-wal")
         modified = max(status.st_mtime_ns, journal_modified if journal_size else 0)
-        return cls(status.st_size + journal_size, modified, _size_and_time(path.with_name(SESSION_INDEX))[1])
+        indexes = [path.with_name(profile.index_name) for profile in profiles() if profile.index_name]
+        index_modified = max((_size_and_time(index)[1] for index in indexes), default=0)
+        return cls(status.st_size + journal_size, modified, index_modified)
 
     def has_same_content(self, other: "Stamp") -> bool:
         return (self.size, self.modified) == (other.size, other.modified)

@@ -1,40 +1,38 @@
-"""Which files an import looks at: those under the paths that were named, or those that hosts keep on this machine."""
+"""Which files an import looks at, under a named folder or where hosts keep them, and how far the log is behind."""
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from continuity.sources.cursors import Cursors, Stamp
+from continuity.sources.hosts.profile import Location
+from continuity.sources.hosts.table import profiles
+from continuity.sources.projects import Projects
+from continuity.sources.reader import Preview
+from continuity.sources.registry import recognise
 
 _NEVER_HISTORY = frozenset((".git", ".hg", ".venv", "venv", "node_modules", "__pycache__", "site-packages"))
 
 
-class Location(NamedTuple):
-    """Where a host keeps its history."""
-
+class SourceLag(NamedTuple):
     host: str
     root: Path
-    patterns: tuple[str, ...]
-
-    def files(self) -> list[Path]:
-        return sorted(path for pattern in self.patterns for path in self.root.glob(pattern) if path.is_file())
+    files: int
+    files_behind: int
+    bytes_behind: int
+    behind_since: int | None  # when the file that has waited longest was last written
+    unread_records: int  # broken, or of a type that no reader knows
 
 
 def host_locations() -> list[Location]:
-    user = Path.home()
-    openclaw = _moved("OPENCLAW_STATE_DIR", user / ".openclaw")
-    lossless_claw = _moved("LCM_DATABASE_PATH", openclaw / "lcm.db")
-    locations = (
-        Location("claude-code", _moved("CLAUDE_CONFIG_DIR", user / ".claude") / "projects", ("**/*.jsonl",)),
-        Location("codex", codex_folder(), ("*sessions/**/rollout-*.jsonl*",)),
-        Location("pi", _moved("PI_CODING_AGENT_DIR", user / ".pi" / "agent") / "sessions", ("**/*.jsonl",)),
-        Location("openclaw", openclaw / "agents", ("*/sessions/*.jsonl*", "*/agent/openclaw-agent.sqlite")),
-        Location("lossless-claw", lossless_claw.parent, (lossless_claw.name,)),
-    )
-    return [location for location in locations if location.root.is_dir()]
+    return [location for profile in profiles() for location in profile.locations() if location.root.is_dir()]
 
 
-def codex_folder() -> Path:
-    return _moved("CODEX_HOME", Path.home() / ".codex").absolute()
+def with_subagents(transcript: Path) -> list[Path]:
+    """A session's transcript, then those of its subagents."""
+    return [transcript, *sorted(path for profile in profiles() for path in profile.subagent_transcripts(transcript))]
 
 
 def files_under(folder: Path, home: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
@@ -53,5 +51,24 @@ def files_under(folder: Path, home: Path, on_error: Callable[[OSError], None]) -
                 yield path
 
 
-def _moved(variable: str, default: Path) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser()
+def lag_of(location: Location, cursors: Cursors, projects: Projects) -> SourceLag:
+    """Files of excluded projects, and files that hold no history, are not behind."""
+    files = location.files()
+    unread = 0
+    behind: list[tuple[int, int]] = []
+    for path in files:
+        with suppress(OSError):
+            stamp, cursor = Stamp.of(path), cursors.get(path)
+            unread += cursor.skipped if cursor else 0
+            if cursor and cursor.finished and cursor.stamp.has_same_content(stamp):
+                continue
+            recognised = recognise(Preview(path, location.root))
+            if recognised and not projects.excludes(recognised[1].directory):
+                read = 0
+                if cursor and cursor.resumption:
+                    read = cursor.stamp.size if cursor.finished else cursor.resumption.offset
+                behind.append((stamp.size - read, stamp.modified // 1_000_000))
+    since = min((modified for _, modified in behind), default=None)
+    return SourceLag(
+        location.host, location.root, len(files), len(behind), sum(size for size, _ in behind), since, unread
+    )

@@ -8,6 +8,7 @@ from continuity.analysis.text.decoding import decode_text
 from continuity.analysis.text.documents import MAX_NOTE, LimitError
 from continuity.commands.handoffs import SaveHandoff, handoff_id_of
 from continuity.events.errors import ContinuityError
+from continuity.sources.hosts.table import profiles
 from continuity.sources.parsing.json_lines import read_source
 from continuity.sources.parsing.turn_builder import storable
 from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Source, time_of
@@ -16,7 +17,7 @@ _SUFFIXES = (".md", ".markdown", ".mdown")
 _HANDOFF = re.compile(r"hand-?(?:off|over)|交接", re.IGNORECASE)
 _HEADING = re.compile(r"^#{1,3} +\S", re.MULTILINE)
 _TEMPLATE_HEADING = re.compile(r"^## +(?:CONTEXT|WORK|DECISIONS|STATE|THREADS|FILES)\s*$", re.MULTILINE | re.IGNORECASE)
-_STANDING_DOCUMENTS = ("readme", "changelog", "contributing", "license", "claude", "agents", "memory", "template")
+_STANDING_DOCUMENTS = ("readme", "changelog", "contributing", "license", "agents", "memory", "template")
 
 
 def _recognise(preview: Preview) -> Glance | None:
@@ -38,10 +39,11 @@ def _is_handoff(preview: Preview, text: str) -> bool:
         return is_text and reads_as_one and "tool-results" not in path.parts
     if path == root:
         return True
-    if path.stem.lower() in _STANDING_DOCUMENTS or ".sigma" in path.parts:
+    standing = (*_STANDING_DOCUMENTS, *(profile.instructions_name for profile in profiles()))
+    if path.stem.lower() in standing or ".sigma" in path.parts:
         return False
     # A whole repository, or a tool's own folder, holds much Markdown that is no handoff.
-    is_mixed = (root / ".git").exists() or any(part in (".claude", ".codex", ".openclaw") for part in path.parts)
+    is_mixed = (root / ".git").exists() or any(profile.own_folder in path.parts for profile in profiles())
     return not is_mixed or reads_as_one or bool(_HANDOFF.search(str(path.relative_to(root.parent))))
 
 

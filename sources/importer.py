@@ -18,7 +18,7 @@ from continuity.sources.cursors import Cursor, Cursors, Stamp
 from continuity.sources.discovery import files_under
 from continuity.sources.projects import Projects
 from continuity.sources.reader import Counted, Erase, Found, Glance, Item, Preview, Reader, ResumePoint, Skipped, Source
-from continuity.sources.registry import READERS
+from continuity.sources.registry import READERS, recognise
 from continuity.sources.report import FileFaults, Tally
 
 Handle = Callable[[Sequence[Command]], list[Outcome]]
@@ -226,10 +226,6 @@ class _Batch:
         self.skipped += 1
         self._tally.skipped += 1
         self.faults.add(fault)
-
-
-def recognise(preview: Preview) -> tuple[Reader, Glance] | None:
-    return next(((reader, glance) for reader in READERS if (glance := reader.recognise(preview)) is not None), None)
 
 
 def _why_unrecognised(preview: Preview) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import tzinfo
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -122,6 +123,7 @@ class Skipped(NamedTuple):
 
     place: str
     reason: str
+    is_unknown: bool = False  # it has a type or a field that no reader knows, as many more records are likely to
 
 
 class Resumption(NamedTuple):
@@ -156,10 +158,10 @@ class Reader(NamedTuple):
     read: Callable[[Source], Iterator[Item]]
 
 
-def time_of(value: object) -> int | None:
-    """A host's time. One that cannot be read is no reason to lose the turn."""
+def time_of(value: object, zone: tzinfo | None = None) -> int | None:
+    """None for a time that cannot be read, which is no reason to lose a turn. With no offset, it is in `zone`."""
     try:
-        return None if value is None else to_milliseconds(value)
+        return None if value is None else to_milliseconds(value, zone)
     except ContinuityError:
         return None
 

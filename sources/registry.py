@@ -7,29 +7,13 @@ from continuity.analysis.text.documents import LimitError, exhaustion_as_limit
 from continuity.sources.bond import BOND_STATE
 from continuity.sources.export.reader import EXPORTS
 from continuity.sources.handoffs import HANDOFF_FILES
-from continuity.sources.hosts.claude_code.reader import CLAUDE_CODE
-from continuity.sources.hosts.codex.reader import CODEX
-from continuity.sources.hosts.openclaw.database import OPENCLAW_STORE
-from continuity.sources.hosts.openclaw.lossless_claw import LOSSLESS_CLAW
-from continuity.sources.hosts.openclaw.session_files import OPENCLAW
-from continuity.sources.hosts.pi.reader import PI
-from continuity.sources.reader import Item, Reader, Source
+from continuity.sources.hosts.table import profiles
+from continuity.sources.reader import Glance, Item, Preview, Reader, Source
 from continuity.sources.sigma.reader import SIGMA
 from continuity.sources.turn_lines import TURN_LINES
 
-_FORMATS = (
-    EXPORTS,
-    CLAUDE_CODE,
-    CODEX,
-    OPENCLAW,
-    PI,
-    OPENCLAW_STORE,
-    LOSSLESS_CLAW,
-    TURN_LINES,
-    SIGMA,
-    BOND_STATE,
-    HANDOFF_FILES,
-)
+_OF_HOSTS = [reader for host in sorted(profiles(), key=lambda host: host.shares_format) for reader in host.readers()]
+_FORMATS = (EXPORTS, *_OF_HOSTS, TURN_LINES, SIGMA, BOND_STATE, HANDOFF_FILES)
 
 
 @contextmanager
@@ -51,3 +35,7 @@ def _guarded(reader: Reader) -> Reader:
 
 
 READERS = tuple(map(_guarded, _FORMATS))
+
+
+def recognise(preview: Preview) -> tuple[Reader, Glance] | None:
+    return next(((reader, glance) for reader in READERS if (glance := reader.recognise(preview)) is not None), None)

@@ -57,7 +57,7 @@ class FileFaults:
         self._unshown = 0
 
     def add(self, fault: Skipped) -> None:
-        if fault.reason.startswith("unknown "):
+        if fault.is_unknown:
             place, count = self._unknown_types.get(fault.reason, (fault.place, 0))
             self._unknown_types[fault.reason] = place, count + 1
         elif len(self._lines) < _FAULTS_SHOWN_PER_FILE:

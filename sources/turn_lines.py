@@ -35,7 +35,7 @@ def _recognise(preview: Preview) -> Glance | None:
 class _TurnLines:
     def __init__(self, source: Source, state: Any) -> None:
         self.commands: list[Command] = []
-        self.mark: tuple[int, Any] | None = None
+        self.resume_here: tuple[int, Any] | None = None
         self._source = source
         self._resumed = state is not None
         self._openings: dict[str, str] = {}
@@ -55,7 +55,7 @@ class _TurnLines:
         if record.get("turn_id") is None:
             fields["turn_id"] = self._key_of(record)
         self.commands.append(command_of(fields, self._source.lifecycle.zone))
-        self.mark = 0, True
+        self.resume_here = 0, True
 
     def finish(self) -> None:
         pass

@@ -9,10 +9,8 @@ from continuity.commands.turns.record import RecordTurn
 from continuity.commands.writer import Outcome
 from continuity.events.errors import ContinuityError
 from continuity.sources.importer import Handle, handle_each
-from continuity.sources.parsing.json_lines import MAX_LINE, is_blank, lines_of, odd_encoding, parse_line, too_long
+from continuity.sources.parsing.json_lines import arrivals, is_blank, parse_line
 from continuity.sources.turn_lines import command_of
-
-_CHUNK = 1 << 20
 
 
 def record_stream(
@@ -20,7 +18,7 @@ def record_stream(
 ) -> Iterator[tuple[int, str, Outcome | ContinuityError]]:
     """Each line's number, turn id and outcome, once that is durable. `project` is for lines that name none."""
     number = 0
-    for lines in _arrivals(stream):
+    for lines in arrivals(stream):
         commands: dict[int, RecordTurn] = {}
         faults: dict[int, Outcome | ContinuityError] = {}
         for line in lines:
@@ -36,32 +34,3 @@ def record_stream(
         outcomes = dict(zip(commands, handle_each(handle, list(commands.values())), strict=True))
         for place, outcome in sorted((outcomes | faults).items()):
             yield place, commands[place].turn_id if place in commands else "", outcome
-
-
-def _arrivals(stream: io.BufferedReader) -> Iterator[list[bytes]]:
-    if odd_encoding(stream.peek(4)):
-        yield from _batches(lines_of(stream))
-        return
-    unfinished, length = bytearray(), 0
-    while chunk := stream.read1(_CHUNK):
-        lines = []
-        for number, piece in enumerate(chunk.split(b"\n")):
-            if number:
-                lines.append(bytes(unfinished) if length < MAX_LINE else too_long(length))
-                unfinished, length = bytearray(), 0
-            length += len(piece)
-            if length < MAX_LINE:
-                unfinished += piece
-        yield lines
-    yield [bytes(unfinished) if length < MAX_LINE else too_long(length)]
-
-
-def _batches(lines: Iterator[bytes]) -> Iterator[list[bytes]]:
-    batch, length = [], 0
-    for line in lines:
-        batch.append(line)
-        length += len(line)
-        if length >= _CHUNK:
-            yield batch
-            batch, length = [], 0
-    yield batch

@@ -4,21 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from continuity.analysis.models.default import DEFAULT_MODEL
 from continuity.analysis.models.embedder import Embedder
 from continuity.analysis.models.onnx import OnnxEmbedder
 from continuity.analysis.models.vectors import Vectors
 from continuity.analysis.text.passages import PASSAGE_TOKENS, passages
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-
 # A pasted log must not cost thousands of vectors. Its middle can still be found by its words.
 _FIRST_PASSAGES, _LAST_PASSAGES = 192, 64
 
 
-def choose_embedder(model: str = DEFAULT_MODEL, url: str | None = None, api_key: str | None = None) -> Embedder | None:
-    """Return the embedder for a model's name or folder, served at the URL if there is one; None for `none`."""
-    if model.lower() == "none":
-        return None
+def choose_embedder(model: str = DEFAULT_MODEL, url: str | None = None, api_key: str | None = None) -> Embedder:
+    """Return the embedder for a model's name or folder, served at the URL if there is one."""
     if url:
         from continuity.analysis.models.endpoint_embedder import EndpointEmbedder
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from continuity.commands.fields import in_zone
 from continuity.commands.turns.record import RecordTurn
-from continuity.events.errors import ContinuityError
+from continuity.events.errors import ContinuityError, UnknownNameError
 
 _OF_SESSION = {"session_id": "id", "session_key": "key", "project": "project"}
 _OF_TURN = frozenset({"role", "content", "turn_id", "timestamp", "speaker", "tools", "embedding", "embedding_model"})
@@ -18,7 +18,7 @@ def turn_command(fields: Mapping[str, Any], zone: tzinfo) -> RecordTurn:
     session, turn = {}, {}
     for name, value in fields.items():
         if name not in _OF_TURN and name not in _OF_SESSION:
-            raise ContinuityError(
+            raise UnknownNameError(
                 f"unknown field {name!r:.40}; a turn has {', '.join([*_OF_SESSION, *sorted(_OF_TURN)])}"
             )
         if value is None:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import orjson
 
+from continuity.analysis.text.cleaning import clean
 from continuity.events.errors import ContinuityError
 from continuity.events.project_keys import BY_COMMIT, latest_holder, root_of
 from continuity.projections.view import VISIBLE, View
@@ -35,6 +36,7 @@ class Names:
 
     def family_named(self, name: str) -> str | None:
         """The family of that key, else of that runtime session id."""
+        name = clean(name)
         keys = orjson.dumps(self.family_keys(name)).decode()
         visible = f"{VISIBLE} AND {self._view.shown}"
         under_key = f"WHERE family IN (SELECT value FROM json_each(:keys)) AND {visible} LIMIT 1"

@@ -23,7 +23,7 @@ from continuity.sources.projects import Projects
 # The readers are loaded when an import starts, so that no other command pays for them.
 if TYPE_CHECKING:
     from continuity.capture.intake import Intake
-    from continuity.sources.lag import SourceLag
+    from continuity.sources.discovery import SourceLag
     from continuity.sources.report import Tally
 
 PathName = str | os.PathLike[str]
@@ -50,10 +50,10 @@ def import_paths(
 
 def import_transcript(store: Store, path: PathName, seconds: float | None = None) -> "Tally":
     """A host's transcript with those of its subagents, unanalysed. If `seconds` run out, a later call goes on."""
-    transcript = Path(path)
-    subagents = sorted(transcript.with_suffix("").glob("subagents/**/agent-*.jsonl"))
+    from continuity.sources.discovery import with_subagents
+
     deadline = None if seconds is None else time.monotonic() + seconds
-    return _import(store, [transcript, *subagents], deadline=deadline, discovered=True)
+    return _import(store, with_subagents(Path(path)), deadline=deadline, discovered=True)
 
 
 def intake(
@@ -74,8 +74,7 @@ def take_in_spool(store: Store) -> None:
 
 def source_lags(store: Store) -> "list[SourceLag]":
     from continuity.sources.cursors import Cursors
-    from continuity.sources.discovery import host_locations
-    from continuity.sources.lag import lag_of
+    from continuity.sources.discovery import host_locations, lag_of
 
     projects = Projects(excluded=store.settings.excluded_projects)
     with closing(Cursors(store.home, store.log)) as cursors:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from continuity.analysis.models.default import DEFAULT_MODEL
 from continuity.analysis.scoring.overlays import OVERLAYS
 from continuity.analysis.text.cleaning import clean
 from continuity.analysis.text.tokens import clip, count_tokens
@@ -95,7 +96,6 @@ def query_vector(store: Store, text: str) -> "QueryVector | None":
     if embedder is None or not text.strip():
         return None
     from continuity.analysis.models.embedder import EmbedderError
-    from continuity.analysis.models.embedding import DEFAULT_MODEL
     from continuity.queries.ranking.query import QueryVector
 
     try:

@@ -49,7 +49,7 @@ def require_project(store: Store, name: str) -> str:
 
 def require_family(store: Store, name: str) -> str:
     """The key of the family with that key or runtime session id."""
-    if key := store.ask(lambda scope: scope.names.family_named(clean(name))):
+    if key := store.ask(lambda scope: scope.names.family_named(name)):
         return key
     raise ContinuityError(f"there is no family {name!r}; `continuity segments` lists them")
 
@@ -65,4 +65,4 @@ def family_to_write(store: Store, name: str | None) -> str | None:
     """A runtime session id becomes its family's key. Any other name is a key already, or starts a new family."""
     if not isinstance(name, str) or store.state().get(FamilyHead, clean(name)):
         return name
-    return store.ask(lambda scope: scope.names.family_named(clean(name))) or name
+    return store.ask(lambda scope: scope.names.family_named(name)) or name

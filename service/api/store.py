@@ -66,7 +66,7 @@ class Store:
         return self._embedder()
 
     def _choose_embedder(self) -> "Embedder | None":
-        if self.settings.embedder.lower() == "none":
+        if self.settings.embedder_is_off:
             return None
         from continuity.analysis.models.embedding import choose_embedder
 

@@ -1,6 +1,5 @@
 """Takes the spool into the log, by the same import that `continuity import` runs."""
 
-import glob
 import math
 import time
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from continuity.commands.sessions import Split
 from continuity.commands.state import State
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.log import Log
-from continuity.sources.discovery import codex_folder
+from continuity.sources.hosts.table import profile_of
 from continuity.sources.importer import Handle
 from continuity.sources.projects import Projects
 from continuity.sources.report import Tally
@@ -96,7 +95,8 @@ class Intake:
         return True
 
     def _import(self, notes: Notes, last: Note) -> bool:
-        last.transcript = last.transcript or _rollout_of(last)
+        if not last.transcript and (found := profile_of(last.host).find_transcript(last.session)):
+            last.transcript = str(found)
         last.stamp = last.current_stamp()
         paths = [note.transcript for note in notes.values() if note.transcript and note.current_stamp()]
         for path in dict.fromkeys(paths):
@@ -110,11 +110,3 @@ class Intake:
             if not tally.finished:
                 return False
         return True
-
-
-def _rollout_of(note: Note) -> str | None:
-    """Codex may leave the path out."""
-    if note.host != "codex" or "/" in note.session or "\\" in note.session:
-        return None
-    found = codex_folder().glob(f"sessions/*/*/*/rollout-*-{glob.escape(note.session)}*.jsonl")
-    return max(map(str, found), default=None)

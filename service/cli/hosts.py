@@ -12,14 +12,16 @@ from continuity.cli.options import given_home, json_option
 from continuity.cli.output import note, say, say_json
 from continuity.events.errors import ContinuityError
 from continuity.home import find_home
-from continuity.hosts.hooks.main import HOSTS
+from continuity.sources.hosts.table import WITH_HOOKS
 
 if TYPE_CHECKING:
+    from continuity.hosts.install.entries import Place
     from continuity.hosts.install.installer import FileChange
-    from continuity.hosts.install.places import Place
 
+_TITLES = [host.title for host in WITH_HOOKS.values()]
+_HOST = click.Choice(list(WITH_HOOKS))
 _host_option = click.option(
-    "--host", "hosts", multiple=True, type=click.Choice(HOSTS), help="Only this host. Default: each that is found."
+    "--host", "hosts", multiple=True, type=_HOST, help="Only this host. Default: each that is found."
 )
 _project_option = click.option(
     "--project",
@@ -32,7 +34,7 @@ _project_option = click.option(
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 
 
-@click.command()
+@click.command(help=f"Register the hooks and the MCP server with {' and '.join(_TITLES)}.")
 @_host_option
 @_project_option
 @click.option(
@@ -45,13 +47,13 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would c
 def install(
     hosts: tuple[str, ...], project: Path | None, exclude: tuple[str, ...], take_history: bool | None, dry_run: bool
 ) -> None:
-    """Register the hooks and the MCP server with Claude Code and Codex."""
+    from continuity.hosts.install.entries import places
     from continuity.hosts.install.installer import Installer
-    from continuity.hosts.install.places import places
 
-    chosen = [place for place in places(project) if place.host in hosts or (place.present and not hosts)]
+    names = hosts or [name for name, host in WITH_HOOKS.items() if host.profile.is_present()]
+    chosen = [place for place in places(project) if place.host.name in names]
     if not chosen:
-        raise ContinuityError("found neither Claude Code nor Codex; start one of them once, or name it with --host")
+        raise ContinuityError(f"found neither {' nor '.join(_TITLES)}; start one of them once, or name it with --host")
     installer = Installer(Path(find_home(given_home())), dry_run=dry_run)
     verb = "would write" if dry_run else "wrote"
     for entry in exclude:
@@ -75,11 +77,11 @@ def install(
 @_dry_run_option
 def uninstall(hosts: tuple[str, ...], project: Path | None, dry_run: bool) -> None:
     """Take out what `install` put in. The recorded history stays."""
+    from continuity.hosts.install.entries import places
     from continuity.hosts.install.installer import Installer, InstallRecord
-    from continuity.hosts.install.places import places
 
     home = Path(find_home(given_home()))
-    chosen = [place for place in places(project) if place.host in hosts or not hosts]
+    chosen = [place for place in places(project) if place.host.name in hosts or not hosts]
     sentence = f"{'would remove' if dry_run else 'removed'} {{}} from {{}}"
     nothing = f"not installed for {project or 'the user'}"
     changed, failed = _apply(Installer(home, dry_run=dry_run).uninstall, chosen, sentence, nothing)
@@ -91,7 +93,7 @@ def uninstall(hosts: tuple[str, ...], project: Path | None, dry_run: bool) -> No
 
 
 @click.command()
-@click.argument("host", type=click.Choice(HOSTS))
+@click.argument("host", type=_HOST)
 def hook(host: str) -> None:
     """What a host runs on each of its events, with the event as JSON on stdin. Always exits 0."""
     from continuity.hosts.hooks.main import run_hook
@@ -138,18 +140,18 @@ def _apply(
         try:
             changes = action(place)
         except ContinuityError as error:
-            note(f"continuity: {place.title}: {error}")
+            note(f"continuity: {place.host.title}: {error}")
             status = 1
             continue
         for line in [sentence.format(*change) for change in changes] or [nothing]:
-            say(f"{place.title}: {line}")
+            say(f"{place.host.title}: {line}")
         if changes:
             changed.append(place)
     return changed, status
 
 
 def _next_steps(changed: list["Place"]) -> list[str]:
-    steps = [place.next_step for place in changed]
+    steps = [place.files.next_step for place in changed]
     if any(place.project for place in changed):
         steps.append("Keep these files out of version control: they hold paths of this machine.")
     variables = sorted(name for name in os.environ if name.startswith("CONTINUITY_") and name != "CONTINUITY_HOME")

@@ -1,1 +1,1 @@
-"""Living inside Claude Code and Codex: install, hooks and doctor."""
+"""Living inside the hosts: install, hooks and doctor."""

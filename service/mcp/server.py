@@ -26,6 +26,7 @@ from continuity.queries.audit.session_history import session_history
 from continuity.queries.scope import AsOf
 from continuity.queries.wording import inert, wrapped
 from continuity.settings import Settings
+from continuity.sources.hosts.table import project_folder
 from continuity.sources.projects import Projects
 
 _INSTRUCTIONS = (
@@ -204,7 +205,7 @@ def _serve(access: DoorAccess, tool: str, answer: _Answer, project: str | None) 
 def serve(home: str, *, chats: bool) -> None:
     """Until the client closes stdin, or dies."""
     with suppress(OSError):
-        os.chdir(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+        os.chdir(project_folder() or ".")
     tools = Tools(home, chats=chats)
     server = MCPServer(SERVER_NAME, instructions=_INSTRUCTIONS, version=version("agent-continuity"), log_level="ERROR")
     # The SDK traces every message, and its way to opt out is to drop the middleware.

@@ -1,1 +1,1 @@
-"""One folder for each agent program whose history can be read."""
+"""The agent programs whose history can be read: a table of them, and a folder for each."""

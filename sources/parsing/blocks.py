@@ -4,6 +4,7 @@ from typing import Any
 
 from continuity.analysis.text.documents import check_fields
 from continuity.sources.parsing.json_lines import Record
+from continuity.sources.parsing.transcripts import unknown
 
 CALLS = ("tool_use", "server_tool_use", "toolCall", "toolUse")
 
@@ -23,7 +24,7 @@ def message_blocks(content: object) -> list[Record]:
     """A message of which no block can be read is a fault: the format may have changed."""
     blocks = blocks_of(content)
     if blocks and not any(map(_is_understood, blocks)):
-        raise ValueError(f"unknown block type {blocks[0].get('type')!r:.40}")
+        raise unknown("block type", blocks[0].get("type"))
     return blocks
 
 

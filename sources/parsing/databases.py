@@ -58,10 +58,10 @@ def parsed(parser: Parser, records: Iterable[tuple[str, Record | str]]) -> Itera
     """Each record comes with its place, and as the reason why if it could not be decoded."""
     place = ""
     for place, record in records:
-        fault = record if isinstance(record, str) else feed(parser, record)
+        fault = Skipped(place, record) if isinstance(record, str) else feed(parser, record)
         yield from take_found(parser, place)
         if fault:
-            yield Skipped(place, fault)
+            yield fault._replace(place=place)
     parser.finish()
     yield from take_found(parser, place)
 

@@ -1,10 +1,13 @@
 """Reads JSON lines as hosts write them and as people save them: compressed, in UTF-16, with damaged bytes."""
 
+import codecs
 import io
 import json
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -29,6 +32,7 @@ MAX_LINE = MAX_DOCUMENT
 _PATIENCE = 500
 _START = 16_384
 _BUFFER = 1 << 18
+_TAIL_LINES = 10_000
 
 
 class _LongLine(bytes):
@@ -56,32 +60,50 @@ def read_source(path: Path, limit: int = MAX_DOCUMENT) -> str:
 
 def lines_of(stream: IO[bytes], offset: int = 0) -> Iterator[bytes]:
     """Each line with its line end. `offset` must be 0 unless the file `is_plain`."""
+    return chain.from_iterable(arrivals(stream, offset))
+
+
+def arrivals(stream: IO[bytes], offset: int = 0) -> Iterator[list[bytes]]:
+    """The lines that each read completes, so that none of them waits for more to come down a pipe."""
+    chunks = iter(partial(cast(io.BufferedReader, stream).read1, _BUFFER), b"")
     if encoding := odd_encoding(cast(io.BufferedReader, stream).peek(_START)[:_START]):
-        text = io.TextIOWrapper(stream, encoding, "replace")
-        return _bounded_lines(lambda limit: text.readline(limit).encode())
+        return _bounded_lines(_as_utf8(chunks, encoding))
     if offset:
         stream.seek(offset)
-    return _bounded_lines(stream.readline)
+    return _bounded_lines(chunks)
 
 
-def too_long(length: int) -> bytes:
+def _as_utf8(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
+    for chunk in chunks:
+        yield decoder.decode(chunk).encode()
+    yield decoder.decode(b"", final=True).encode()
+
+
+def _bounded_lines(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
+    pieces: list[bytes] = []  # of the unfinished line, up to the limit
+    length = 0
+    for chunk in filter(None, chunks):
+        lines = io.BytesIO(chunk).readlines()
+        rest = b"" if chunk.endswith(b"\n") else lines.pop()
+        if lines and length:
+            lines[0] = _joined([*pieces, lines[0]], length + len(lines[0]))
+            pieces, length = [], 0
+        length += len(rest)
+        if rest and length < MAX_LINE:
+            pieces.append(rest)
+        yield lines
+    if length:
+        pieces = [_joined(pieces, length)]
+        yield pieces
+
+
+def _joined(pieces: list[bytes], length: int) -> bytes:
+    if length < MAX_LINE:
+        return b"".join(pieces)
     line = _LongLine(b"?\n")
     line.length = length
     return line
-
-
-def _bounded_lines(readline: Callable[[int], bytes]) -> Iterator[bytes]:
-    while line := readline(_BUFFER):
-        yield line if line.endswith(b"\n") else _whole_line(line, readline)
-
-
-def _whole_line(piece: bytes, readline: Callable[[int], bytes]) -> bytes:
-    pieces, length = [piece], len(piece)
-    while not piece.endswith(b"\n") and (piece := readline(_BUFFER)):
-        length += len(piece)
-        if length < MAX_LINE:
-            pieces.append(piece)
-    return b"".join(pieces) if length < MAX_LINE else too_long(length)
 
 
 def is_plain(path: Path) -> bool:
@@ -127,6 +149,24 @@ def records_of(path: Path) -> Iterator[tuple[Record, int]]:
             else:
                 patience = _PATIENCE
                 yield record, end
+
+
+def records_from_end(path: Path, most_bytes: int = MAX_LINE) -> Iterator[Record]:
+    """The readable records near the end of a plain file, last first. It reads further back only on demand."""
+    with path.open("rb") as file:
+        size = file.seek(0, io.SEEK_END)
+        most_bytes = min(most_bytes, size)
+        length, seen, is_all = _START, 0, False
+        while not is_all:
+            length = min(length, most_bytes)
+            file.seek(size - length)
+            lines = file.read(length).rsplit(b"\n", _TAIL_LINES)
+            is_all = length == most_bytes or len(lines) > _TAIL_LINES
+            # The first may be only the end of a line, which the next round reads whole.
+            for line in lines[::-1][seen : None if is_all else -1]:
+                with suppress(ValueError):
+                    yield parse_line(line)
+            length, seen = 4 * length, len(lines) - 1
 
 
 def parsed_if_json(value: object) -> object:

@@ -6,7 +6,7 @@ from typing import IO, Any, Protocol
 
 from continuity.analysis.text.documents import LimitError, limit_met
 from continuity.commands.command import Command
-from continuity.events.errors import ContinuityError, StoreError
+from continuity.events.errors import ContinuityError, StoreError, UnknownNameError
 from continuity.sources.parsing.json_lines import Record, is_blank, is_plain, lines_of, open_source, parse_line
 from continuity.sources.reader import Found, Item, ResumePoint, Resumption, Skipped, Source
 
@@ -20,10 +20,11 @@ class NeedsHistoryError(Exception):
 
 
 class Parser(Protocol):
-    """It is built from a source and, to resume, the state of one of its own marks."""
+    """It is built from a source and, to resume, a state that it once gave in `resume_here`."""
 
     commands: list[Command]  # what is ready; the caller empties it
-    mark: tuple[int, Any] | None  # reading can resume at the record just fed: the commands before it, and a state
+    # Set where reading can resume at the record just fed: the number of commands before it, and a state.
+    resume_here: tuple[int, Any] | None
 
     def feed(self, record: Record) -> None:
         """Raises ValueError or ContinuityError for a record that it cannot read."""
@@ -31,18 +32,22 @@ class Parser(Protocol):
     def finish(self) -> None: ...
 
 
-def feed(parser: Parser, record: Record) -> str | None:
-    """Give the parser a record, and return why it could not be read, if so."""
+def unknown(what: str, name: object) -> UnknownNameError:
+    return UnknownNameError(f"unknown {what} {name!r:.40}")
+
+
+def feed(parser: Parser, record: Record) -> Skipped | None:
+    """Give the parser a record, and return why it could not be read, if so. The caller fills in the place."""
     try:
         parser.feed(record)
     except StoreError:
         raise
     except (ValueError, ContinuityError) as error:
-        return str(error)
+        return Skipped("", str(error), is_unknown=isinstance(error, UnknownNameError))
     except (RecursionError, MemoryError) as error:
-        return str(limit_met(error))
+        return Skipped("", str(limit_met(error)))
     except (TypeError, AttributeError, KeyError):
-        return "a field is missing or has an unexpected type"
+        return Skipped("", "a field is missing or has an unexpected type")
     return None
 
 
@@ -63,7 +68,7 @@ def read_transcript(source: Source, make_parser: Callable[[Source, Any], Parser]
             if isinstance(line, LimitError):
                 yield Skipped(f"from line {number + 1}", f"{line}; unpack it first")
                 break
-            parser.mark = None
+            parser.resume_here = None
             try:
                 fault = _feed_line(parser, line)
             except NeedsHistoryError:
@@ -71,8 +76,9 @@ def read_transcript(source: Source, make_parser: Callable[[Source, Any], Parser]
                 yield from take_found(parser, f"line {number}")
                 parser = _caught_up(source, make_parser(source, None), offset)
                 fault = _feed_line(parser, line)
-            if parser.mark and offset and plain and not fault:
-                resumption = Resumption(offset, found + parser.mark[0], skipped, (number, parser.mark[1]))
+            if parser.resume_here and offset and plain and not fault:
+                commands_before, state = parser.resume_here
+                resumption = Resumption(offset, found + commands_before, skipped, (number, state))
             number += 1
             offset += len(line)
             if parser.commands:
@@ -80,7 +86,7 @@ def read_transcript(source: Source, make_parser: Callable[[Source, Any], Parser]
                 yield from take_found(parser, f"line {number}")
             if fault:
                 skipped += 1
-                yield Skipped(f"line {number}", fault)
+                yield fault._replace(place=f"line {number}")
             if offset >= next_checkpoint:
                 next_checkpoint = offset + _CHECKPOINT_BYTES
                 yield ResumePoint(offset, resumption)
@@ -97,7 +103,7 @@ def _lines_within_limits(stream: IO[bytes], offset: int) -> Iterator[bytes | Lim
         yield error
 
 
-def _feed_line(parser: Parser, line: bytes) -> str | None:
+def _feed_line(parser: Parser, line: bytes) -> Skipped | None:
     if line.isspace():
         return None
     try:
@@ -105,7 +111,7 @@ def _feed_line(parser: Parser, line: bytes) -> str | None:
     except ValueError as error:
         if is_blank(line):
             return None
-        return str(error) if line.endswith(b"\n") or isinstance(error, LimitError) else UNFINISHED
+        return Skipped("", str(error) if line.endswith(b"\n") or isinstance(error, LimitError) else UNFINISHED)
     return feed(parser, record)
 
 
@@ -119,5 +125,5 @@ def _caught_up(source: Source, parser: Parser, end: int) -> Parser:
             with suppress(ValueError):
                 feed(parser, parse_line(line))
             parser.commands.clear()
-    parser.mark = None
+    parser.resume_here = None
     return parser

@@ -1,6 +1,5 @@
 """What all hosts share: gathering a reply's blocks and results into one turn, and keeping turns in their order."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ from continuity.commands.turns.content import ToolUse
 from continuity.commands.turns.record import AbandonTurns, Growth, RecordTurn
 from continuity.events.times import MINUTE
 from continuity.events.types import Role, TurnKind
+from continuity.sources.hosts.table import profiles
 from continuity.sources.parsing.own_output import LEFT_OUT, is_own_tool, runs_continuity, without_records
 from continuity.sources.parsing.rewinds import Ancestry, forget_oldest
 from continuity.sources.parsing.transcripts import NeedsHistoryError
@@ -20,9 +20,6 @@ from continuity.sources.parsing.transcripts import NeedsHistoryError
 _RECENT_REPLIES = 32
 _PAUSE = MINUTE  # blocks that follow each other sooner count from the first, and share an event
 _MOST_REPEATS, _SPARE_CHARACTERS = 4, 100_000
-_HEARTBEAT = re.compile(
-    r"Read HEARTBEAT\.md if it exists|\[OpenClaw (?:heartbeat|cron wake)|\[cron:[\w-]+[ \]]|HEARTBEAT(?:_OK)?$"
-)
 
 
 class Origin(NamedTuple):
@@ -68,7 +65,7 @@ class _Reply:
         return spent < 0 or spent < _MOST_REPEATS * sum(map(len, self.texts))
 
 
-class _Bookmark(NamedTuple):
+class _ResumeState(NamedTuple):
     """Enough to carry on from a record, or to notice that more is needed."""
 
     tip: str | None = None
@@ -84,9 +81,9 @@ class TurnBuilder:
     session: Session
 
     def __init__(self, state: Any) -> None:
-        start = self._start = _Bookmark(*state or ())
+        start = self._start = _ResumeState(*state or ())
         self.commands: list[Command] = []
-        self.mark: tuple[int, Any] | None = None
+        self.resume_here: tuple[int, Any] | None = None
         self.agent: str | None = None
         self.resumed = state is not None
         self.ancestry = Ancestry(start.tip, start.parent, resumed=self.resumed)
@@ -227,7 +224,8 @@ class TurnBuilder:
         if self._entered:
             parent, latest_stamp = self._entered
             replies = (*self._start.replies, *self._replies)[-_RECENT_REPLIES:]
-            self.mark = len(self.commands), (self.ancestry.tip, parent, replies, latest_stamp, self._in_heartbeat)
+            state = self.ancestry.tip, parent, replies, latest_stamp, self._in_heartbeat
+            self.resume_here = len(self.commands), state
             self._entered = None
 
     def _go_on(self, reply: _Reply, at: int | None) -> None:
@@ -271,7 +269,7 @@ class TurnBuilder:
 
 
 def is_heartbeat(prompt: str) -> bool:
-    return _HEARTBEAT.match(prompt) is not None
+    return any(profile.timer_prompt and profile.timer_prompt.match(prompt) for profile in profiles())
 
 
 def storable(text: str) -> str:

@@ -1,22 +1,23 @@
-"""The project and the family that a hook's session belongs to, as the log knows them."""
+"""The project and the family that a hook's session belongs to, and the session that a `/clear` ended."""
 
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
 from continuity.analysis.text.cleaning import clean
-from continuity.capture.spool import Note
+from continuity.capture.spool import Note, Spool
 from continuity.events.envelope import event_id
 from continuity.events.log import Log
 from continuity.queries.scope import Scope
 from continuity.queries.segments import project_of_family
-from continuity.sources.parsing.json_lines import parse_line
+from continuity.sources.hosts.table import profile_of
 from continuity.sources.projects import Projects
 
 if TYPE_CHECKING:
     from continuity.api.door_access import DoorAccess
 
-_TAIL_BYTES = 1 << 20
+_JUST_NOW_SECONDS = 60
+_STILL_OPEN_SECONDS = 4 * 3600
 
 
 class Whereabouts(NamedTuple):
@@ -30,9 +31,7 @@ def whereabouts(access: "DoorAccess", projects: Projects, note: Note) -> Whereab
     here = access.project_at(note.directory, projects).key
 
     def locate(scope: Scope) -> Whereabouts:
-        family = (
-            (scope.names.family_named(clean(note.session)) or _family_of_copy(access.log, note)) if goes_on else None
-        )
+        family = (scope.names.family_named(note.session) or _family_of_copy(access.log, note)) if goes_on else None
         if family and (project := project_of_family(scope, family)):
             return Whereabouts(scope.names.project(project), family)
         return Whereabouts(scope.names.project(here), family)
@@ -41,13 +40,43 @@ def whereabouts(access: "DoorAccess", projects: Projects, note: Note) -> Whereab
 
 
 def _family_of_copy(log: Log, note: Note) -> str | None:
-    """Claude Code may resume under a new id, in a transcript that only repeats the old one's records so far."""
-    if not note.transcript or not (stamp := note.current_stamp()):
+    """A host may resume under a new id, in a transcript that repeats turns which the log has."""
+    if not note.transcript or not note.current_stamp():
         return None
-    with suppress(OSError), Path(note.transcript).open("rb") as file:
-        file.seek(max(0, stamp[0] - _TAIL_BYTES))
-        for line in reversed(file.readlines()):
-            with suppress(ValueError):
-                if turn := log.find(event_id(clean(f"{note.host}:{parse_line(line).get('uuid')}"))):
-                    return turn.family
+    with suppress(OSError):
+        for key in profile_of(note.host).repeated_turns(Path(note.transcript)):
+            if turn := log.find(event_id(clean(key))):
+                return turn.family
     return None
+
+
+def predecessor(spool: Spool, start: Note) -> str | None:
+    """Which session a /clear ended, since a host names only the one that it starts.
+
+    It is the one that has just ended by /clear, else the one that was open in that folder. None if in doubt.
+    """
+    # In this order, a note that a worker moves meanwhile is seen at least once.
+    notes = [note for note in (*spool.waiting().values(), *spool.heard().values()) if note.host == start.host]
+    taken = {start.session, *(note.continues for note in notes)}
+    latest = {note.session: note for note in sorted(notes, key=lambda note: note.at) if note.session not in taken}
+    recent = [note for note in latest.values() if abs(start.at - note.at) < _patience(note)]
+    # An agent's `cd` moves the directory that its hooks report.
+    cleared = [
+        note
+        for note in recent
+        if (note.event, note.cause) == ("SessionEnd", "clear") and _nested(note.directory, start.directory)
+    ]
+    candidates = cleared or [note for note in recent if note.directory == start.directory and _may_be_cleared(note)]
+    return candidates[0].session if len(candidates) == 1 else None
+
+
+def _patience(note: Note) -> int:
+    return _JUST_NOW_SECONDS if note.event == "SessionEnd" else _STILL_OPEN_SECONDS
+
+
+def _may_be_cleared(note: Note) -> bool:
+    return note.event != "SessionEnd" or note.cause in profile_of(note.host).clear_end_reasons
+
+
+def _nested(one: str, other: str) -> bool:
+    return PurePath(one).is_relative_to(other) or PurePath(other).is_relative_to(one)

@@ -1,22 +1,21 @@
 """The process that a host starts for a hook. It exits 0 whatever happens, since 2 would erase the user's prompt."""
 
 # Every hook imports this, so it does without pathlib and typing.
-# ruff: noqa: PTH109, PTH111, PTH118, PTH123
+# ruff: noqa: PTH109, PTH111, PTH118
 import gc
 import json
 import os
-import re
 import sys
 from contextlib import suppress
 
-from continuity.analysis.text.documents import MAX_DOCUMENT, MAX_SETTINGS, LimitError, parse_json, read_whole
+from continuity.analysis.text.documents import MAX_DOCUMENT, LimitError, parse_json, read_whole
 from continuity.capture.fault_log import Faults
 from continuity.capture.spool import Note, Spool
 from continuity.events.errors import ContinuityError
 from continuity.home import find_home
 from continuity.hosts.hooks.start_worker import wake_worker
-
-HOSTS = ("claude-code", "codex")
+from continuity.settings_file import may_be_on
+from continuity.sources.hosts.table import WITH_HOOKS
 
 _LONGEST_FIELD = 4096
 
@@ -40,24 +39,26 @@ def run_hook(arguments: list[str]) -> None:
 
 def _respond(home: str, words: list[str]) -> None:
     message = _read_message()
-    host = next((word for word in words if word in HOSTS), None)
+    host = next((word for word in words if word in WITH_HOOKS), None)
     if host is None:
-        raise ContinuityError(f"name the host: `continuity hook {'` or `continuity hook '.join(HOSTS)}`")
+        raise ContinuityError(f"name the host: `continuity hook {'` or `continuity hook '.join(WITH_HOOKS)}`")
     if unknown := [word for word in words if word not in ("hook", host)]:
         Faults(home).log("hook", ContinuityError(f"ignored {unknown[0]!r:.40}; run `continuity install` again"))
     note = _note_of(host, message)
     if note.event == "SessionStart":
         from continuity.hosts.hooks.session_start import start_session
 
-        if start_session(home, note):
+        start = start_session(home, note)
+        _inject(note.event, start.context, start.warning)
+        if start.work_left:
             wake_worker(home)
         return
     Spool(home).add(note)
     wake_worker(home)
-    if note.event == "UserPromptSubmit" and _may_inject_on_prompt(home):
-        from continuity.hosts.hooks.prompt import add_context
+    if note.event == WITH_HOOKS[host].prompt_event and may_be_on(home, "inject_on_prompt"):
+        from continuity.hosts.hooks.prompt import prompt_context
 
-        add_context(home, note, message.get("prompt"))
+        _inject(note.event, prompt_context(home, note, message.get("prompt")))
 
 
 def _without_home(arguments: list[str]) -> tuple[str | None, list[str]]:
@@ -98,13 +99,8 @@ def _note_of(host: str, message: dict[str, object]) -> Note:
     return Note(host, event, session, directory, transcript, cause)
 
 
-def _may_inject_on_prompt(home: str) -> bool:
-    """Whether the settings are worth loading, which takes ten times as long as the rest of the hook."""
-    if variable := os.environ.get("CONTINUITY_INJECT_ON_PROMPT"):
-        return variable.lower() not in ("0", "false", "no", "off")
-    try:
-        with open(os.path.join(home, "config.toml"), "rb") as file:
-            settings = file.read(MAX_SETTINGS).replace(b"\0", b"").lower()  # UTF-16 pads each letter with a zero
-    except OSError:
-        return False
-    return b"inject" in settings and bool(re.search(rb"(?m)^[^#\n]*inject.on.prompt['\" \t]*=(?!\s*false)", settings))
+def _inject(event: str, context: str, warning: str | None = None) -> None:
+    """The context goes to the agent, the warning to the user. The JSON is ASCII, so no code page can spoil it."""
+    if context:
+        output = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
+        sys.stdout.write(json.dumps(output | ({"systemMessage": warning} if warning else {})) + "\n")

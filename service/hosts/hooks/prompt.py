@@ -3,16 +3,16 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from continuity.api.request import MAX_QUERY
+from continuity.api.arguments import MAX_QUERY
 from continuity.capture.spool import Note
 from continuity.events.envelope import decode
 from continuity.events.log import Log, Selection
 from continuity.events.marks import Mark, reference_to
 from continuity.events.types import ContextCompacted, RestoreServed
 from continuity.hosts.hooks.deadline import with_access
-from continuity.hosts.hooks.injection import inject
 from continuity.hosts.hooks.locate_session import whereabouts
 from continuity.settings import Settings
+from continuity.sources.hosts.table import profile_of
 from continuity.sources.projects import Projects
 
 if TYPE_CHECKING:
@@ -22,19 +22,19 @@ _TOKENS = 800
 _RECENT_INJECTIONS = 20
 
 
-def add_context(home: str, note: Note, prompt: object) -> None:
+def prompt_context(home: str, note: Note, prompt: object) -> str:
     settings = Settings.load(Path(home), {})
     projects = Projects(excluded=settings.excluded_projects)
     if not settings.inject_on_prompt or not isinstance(prompt, str) or projects.excludes(note.directory):
-        return
-    if text := with_access(home, lambda access: _context(access, projects, note, prompt)):
-        inject(note.event, text)
+        return ""
+    return with_access(home, lambda access: _context(access, projects, note, prompt))
 
 
 def _context(access: "DoorAccess", projects: Projects, note: Note, prompt: str) -> str:
     log = access.log
     project = whereabouts(access, projects, note).project
-    context = access.memory.context(prompt[:MAX_QUERY], project, session_id=note.session, budget=_TOKENS)
+    budget = min(_TOKENS, profile_of(note.host).context_tokens)
+    context = access.memory.context(prompt[:MAX_QUERY], project, session_id=note.session, budget=budget)
     marks = [turn.mark for turn in context.turns]
     if not marks or {reference_to(log, Mark.read(mark)) for mark in marks} <= _just_given(log, note):
         return ""

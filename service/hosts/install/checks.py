@@ -4,15 +4,13 @@ import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from continuity.api.maintenance.doctor import Check
 from continuity.events.errors import ContinuityError
-from continuity.hosts.install.entries import EVENTS, Wiring
+from continuity.hosts.install.entries import Place, Wiring, open_config, places
 from continuity.hosts.install.installer import InstallRecord
 from continuity.hosts.install.launcher import command_line, pinned_home
-from continuity.hosts.install.places import Place, places
-from continuity.hosts.install.toml_config import TomlConfig
-from continuity.sources.discovery import codex_folder
 
 
 def check_wiring(home: Path) -> list[Check]:
@@ -23,45 +21,48 @@ def check_wiring(home: Path) -> list[Check]:
     for place in places():
         if place.host in wired:
             continue
-        if place.present:
+        if place.host.profile.is_present():
             # To leave out one host of two can be a choice.
             line = "not connected, so nothing is recorded; run `continuity install`"
-            found.append(Check.of(place.title, "warning" if wired else "fault", line))
+            found.append(Check.of(place.host.title, "warning" if wired else "fault", line))
         else:
-            found.append(Check.of(place.title, "ok", "not on this machine"))
+            found.append(Check.of(place.host.title, "ok", "not on this machine"))
     return found
 
 
 def _check_place(place: Place, home: Path) -> list[Check]:
     """Nothing where Continuity is not installed."""
+    host, files = place.host, place.files
     try:
         wiring = Wiring(place, {})
-        if not wiring.server_command() and not any(map(wiring.hook_commands, EVENTS)):
+        if not wiring.server_command() and not any(map(wiring.hook_commands, host.events)):
             return []
         reinstall = command_line(
             ["continuity", "install", *(["--project", str(place.project)] if place.project else [])]
         )
         faults = [f"{fault}; run `{reinstall}`" for fault in _broken_entries(wiring, home)]
-        faults += _switched_off(wiring)
-        checks = [Check.of(place.title, "fault", fault) for fault in faults]
-        checks += [Check.of(place.title, "warning", line) for line in _untrusted(place)]
+        if (wiring.server_entry() or {}).get("enabled") is False:
+            faults.append(f"{files.servers} disables the MCP server; remove its `enabled = false`")
+        faults += host.profile.install_faults(files, _setting)
+        checks = [Check.of(host.title, "fault", fault) for fault in faults]
+        checks += [Check.of(host.title, "warning", line) for line in host.profile.install_warnings(files, _setting)]
     except ContinuityError as error:
-        return [Check.of(place.title, "fault", error)]
-    return checks or [Check.of(place.title, "ok", f"hooks in {place.hooks}, MCP server in {place.servers}")]
+        return [Check.of(host.title, "fault", error)]
+    return checks or [Check.of(host.title, "ok", f"hooks in {files.hooks}, MCP server in {files.servers}")]
 
 
 def _broken_entries(wiring: Wiring, home: Path) -> Iterator[str]:
-    place = wiring.place
-    hooks = {event: wiring.hook_commands(event) for event in EVENTS}
+    files = wiring.place.files
+    hooks = {event: wiring.hook_commands(event) for event in wiring.place.host.events}
     commands = [words for each in hooks.values() for words in each]
     if missing := [event for event, each in hooks.items() if not each]:
-        yield f"{place.hooks} has no hook for {', '.join(missing)}"
+        yield f"{files.hooks} has no hook for {', '.join(missing)}"
     if repeated := [event for event, each in hooks.items() if len(each) > 1]:
-        yield f"{place.hooks} has more than one hook for {', '.join(repeated)}"
+        yield f"{files.hooks} has more than one hook for {', '.join(repeated)}"
     if server := wiring.server_command():
         commands.append(server)
     else:
-        yield f"{place.servers} lacks the MCP server"
+        yield f"{files.servers} lacks the MCP server"
     for program in sorted({words[0] for words in commands}):
         if not shutil.which(program):
             yield f"it runs {program}, which is gone or cannot be run"
@@ -70,22 +71,8 @@ def _broken_entries(wiring: Wiring, home: Path) -> Iterator[str]:
             yield f"it records into {other}, not into {home}"
 
 
-def _switched_off(wiring: Wiring) -> Iterator[str]:
-    place = wiring.place
-    if wiring.hooks.get(("disableAllHooks",)) is True:
-        yield f"{place.hooks} sets disableAllHooks; remove that"
-    if (wiring.server_entry() or {}).get("enabled") is False:
-        yield f"{place.servers} disables the MCP server; remove its `enabled = false`"
-    if isinstance(wiring.servers, TomlConfig):
-        features = wiring.servers.document().unwrap().get("features")
-        for name in ("hooks", "codex_hooks"):
-            if isinstance(features, dict) and features.get(name) is False:
-                yield f"{place.servers} turns hooks off; remove `{name} = false` from its features"
-
-
-def _untrusted(place: Place) -> Iterator[str]:
-    """Codex notes its trust in a hook under a key that starts with the hook's file."""
-    if place.host == "codex":
-        trusted = TomlConfig(codex_folder() / "config.toml", {}).table("hooks", "state") or {}
-        if not any(key.startswith((str(place.hooks), str(place.hooks.resolve()))) for key in trusted):
-            yield f"no hook in {place.hooks} has been trusted, so it skips them; trust them with /hooks in Codex"
+def _setting(path: Path, *keys: str) -> Any:
+    value = open_config(path, {}).values()
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

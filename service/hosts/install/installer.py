@@ -9,10 +9,10 @@ from pydantic import BaseModel
 
 from continuity.events.sqlite_file import ForeignFileError
 from continuity.hosts.install.config_file import ConfigFile
-from continuity.hosts.install.entries import SERVER_NAME, Blanks, Wiring
-from continuity.hosts.install.places import Place
+from continuity.hosts.install.entries import SERVER_NAME, Blanks, Place, Wiring
 from continuity.hosts.install.toml_config import TomlConfig
 from continuity.projections.disk.atomic import starts_with, write_atomically
+from continuity.settings_file import FILE_NAME, setting_name, split_commas
 
 _RECEIPT = "installed.json"
 
@@ -61,10 +61,10 @@ class Installer:
         wiring.connect(self._home)
         changed = _changed_files(wiring)
         if changed and not self._dry_run:
-            if not place.hooks.parent.exists():
-                receipt.folders.append(str(place.hooks.parent))
+            if not place.files.hooks.parent.exists():
+                receipt.folders.append(str(place.files.hooks.parent))
             if place.project:
-                receipt.projects[str(place.hooks)] = str(place.project)
+                receipt.projects[str(place.files.hooks)] = str(place.project)
             receipt.write(self._home)
             for file in changed.values():
                 file.save()
@@ -79,21 +79,21 @@ class Installer:
             for file in changed.values():
                 file.save()
                 del receipt.blanks[str(file.path)]
-            receipt.projects.pop(str(place.hooks), None)
-            if str(place.hooks.parent) in receipt.folders:
-                receipt.folders.remove(str(place.hooks.parent))
+            receipt.projects.pop(str(place.files.hooks), None)
+            if str(place.files.hooks.parent) in receipt.folders:
+                receipt.folders.remove(str(place.files.hooks.parent))
                 with suppress(OSError):  # the host has put files of its own there since
-                    place.hooks.parent.rmdir()
+                    place.files.hooks.parent.rmdir()
             if InstallRecord.is_in(self._home):
                 receipt.write(self._home)
         return [FileChange(what, file.path) for what, file in changed.items()]
 
     def exclude(self, entry: str) -> list[FileChange]:
-        settings = TomlConfig(self._home / "config.toml", {})
+        settings = TomlConfig(self._home / FILE_NAME, {})
         document = settings.document()
-        key = next((key for key in document if key.lower().replace("-", "_") == "excluded_projects"), None)
+        key = next((key for key in document if setting_name(key) == "excluded_projects"), None)
         if key and isinstance(document[key], str):
-            document[key] = [part.strip() for part in document[key].split(",") if part.strip()]
+            document[key] = split_commas(document[key])
         if not key:
             document["excluded_projects"] = [entry]
         elif entry in document[key]:

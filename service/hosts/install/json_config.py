@@ -64,6 +64,25 @@ class JsonConfig(ConfigFile):
         else:
             self.text = self._blanks.pop(_WHOLE_FILE, None)
 
+    def get_entry(self, group: str, name: str) -> dict[str, Any] | None:
+        self.get((group,), dict)
+        entry: dict[str, Any] | None = self.get((group, name), dict)
+        return entry
+
+    def set_entry(self, group: str, name: str, fields: dict[str, Any]) -> None:
+        """An entry that is there keeps its other fields."""
+        if self.get_entry(group, name) is None:
+            self.set((group, name), fields)
+        else:
+            for key, value in fields.items():
+                self.set((group, name, key), value)
+
+    def remove_entry(self, group: str, name: str) -> None:
+        self.remove((group, name))
+
+    def values(self) -> Any:
+        return self.get(())
+
     def _add(self, pointer: Pointer, key: str | None, value: object) -> None:
         container = self.get(pointer, list if key is None else dict)
         if container is None:

@@ -32,14 +32,18 @@ class TomlConfig(ConfigFile):
     def document(self) -> Any:
         return tomlkit.parse(self.text or "")
 
-    def table(self, group: str, name: str) -> dict[str, Any] | None:
-        tables = self.document().unwrap().get(group, {})
+    def values(self) -> Any:
+        return self.document().unwrap()
+
+    def get_entry(self, group: str, name: str) -> dict[str, Any] | None:
+        tables = self.values().get(group, {})
         if not isinstance(tables, dict) or not isinstance(tables.get(name, {}), dict):
             raise ContinuityError(f"in {self.path}, {group}.{name} is not a table; repair it and try again")
         return tables.get(name)
 
-    def update_table(self, group: str, name: str, fields: dict[str, Any]) -> None:
-        document, known = self.document(), self.table(group, name)
+    def set_entry(self, group: str, name: str, fields: dict[str, Any]) -> None:
+        """An entry that is there keeps its other fields."""
+        document, known = self.document(), self.get_entry(group, name)
         if known is not None:
             document[group][name].update({key: value for key, value in fields.items() if known.get(key) != value})
             self.text = document.as_string()
@@ -53,8 +57,8 @@ class TomlConfig(ConfigFile):
             appended = document.as_string()
         self.text = appended
 
-    def remove_table(self, group: str, name: str) -> None:
-        text, document, fields = self.text or "", self.document(), self.table(group, name) or {}
+    def remove_entry(self, group: str, name: str) -> None:
+        text, document, fields = self.text or "", self.document(), self.get_entry(group, name) or {}
         del document[group][name]
         self.text = document.as_string()
         # tomlkit takes the comments below a table away with it, so the very lines are cut where that means the same.

@@ -6,12 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from continuity.events.times import HOUR
-from continuity.sources.parsing.json_lines import MAX_LINE, Record, parse_line, records_of
+from continuity.sources.parsing.json_lines import Record, records_from_end, records_of
 from continuity.sources.reader import text_of, time_of
 
 _LONGEST_PAUSE = 4 * HOUR
-_TAIL_BYTES = 1 << 14
-_TAIL_LINES = 10_000
 
 
 class _Span(NamedTuple):
@@ -57,27 +55,14 @@ def _spans_beside(transcript: Path, since: int) -> list[_Span]:
 
 @lru_cache(maxsize=4096)
 def _span(path: Path, size: int, modified: int) -> _Span | None:
+    """The size and the time are only the cache's key."""
     first = first_message(path)
     session_id, started_at = text_of(first.get("sessionId")), time_of(first.get("timestamp"))
     if not session_id or started_at is None or first.get("isSidechain"):
         return None
     follows_clear = "<command-name>/clear<" in str(first.get("message"))
-    return _Span(session_id, first.get("cwd"), started_at, _last_time(path, size) or started_at, follows_clear)
-
-
-def _last_time(path: Path, size: int) -> int | None:
-    length = _TAIL_BYTES
-    with path.open("rb") as file:
-        while True:
-            file.seek(max(0, size - length))
-            lines = file.read(length).rsplit(b"\n", _TAIL_LINES)
-            for line in reversed(lines):
-                with suppress(ValueError):
-                    if _is_message(record := parse_line(line)):
-                        return time_of(record.get("timestamp"))
-            if length >= min(size, MAX_LINE) or len(lines) > _TAIL_LINES:
-                return None
-            length = min(4 * length, MAX_LINE)
+    last = next(filter(_is_message, records_from_end(path)), first)
+    return _Span(session_id, first.get("cwd"), started_at, time_of(last.get("timestamp")) or started_at, follows_clear)
 
 
 def _is_message(record: Record) -> bool:

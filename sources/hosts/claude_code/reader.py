@@ -8,15 +8,14 @@ from continuity.commands.identity import Session
 from continuity.commands.sessions import Split
 from continuity.commands.turns.content import ToolUse
 from continuity.sources.hosts.claude_code.clear import first_message, session_cleared_at
+from continuity.sources.hosts.claude_code.profile import HOST, source_key
 from continuity.sources.hosts.claude_code.text import answers_of, is_refusal, refusal_reason, saying_of
 from continuity.sources.parsing.blocks import CALLS, block_text, blocks_of, content_text, message_blocks
 from continuity.sources.parsing.json_lines import Record
 from continuity.sources.parsing.rewinds import forget_oldest
-from continuity.sources.parsing.transcripts import NeedsHistoryError, read_transcript
+from continuity.sources.parsing.transcripts import NeedsHistoryError, read_transcript, unknown
 from continuity.sources.parsing.turn_builder import Origin, Saying, TurnBuilder
 from continuity.sources.reader import Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
-
-HOST = "claude-code"
 
 _BOOKKEEPING = {
     "summary", "file-history-snapshot", "queue-operation", "permission-mode", "last-prompt", "custom-title",
@@ -58,7 +57,9 @@ class _Transcript(TurnBuilder):
         kind, uuid = record.get("type"), text_of(record.get("uuid"))
         if uuid is None:
             if kind not in _BOOKKEEPING and kind != "system":
-                raise ValueError(f"a {kind} record has no uuid" if "message" in record else _unknown(kind))
+                if "message" in record:
+                    raise ValueError(f"a {kind} record has no uuid")
+                raise unknown("record type", kind)
             return
         parent = text_of(record.get("parentUuid") or record.get("logicalParentUuid"))
         parent = parent and self._copies.get(parent, parent)
@@ -71,7 +72,7 @@ class _Transcript(TurnBuilder):
         self.enter(uuid, parent)
         if kind in _BOOKKEEPING or record.get("isMeta") or self._is_idle(record, parent):
             return
-        origin = Origin(f"{HOST}:{uuid}", uuid, time_of(record.get("timestamp")))
+        origin = Origin(source_key(uuid), uuid, time_of(record.get("timestamp")))
         match kind:
             case "assistant":
                 self._assistant(record, origin)
@@ -82,7 +83,7 @@ class _Transcript(TurnBuilder):
             case "system":
                 self._system(record, origin)
             case _:
-                raise ValueError(_unknown(kind))
+                raise unknown("record type", kind)
 
     def finish(self) -> None:
         super().finish()
@@ -233,10 +234,6 @@ class _Transcript(TurnBuilder):
 def _is_lone(reply: Record, preview: Preview) -> bool:
     """Version 2.0 does not write a subagent's prompt, so a warm-up leaves a file of one greeting."""
     return preview.records == [reply] and str(reply.get("version")).startswith("2.0.")
-
-
-def _unknown(kind: object) -> str:
-    return f"unknown record type {kind!r:.40}"
 
 
 def _part_of(origin: Origin, part: str) -> Origin:

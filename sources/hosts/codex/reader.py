@@ -9,14 +9,13 @@ from continuity.commands.identity import Session
 from continuity.commands.projects.aliases import AliasProject
 from continuity.commands.projects.git import normalise_remote
 from continuity.commands.projects.project import Project
+from continuity.sources.hosts.codex.profile import HOST
 from continuity.sources.hosts.codex.text import outcome_of, prompt_of
 from continuity.sources.parsing.blocks import block_text, content_text, message_blocks
 from continuity.sources.parsing.json_lines import Record, parsed_if_json, records_of
-from continuity.sources.parsing.transcripts import feed, read_transcript
+from continuity.sources.parsing.transcripts import feed, read_transcript, unknown
 from continuity.sources.parsing.turn_builder import Origin, TurnBuilder
 from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
-
-HOST = "codex"
 
 _BOOKKEEPING = {
     "session_meta", "turn_context", "world_state", "inter_agent_communication_metadata", "reasoning",
@@ -110,7 +109,7 @@ class _Rollout(TurnBuilder):
                 output, error, rejected = outcome_of(item.get("output"))
                 self.result(str(item.get("call_id")), output, at, error=error, rejected=rejected)
             case _ if kind not in _BOOKKEEPING:
-                raise ValueError(f"unknown record type {kind!r:.40}")
+                raise unknown("record type", kind)
 
     def _message(self, item: Record, at: int | None) -> None:
         if item.get("role") == "assistant":

@@ -10,19 +10,16 @@ from itertools import islice
 from continuity.commands.identity import Session
 from continuity.commands.sessions import Split
 from continuity.commands.state import SessionHead, SpansHead
-from continuity.events.errors import ContinuityError
-from continuity.events.times import MINUTE, to_milliseconds
+from continuity.events.times import MINUTE
 from continuity.events.types import SplitReason
-from continuity.sources.hosts.openclaw import session_files as openclaw
+from continuity.sources.hosts.openclaw.profile import HOST, PLUGIN
 from continuity.sources.hosts.openclaw.session_files import Window, WindowEntries
 from continuity.sources.hosts.openclaw.text import speaker_of
 from continuity.sources.hosts.pi.reader import entry_key
 from continuity.sources.parsing.databases import Unit, has_tables, open_database, parsed, read_changed, rows, tables_of
 from continuity.sources.parsing.json_lines import Record, parsed_if_json
 from continuity.sources.parsing.turn_builder import Origin
-from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Source, fields_of, text_of
-
-HOST = "lossless-claw"
+from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
 
 _EXPIRIES = ("session-end", "rollover-fallback", "cron-rotation")
 _DELIBERATE = ("manual-reset", "session-deleted")
@@ -49,7 +46,7 @@ class _Database:
 
     def units(self) -> Iterator[Unit]:
         conversations = sorted(
-            rows(self._db, "SELECT * FROM conversations ORDER BY conversation_id"), key=lambda row: _time(row) or 0
+            rows(self._db, "SELECT * FROM conversations ORDER BY conversation_id"), key=lambda row: _created(row) or 0
         )
         # A row from before there were keys joins the family under which its session went on.
         keys = {row["session_id"]: key for row in conversations if (key := _key(row))}
@@ -57,7 +54,7 @@ class _Database:
         for row in conversations:
             key = _key(row) or keys.get(row["session_id"])
             previous, latest[key or row["session_id"]] = latest.get(key or row["session_id"]), row
-            signature = repr((key, row["session_id"], _time(row), *self._extent(row["conversation_id"])))
+            signature = repr((key, row["session_id"], _created(row), *self._extent(row["conversation_id"])))
             yield Unit(str(row["conversation_id"]), signature, partial(self._read_conversation, row, key, previous))
 
     def _extent(self, conversation_id: int) -> Iterator[object]:
@@ -67,8 +64,8 @@ class _Database:
 
     def _read_conversation(self, row: Record, key: str | None, previous: Record | None) -> Iterator[Item]:
         window = Window(str(row["session_id"]), key)
-        session = Session.of(id=window.session_id, key=key, project=self._source.project, host=HOST)
-        name = f"{_time(row)}-{row['conversation_id']}"
+        session = Session.of(id=window.session_id, key=key, project=self._source.project, host=PLUGIN)
+        name = f"{_created(row)}-{row['conversation_id']}"
         first = [entry for _, entry in islice(self._messages(row, name), 1)]
         # A conversation's session id changes in place, so its split is known by its first message.
         is_known = any(self._source.knows(entry["key"]) for entry in first) or _transcript_span(
@@ -76,7 +73,7 @@ class _Database:
         )
         if previous and not is_known and not _is_same_segment(row, previous):
             # A message that was read in from an older transcript can be dated before its conversation.
-            at = min(filter(None, (_time(row), *(entry["timestamp"] for entry in first))), default=None)
+            at = min(filter(None, (_created(row), *(entry["timestamp"] for entry in first))), default=None)
             reason = self._reason(previous.get("archive_cause"), session, at)
             yield Found(Split.of(session=session, reason=reason, timestamp=at, request_id=name))
         entries = merge(
@@ -98,7 +95,7 @@ class _Database:
         for row in rows(self._db, sql, conversation["conversation_id"]):
             parts = self._parts(row["message_id"])
             if key := self._message_key(row, parts, str(conversation["session_id"]), name):
-                entry = {"type": "message", "key": key, "timestamp": _time(row), "message": _message(row, parts)}
+                entry = {"type": "message", "key": key, "timestamp": _created(row), "message": _message(row, parts)}
                 yield f"message {row['message_id']}", entry
 
     def _message_key(self, row: Record, parts: list[Record], latest_session: str, name: str) -> str | None:
@@ -110,7 +107,7 @@ class _Database:
         if entry_id := text_of(row.get("transcript_entry_id")):
             shared_key = entry_key(written_in or latest_session, entry_id)
             return shared_key if written_in or self._source.knows(shared_key) else own_key
-        return None if _is_in_transcript(self._source, written_in or latest_session, _time(row)) else own_key
+        return None if _is_in_transcript(self._source, written_in or latest_session, _created(row)) else own_key
 
     def _parts(self, message_id: int) -> list[Record]:
         sql = "SELECT * FROM message_parts WHERE message_id = ? ORDER BY ordinal"
@@ -121,7 +118,7 @@ class _Database:
         sql = "SELECT * FROM summaries WHERE conversation_id = ? AND kind = 'leaf' ORDER BY created_at"
         for row in rows(self._db, sql, conversation["conversation_id"]) if "summaries" in self._tables else ():
             key = f"lcm:{name}:{row['summary_id']}"
-            entry = {"type": "compaction", "key": key, "timestamp": _time(row), "summary": row["content"]}
+            entry = {"type": "compaction", "key": key, "timestamp": _created(row), "summary": row["content"]}
             yield f"summary {row['summary_id']}", entry
 
 
@@ -162,7 +159,7 @@ def _is_in_transcript(source: Source, session_id: str, at: int | None) -> bool:
 
 def _transcript_span(source: Source, session_id: str) -> tuple[int, int] | None:
     head, entered = source.state.get(SessionHead, session_id), source.state.get(SpansHead, session_id)
-    if head and head.host == openclaw.HOST and head.last_at and entered:
+    if head and head.host == HOST and head.last_at and entered:
         return entered.spans[0][0], head.last_at
     return None
 
@@ -175,12 +172,9 @@ def _key(row: Record) -> str | None:
     return text_of(row.get("session_key")) or text_of(row.get("family_key"))
 
 
-def _time(row: Record) -> int | None:
-    """SQLite writes UTC with no mark of its zone."""
-    try:
-        return to_milliseconds(row.get("created_at"), UTC)
-    except ContinuityError:
-        return None
+def _created(row: Record) -> int | None:
+    """SQLite writes UTC without saying so."""
+    return time_of(row.get("created_at"), UTC)
 
 
-LOSSLESS_CLAW = Reader(HOST, _recognise, _read)
+LOSSLESS_CLAW = Reader(PLUGIN, _recognise, _read)

@@ -13,15 +13,14 @@ from continuity.commands.identity import Session
 from continuity.commands.sessions import Split
 from continuity.commands.state import SessionHead
 from continuity.events.times import MINUTE
-from continuity.sources.cursors import SESSION_INDEX, Stamp
+from continuity.sources.cursors import Stamp
+from continuity.sources.hosts.openclaw.profile import HOST, SESSION_INDEX
 from continuity.sources.hosts.openclaw.text import inbound_of
 from continuity.sources.hosts.pi.reader import Entries, ancestors_of, glance_at, header_of
 from continuity.sources.parsing.blocks import content_text
 from continuity.sources.parsing.json_lines import Record, read_source
 from continuity.sources.parsing.transcripts import read_transcript
 from continuity.sources.reader import Counted, Found, Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
-
-HOST = "openclaw"
 
 _RESET_ARCHIVE = re.compile(r"\.jsonl\.reset\.(\d{4}-\d\d-\d\dT\d\d)[-:](\d\d)[-:](\d\d(?:\.\d{3})?)")
 _BARE_RESET = b"A new session was started via /new or /reset"
@@ -72,7 +71,7 @@ def _recognise(preview: Preview) -> Glance | None:
     is_openclaw = (
         (path.parent / SESSION_INDEX).exists()
         or path.match("agents/*/sessions/*")
-        or any(mark in path.name for mark in (".jsonl.reset.", ".jsonl.deleted."))
+        or any(part in path.name for part in (".jsonl.reset.", ".jsonl.deleted."))
         or any(str(record.get("customType")).startswith(HOST) for record in preview.records)
     )
     glance = glance_at(preview)

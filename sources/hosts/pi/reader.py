@@ -7,9 +7,10 @@ from continuity.commands.identity import Session
 from continuity.commands.sessions import Split
 from continuity.events.types import TurnKind
 from continuity.sources.hosts.openclaw.text import inbound_of
+from continuity.sources.hosts.pi.profile import HOST
 from continuity.sources.parsing.blocks import CALLS, block_text, content_text, message_blocks
 from continuity.sources.parsing.json_lines import Record, parsed_if_json
-from continuity.sources.parsing.transcripts import read_transcript
+from continuity.sources.parsing.transcripts import read_transcript, unknown
 from continuity.sources.parsing.turn_builder import Origin, TurnBuilder, is_heartbeat
 from continuity.sources.reader import Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
 
@@ -54,7 +55,7 @@ class Entries(TurnBuilder):
         elif kind == "reset":
             self._reset(entry)
         elif kind not in _BOOKKEEPING:
-            raise ValueError(f"unknown record type {kind!r:.40}")
+            raise unknown("record type", kind)
 
     def _message(self, message: Record, origin: Origin) -> None:
         match role := message.get("role"):
@@ -73,7 +74,7 @@ class Entries(TurnBuilder):
             case "system":
                 self.say(origin, "system", content_text(message.get("content")), "notice")
             case _ if role not in ("custom", "hookMessage"):
-                raise ValueError(f"unknown role {role!r:.40}")
+                raise unknown("role", role)
 
     def _prompt(self, message: Record, origin: Origin) -> None:
         inbound = inbound_of(content_text(message_blocks(message.get("content"))))
@@ -156,7 +157,7 @@ def _read(source: Source) -> Iterator[Item]:
     session = Session.of(
         id=header.get("id"),
         project=source.project,
-        host="pi",
+        host=HOST,
         directory=source.glance.directory,
         continues=ancestors[0] if ancestors else None,
         forked=bool(ancestors),
@@ -164,4 +165,4 @@ def _read(source: Source) -> Iterator[Item]:
     return read_transcript(source, lambda source, state: Entries(source, state, session, (session.id, *ancestors)))
 
 
-PI = Reader("pi", glance_at, _read)
+PI = Reader(HOST, glance_at, _read)

@@ -9,8 +9,8 @@ import pytest
 from continuity import Continuity
 from continuity.capture.fault_log import Faults
 from continuity.hosts.doctor import diagnose
+from continuity.hosts.install.entries import places
 from continuity.hosts.install.installer import Installer
-from continuity.hosts.install.places import places
 from tests.service.hosts.agents import ClaudeTab, wait_until, worker_is_running
 
 

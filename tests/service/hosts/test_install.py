@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from continuity.hosts.install.entries import places
 from continuity.hosts.install.installer import Installer
-from continuity.hosts.install.places import places
 
 EVENTS = {"SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"}
 LINTER = {"type": "command", "command": "my-continuity hook claude-code"}

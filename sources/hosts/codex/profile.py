@@ -1,0 +1,64 @@
+"""Where Codex keeps its history and its settings, and how its hooks behave."""
+
+import glob
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from continuity.sources.hosts.profile import Location, LookUp, Profile, SettingsFiles, moved
+
+if TYPE_CHECKING:
+    from continuity.sources.reader import Reader
+
+HOST = "codex"
+
+_FOLDER = ".codex"
+
+
+class _Codex(Profile):
+    own_folder = _FOLDER
+    servers_key = "mcp_servers"
+    context_tokens = 2_500
+    clear_end_reasons = (None, "other")  # it gives `other` for every end
+
+    def locations(self) -> Iterable[Location]:
+        return [Location(HOST, _folder(), ("*sessions/**/rollout-*.jsonl*",))]
+
+    def readers(self) -> "Iterable[Reader]":
+        from continuity.sources.hosts.codex.reader import CODEX
+
+        return [CODEX]
+
+    def settings_files(self, project: Path | None) -> SettingsFiles:
+        folder = project / _FOLDER if project else _folder()
+        trusted = "the project, then the hooks" if project else "the hooks"
+        step = f"Restart Codex and trust {trusted} with /hooks; it skips them until then."
+        return SettingsFiles(folder / "hooks.json", folder / "config.toml", step)
+
+    def is_present(self) -> bool:
+        return _folder().is_dir() or bool(shutil.which("codex"))
+
+    def install_faults(self, files: SettingsFiles, setting: LookUp) -> Iterator[str]:
+        for name in ("hooks", "codex_hooks"):
+            if setting(files.servers, "features", name) is False:
+                yield f"{files.servers} turns hooks off; remove `{name} = false` from its features"
+
+    def install_warnings(self, files: SettingsFiles, setting: LookUp) -> Iterator[str]:
+        """It notes its trust in a hook in the user's settings, under a key that starts with the hook's file."""
+        trusted = setting(self.settings_files(None).servers, "hooks", "state")
+        spellings = (str(files.hooks), str(files.hooks.resolve()))
+        if not isinstance(trusted, dict) or not any(key.startswith(spellings) for key in trusted):
+            yield f"no hook in {files.hooks} has been trusted, so it skips them; trust them with /hooks in Codex"
+
+    def find_transcript(self, session_id: str) -> Path | None:
+        if "/" in session_id or "\\" in session_id:
+            return None
+        return max(_folder().glob(f"sessions/*/*/*/rollout-*-{glob.escape(session_id)}*.jsonl"), key=str, default=None)
+
+
+def _folder() -> Path:
+    return moved("CODEX_HOME", Path.home() / _FOLDER)
+
+
+PROFILE = _Codex()

@@ -1,0 +1,94 @@
+"""All that can differ between hosts. Each host's folder has a subclass, which overrides what applies to it."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from continuity.sources.reader import Reader
+
+# The value under these keys in a JSON or TOML file, or None: `setting(path, "features", "hooks")`.
+LookUp = Callable[..., Any]
+
+
+class Location(NamedTuple):
+    """Where a host keeps its history."""
+
+    host: str
+    root: Path
+    patterns: tuple[str, ...]
+
+    def files(self) -> list[Path]:
+        return sorted(path for pattern in self.patterns for path in self.root.glob(pattern) if path.is_file())
+
+
+class SettingsFiles(NamedTuple):
+    """What `install` edits, for the user or for one project."""
+
+    hooks: Path  # JSON
+    servers: Path  # JSON or TOML, by its suffix
+    next_step: str  # what the person has to do afterwards
+
+
+class Profile:
+    # History.
+
+    shares_format = False  # other hosts write its format too, so their readers are asked first
+    own_folder: str | None = None  # the name of its folders, in which most Markdown is no handoff
+    instructions_name: str | None = None  # the lower-case stem of its standing instructions, which are no handoff
+    index_name: str | None = None  # a file beside its transcripts; when that changes, they are read again
+    timer_prompt: re.Pattern[str] | None = None  # how a prompt begins that it sends on a timer, through any host
+
+    def locations(self) -> Iterable[Location]:
+        """Where a bare `import` looks. They need not exist."""
+        return ()
+
+    def readers(self) -> "Iterable[Reader]":
+        """Import them here and not at the top of the file, so that only an import pays for them."""
+        return ()
+
+    def subagent_transcripts(self, transcript: Path) -> Iterable[Path]:
+        """The files to import along with a transcript, which may be another host's."""
+        return ()
+
+    # Install and doctor.
+
+    servers_key = "mcpServers"
+    new_server_fields: Mapping[str, object] = {}  # what a new entry has beside its command and arguments
+
+    def settings_files(self, project: Path | None) -> SettingsFiles | None:
+        """None for a host that has no hooks."""
+        return None
+
+    def is_present(self) -> bool:
+        """Whether `install` finds it on this machine without being told."""
+        return any(location.root.is_dir() for location in self.locations())
+
+    def install_faults(self, files: SettingsFiles, setting: LookUp) -> Iterable[str]:
+        """The settings that keep it from running the hooks, each as the cause, a semicolon and the remedy."""
+        return ()
+
+    def install_warnings(self, files: SettingsFiles, setting: LookUp) -> Iterable[str]:
+        """Likewise, for what only may keep it from running them."""
+        return ()
+
+    # Hooks and MCP.
+
+    context_tokens = 2_500  # it cuts what a hook gives the agent beyond this
+    clear_end_reasons: tuple[str | None, ...] = ()  # besides `clear`, what its SessionEnd may give for a /clear
+    project_variable: str | None = None  # in which it tells an MCP server the project's folder
+
+    def find_transcript(self, session_id: str) -> Path | None:
+        """For a hook's message that names none."""
+        return None
+
+    def repeated_turns(self, transcript: Path) -> Iterable[str]:
+        """Source keys, newest first, by which a session that was resumed under a new id is traced to its family."""
+        return ()
+
+
+def moved(variable: str, default: Path) -> Path:
+    """A host's folder or file, which that environment variable can put elsewhere."""
+    return Path(os.environ.get(variable) or default).expanduser().absolute()
