@@ -33,6 +33,8 @@ def _isolated(tmp_path_factory, monkeypatch):
             "CLAUDE_CONFIG_DIR",
             "CODEX_HOME",
             "LCM_DATABASE_PATH",
+            "OPENCLAW_STATE_DIR",
+            "PI_CODING_AGENT_DIR",
         ):
             monkeypatch.delenv(name)
     user = tmp_path_factory.mktemp("user")
