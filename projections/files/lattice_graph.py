@@ -18,7 +18,7 @@ Fields = dict[str, Any]
 SIGMA_MODEL = "sigma-"  # and the width: the name for vectors from a file that does not say what made them
 
 _TEMPORAL_WEIGHT = 0.5
-_PENDING = Analysis(0, False, 0, 0, False, {overlay.key: 0 for overlay in OVERLAYS}, [], [], [])
+_UNSCORED = Analysis(False, 0, 0, False, {overlay.key: 0 for overlay in OVERLAYS}, [], [], [])
 
 
 class Node(NamedTuple):
@@ -27,8 +27,8 @@ class Node(NamedTuple):
     vectors: TurnVectors | None
 
     @property
-    def is_pending(self) -> bool:
-        return self.analysis is _PENDING
+    def has_scores(self) -> bool:
+        return self.analysis is not _UNSCORED
 
     @property
     def embedding(self) -> "Vectors | list[float]":
@@ -53,7 +53,7 @@ class Graph:
         turns = turns_where(view, "segment = :segment", segment=segment)
         ids = [turn.id for turn in turns]
         analyses, vectors = analyses_of(view, ids), vectors_of(view, ids)
-        self.nodes = [Node(turn, analyses.get(turn.id, _PENDING), vectors.get(turn.id)) for turn in turns]
+        self.nodes = [Node(turn, analyses.get(turn.id, _UNSCORED), vectors.get(turn.id)) for turn in turns]
 
     @cached_property
     def compaction(self) -> Compaction | None:

@@ -23,11 +23,16 @@ from continuity.projections.tables.turns import Turn
 from continuity.projections.view import VISIBLE, View
 
 LATEST_ANALYSIS = f"{VISIBLE} AND (replaced_at IS NULL OR replaced_at > :position)"
+# The next three are SQL about one row of `turns`.
+# An analysis is refused if its turn has grown meanwhile, so one that comes after a version is of that version.
+ANALYSES_OF_VERSION = f"FROM analyses WHERE turn = turns.id AND position > turns.position AND {VISIBLE}"
+VECTORS_OF_TURN = f"FROM turn_vectors WHERE turn = turns.id AND {VISIBLE}"
+# A turn awaits analysis until it has a vector, and scores for the text that it has at the view's moment.
+PENDING = f"(NOT EXISTS (SELECT 1 {ANALYSES_OF_VERSION}) OR NOT EXISTS (SELECT 1 {VECTORS_OF_TURN}))"
 _AMONG = "turn IN (SELECT value FROM json_each(:turns))"
 
 
 class Analysis(NamedTuple):
-    position: int
     imported: bool
     novelty: float
     importance: float
@@ -46,16 +51,15 @@ class TurnVectors(NamedTuple):
 
 
 def analyses_of(view: View, turn_ids: Iterable[str]) -> dict[str, Analysis]:
-    """The analysis that stands for each of these turns, by `Turn.id`. A pending turn has none."""
+    """The latest analysis of each of these turns, by `Turn.id`. That of a pending turn is missing or out of date."""
     rows = view.rows(
-        f"""SELECT turn, position, imported, novelty, importance, is_paradigm_shift, overlay_scores, tags, links,
+        f"""SELECT turn, imported, novelty, importance, is_paradigm_shift, overlay_scores, tags, links,
                 overlays FROM analyses WHERE {_AMONG} AND {LATEST_ANALYSIS}""",
         turns=orjson.dumps(list(turn_ids)).decode(),
     )
     loads = orjson.loads
     return {
         turn: Analysis(
-            position,
             bool(imported),
             novelty,
             importance,
@@ -65,7 +69,7 @@ def analyses_of(view: View, turn_ids: Iterable[str]) -> dict[str, Analysis]:
             loads(links),
             overlays.split(),
         )
-        for turn, position, imported, novelty, importance, shift, scores, tags, links, overlays in rows
+        for turn, imported, novelty, importance, shift, scores, tags, links, overlays in rows
     }
 
 
@@ -77,6 +81,12 @@ def vectors_of(view: View, turn_ids: Iterable[str]) -> dict[str, TurnVectors]:
         turns=orjson.dumps(list(turn_ids)).decode(),
     )
     return {turn: TurnVectors(model, width, bool(given), blob) for turn, model, width, given, blob, _ in rows}
+
+
+def pending_among(view: View, turns: Iterable[Turn]) -> set[str]:
+    """The `Turn.id` of each of these turns that awaits analysis."""
+    sql = f"SELECT id FROM turns WHERE position IN (SELECT value FROM json_each(:positions)) AND {PENDING}"
+    return {turn for (turn,) in view.rows(sql, positions=orjson.dumps([turn.position for turn in turns]).decode())}
 
 
 def calls_of(turn: Turn) -> str:

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from continuity.analysis.scoring.scores import REMEMBERED_TURNS
-from continuity.projections.tables.analyses import Analysis, TurnVectors, analyses_of, vectors_of
+from continuity.projections.tables.analyses import Analysis, TurnVectors, analyses_of, pending_among, vectors_of
 from continuity.projections.tables.turns import IN_ORDER, NEWEST_FIRST, Turn, turns_at, turns_where
 from continuity.projections.view import View
 from continuity.queries.lattice.overlays import replaced_descriptions
@@ -15,12 +15,9 @@ from continuity.queries.scope import Scope
 class Entry(NamedTuple):
     turn: Turn
     asked_for: bool
+    is_pending: bool
     analysis: Analysis | None
     vectors: TurnVectors | None
-
-    @property
-    def is_pending(self) -> bool:
-        return not (self.vectors and self.analysis and self.analysis.position > self.turn.position)
 
 
 class Stretch(NamedTuple):
@@ -40,7 +37,11 @@ def stretches_around(scope: Scope, positions: Sequence[int]) -> list[Stretch]:
         turns = _with_neighbours(scope.view, wanted[0], wanted[-1])
         ids, wanted_ids = [turn.id for turn in turns], {turn.id for turn in wanted}
         analyses, vectors = analyses_of(scope.view, ids), vectors_of(scope.view, ids)
-        entries = [Entry(turn, turn.id in wanted_ids, analyses.get(turn.id), vectors.get(turn.id)) for turn in turns]
+        pending = pending_among(scope.view, turns)
+        entries = [
+            Entry(turn, turn.id in wanted_ids, turn.id in pending, analyses.get(turn.id), vectors.get(turn.id))
+            for turn in turns
+        ]
         stretches.append(Stretch(entries, replaced_descriptions(scope.within(project))))
     return stretches
 

@@ -73,10 +73,10 @@ def _on_the_path(graph: Graph) -> list[Node]:
 
 
 def _importance(node: Node, ends: set[str]) -> float:
-    """The first and the latest prompt are always important. A pending turn is judged by who spoke."""
+    """The first and the latest prompt are always important. A turn with no scores is judged by who spoke."""
     turn = node.turn
     if turn.id in ends:
         return max(node.analysis.importance, _IMPORTANT)
-    if not node.is_pending:
+    if node.has_scores:
         return node.analysis.importance
     return _ORDINARY + (turn.role == "user") if turn.content.strip() else _ROUTINE

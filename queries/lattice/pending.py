@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 
+from continuity.projections.tables.analyses import ANALYSES_OF_VERSION, PENDING, VECTORS_OF_TURN
 from continuity.projections.tables.handoffs import sections_of
 from continuity.projections.tables.turns import CURRENT
 from continuity.projections.view import VISIBLE, View
 from continuity.queries.scope import Scope
 
-# An analysis is refused if its turn has grown meanwhile, so one that comes after a version is of that version.
-_SCORED = f"SELECT 1 FROM analyses WHERE turn = turns.id AND position > turns.position AND {VISIBLE}"
-_VECTORS = f"FROM turn_vectors WHERE turn = turns.id AND {VISIBLE}"
-_PENDING = f"(NOT EXISTS ({_SCORED}) OR NOT EXISTS (SELECT 1 {_VECTORS}))"
-_OF_ANOTHER_MODEL = f"(SELECT model IS NOT :model {_VECTORS} ORDER BY position DESC LIMIT 1)"
+_OF_ANOTHER_MODEL = f"(SELECT model IS NOT :model {VECTORS_OF_TURN} ORDER BY position DESC LIMIT 1)"
 _UNEMBEDDED = f"""{VISIBLE} AND NOT EXISTS (
     SELECT 1 FROM section_vectors WHERE handoff = handoffs.id AND {VISIBLE} AND model = coalesce(:model, model))"""
 
@@ -19,16 +16,16 @@ _UNEMBEDDED = f"""{VISIBLE} AND NOT EXISTS (
 def pending_analyses(scope: Scope) -> int:
     """How many turns wait for their scores or their vector."""
     return int(
-        scope.view.value(f"SELECT count(*) FROM turns WHERE {scope.where} AND {CURRENT} AND {_PENDING}", **scope.values)
+        scope.view.value(f"SELECT count(*) FROM turns WHERE {scope.where} AND {CURRENT} AND {PENDING}", **scope.values)
     )
 
 
 def pending_turns(view: View, *, with_vectors_only: bool = False) -> list[int]:
     """The positions of the present's pending turns, a conversation at a time. Asking again costs only what is new."""
-    mark = f"analysed_through:{with_vectors_only}"
-    wanted = f"{_PENDING} AND EXISTS (SELECT 1 {_VECTORS} AND given)" if with_vectors_only else _PENDING
-    positions = _in_conversation_order(view, f"position > :settled AND {wanted}", settled=view.cache.get(mark, 0))
-    view.cache[mark] = min(positions, default=view.position + 1) - 1
+    key = f"analysed_through:{with_vectors_only}"
+    wanted = f"{PENDING} AND EXISTS (SELECT 1 {VECTORS_OF_TURN} AND given)" if with_vectors_only else PENDING
+    positions = _in_conversation_order(view, f"position > :settled AND {wanted}", settled=view.cache.get(key, 0))
+    view.cache[key] = min(positions, default=view.position + 1) - 1
     return positions
 
 
@@ -38,14 +35,14 @@ def outdated_turns(scope: Scope, model: str) -> list[int]:
     found = set(
         _in_conversation_order(
             view,
-            f"""({_PENDING} OR {_OF_ANOTHER_MODEL} OR (SELECT given {_VECTORS} ORDER BY position DESC LIMIT 1)
-                 OR EXISTS ({_SCORED} AND imported AND replaced_at IS NULL))""",
+            f"""({PENDING} OR {_OF_ANOTHER_MODEL} OR (SELECT given {VECTORS_OF_TURN} ORDER BY position DESC LIMIT 1)
+                 OR EXISTS (SELECT 1 {ANALYSES_OF_VERSION} AND imported AND replaced_at IS NULL))""",
             model=model,
         )
     )
     for project, described_at in view.rows("SELECT project, max(position) FROM overlay_descriptions GROUP BY project"):
         own = scope.within(project)
-        stale = f"{own.where} AND NOT EXISTS ({_SCORED} AND position > :described_at)"
+        stale = f"{own.where} AND NOT EXISTS (SELECT 1 {ANALYSES_OF_VERSION} AND position > :described_at)"
         found.update(_in_conversation_order(view, stale, described_at=described_at, **own.values))
     return [position for position in _in_conversation_order(view, "TRUE") if position in found]
 
@@ -55,7 +52,7 @@ def turns_of_other_models(view: View, model: str) -> int:
 
 
 def pending_handoffs(view: View, model: str | None = None) -> list[int]:
-    """The handoffs with no vectors, or with none by that model. Old editions count, for a read of the past."""
+    """The handoffs with no vectors, or with none by that model. Old versions count, for a read of the past."""
     return [position for (position,) in view.rows(f"SELECT position FROM handoffs WHERE {_UNEMBEDDED}", model=model)]
 
 

@@ -10,6 +10,7 @@ from continuity.analysis.text.cleaning import clean
 from continuity.events.errors import ContinuityError
 from continuity.events.types import EdgeType, Model, Role
 from continuity.projections.files.lattice_graph import Graph
+from continuity.projections.tables.analyses import pending_among
 from continuity.projections.view import VISIBLE
 from continuity.queries.lattice.compaction import tokens_in_context
 from continuity.queries.scope import Scope
@@ -21,9 +22,9 @@ class _ScoredTurn(Model):
     role: Role
     content: str
     timestamp: int  # epoch milliseconds, as in the file
-    embedding: list[float]  # empty while the turn is pending
+    embedding: list[float]  # empty until the turn has a vector
     novelty: float
-    importance_score: int | float  # 0 while the turn is pending
+    importance_score: int | float  # 0 until the turn has scores
     is_paradigm_shift: bool
     semantic_tags: list[str]
     overlay_scores: dict[str, int | float]
@@ -93,7 +94,7 @@ def resume(scope: Scope, session_id: str, compact_at_tokens: int) -> Resumed:
             TurnAnalysis(**vars(node), is_routine=node.importance_score < ROUTINE_BELOW, references=references[node.id])
             for node in nodes
         ],
-        pending=sum(node.is_pending or node.vectors is None for node in graph.nodes),
+        pending=len(pending_among(scope.view, (node.turn for node in graph.nodes))),
         tokens=tokens,
         compaction_due=tokens >= compact_at_tokens,
     )

@@ -38,7 +38,7 @@ def _state(graph: Graph, name: str) -> Fields:
         f"SELECT session, time FROM segment_sessions WHERE segment = :key AND {VISIBLE} ORDER BY position",
         key=graph.segment,
     )
-    analyses = [node.analysis for node in graph.nodes if not node.is_pending]
+    analyses = [node.analysis for node in graph.nodes if node.has_scores]
     count = len(analyses) or 1
     return {
         "anchor_id": name,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from continuity.analysis.scoring.overlays import OVERLAYS, joined_overlays
 from continuity.events.types import EdgeType, Model
-from continuity.projections.tables.analyses import Analysis, analyses_of
+from continuity.projections.tables.analyses import Analysis, analyses_of, pending_among
 from continuity.projections.tables.turns import Turn
 from continuity.projections.view import View
 
@@ -14,6 +14,7 @@ class WindowNode(Model):
     importance: float
     is_paradigm_shift: bool
     overlays: dict[str, float]  # the score in each that it has joined, the best first
+    is_pending: bool  # it has grown since it was scored, or has no vector yet
 
 
 class WindowEdge(Model):
@@ -26,18 +27,20 @@ class WindowEdge(Model):
 
 class LatticeWindow(Model):
     overlays: list[str]
-    nodes: list[WindowNode]  # a turn that awaits analysis has none
+    nodes: list[WindowNode]  # a turn that has never been scored has none
     edges: list[WindowEdge]
 
 
 def lattice_window(view: View, turns: Sequence[Turn]) -> LatticeWindow:
     analyses = analyses_of(view, (turn.id for turn in turns))
+    pending = pending_among(view, turns)
     nodes = [
         WindowNode(
             mark=turn.mark,
             importance=analysis.importance,
             is_paradigm_shift=analysis.is_paradigm_shift,
             overlays=_joined(analysis.overlay_scores),
+            is_pending=turn.id in pending,
         )
         for turn in turns
         if (analysis := analyses.get(turn.id))

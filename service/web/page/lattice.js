@@ -99,8 +99,9 @@ function nodeShapes(node, x, { overlays, step, height }) {
 
 function description(turn, node) {
   const gist = (turn.content.trim() || turn.tools.map(({ name }) => name).join(", ")).slice(0, 160);
-  const scores = node ? [scoresOf(node), node.is_paradigm_shift && "paradigm shift"] : "awaits analysis";
-  return listed(turn.mark, scores, `${turn.author}: ${gist}`);
+  const scores = node && [scoresOf(node), node.is_paradigm_shift && "paradigm shift"];
+  const wait = (!node || node.is_pending) && "awaits analysis";
+  return listed(turn.mark, scores, wait, `${turn.author}: ${gist}`);
 }
 
 // The picture is one stop for the Tab key, and the arrow keys move within it.
