@@ -14,6 +14,7 @@ from continuity.analysis.text.tokens import count_tokens
 from continuity.events.times import to_datetime
 from continuity.events.types import Model, Role
 from continuity.projections.tables.analyses import Analysis, TurnVectors, analyses_of, vectors_of
+from continuity.projections.tables.annotations import retractions_of
 from continuity.projections.tables.turns import Turn
 from continuity.projections.view import VISIBLE
 from continuity.queries.ranking.query import Query, QueryVector
@@ -116,7 +117,7 @@ class _Offerable:
             return False
         if turn.segment in self._silenced or (turn.session == self._session and turn.origin > self._compacted_at):
             return False
-        return not self._scope.view.rows(f"SELECT 1 FROM marks WHERE target = :id AND {VISIBLE}", id=turn.id)
+        return not retractions_of(self._scope.view, [turn.id])
 
 
 def _announces_a_step(turn: Turn, analysis: Analysis | None) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from continuity.analysis.text.cleaning import one_line
 from continuity.projections.derived.lines import Line
+from continuity.projections.tables.annotations import SupersededRow, superseded_where
 from continuity.projections.tables.handoffs import HandoffSection
 from continuity.projections.tables.turns import Turn, turns_where
 from continuity.projections.view import VISIBLE
@@ -25,28 +26,10 @@ class Replacement(NamedTuple):
         return f"[replaced by {self.by}]" if self.by else "[replaced]"
 
 
-class _Replaced(NamedTuple):
-    position: int  # of the event that said so
-    target: str
-    span: tuple[int, int] | None
-    by: str | None
-
-    def within(self, text: str) -> Replacement:
-        return Replacement(text[slice(*self.span)] if self.span else None, self.by)
-
-
 class Replacements:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
-        rows = scope.view.rows(
-            f"""SELECT position, target, span_start, span_end, replacement FROM marks
-                WHERE mark = 'superseded' AND {scope.where_project} AND {VISIBLE} ORDER BY position""",
-            **scope.values,
-        )
-        self._marks = [
-            _Replaced(position, target, None if start is None else (start, end), self._mark_of(by) if by else None)
-            for position, target, start, end, by in rows
-        ]
+        self._rows = superseded_where(scope.view, scope.where_project, **scope.values)
 
     @classmethod
     def within(cls, scope: Scope) -> "Replacements":
@@ -68,7 +51,7 @@ class Replacements:
         return line._replace(remark=" ".join(labels))
 
     def of_turn(self, turn: Turn) -> list[Replacement]:
-        return [each.within(turn.content) for each in self._marks if each.target == turn.id]
+        return [self._within(each, turn.content) for each in self._rows if each.target == turn.id]
 
     def of_section(self, section: HandoffSection) -> list[Replacement]:
         """Handoffs carry old text along, so a mark also holds for earlier copies and for later editions."""
@@ -87,7 +70,7 @@ class Replacements:
 
     @cached_property
     def _of_marks(self) -> dict[str, list[Replacement]]:
-        turns = (turn for each in self._marks for turn in turns_where(self._scope.view, "id = :id", id=each.target))
+        turns = (turn for each in self._rows for turn in turns_where(self._scope.view, "id = :id", id=each.target))
         return {turn.mark: self.of_turn(turn) for turn in turns}
 
     @cached_property
@@ -95,11 +78,16 @@ class Replacements:
         sql = """SELECT project, handoff_id, text FROM handoffs CROSS JOIN sections ON handoff = position
             WHERE id = :id AND :ordinal IN (0, ordinal)"""
         return [
-            (each.position, self._scope.names.project(project), handoff_id, text, each.within(text))
-            for each in self._marks
+            (each.position, self._scope.names.project(project), handoff_id, text, self._within(each, text))
+            for each in self._rows
             for event, _, ordinal in [each.target.partition(".")]
             for project, handoff_id, text in self._scope.view.rows(sql, id=event, ordinal=int(ordinal or 0))
         ]
+
+    def _within(self, row: SupersededRow, text: str) -> Replacement:
+        return Replacement(
+            text[slice(*row.span)] if row.span else None, self._mark_of(row.successor) if row.successor else None
+        )
 
     def _mark_of(self, reference: str) -> str | None:
         event, dot, ordinal = reference.partition(".")

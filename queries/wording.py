@@ -7,7 +7,6 @@ from continuity.analysis.text.cleaning import one_line, printable
 from continuity.analysis.text.tokens import clip
 from continuity.events.times import DAY, HOUR, MINUTE
 from continuity.projections.tables.turns import Turn
-from continuity.projections.view import VISIBLE
 from continuity.queries.scope import Scope
 
 _TAG = "continuity-record"
@@ -54,9 +53,3 @@ def author(turn: Turn) -> str:
     if turn.agent:
         return "subagent" if turn.role == "assistant" else "to a subagent"
     return one_line(turn.speaker or "") or {"user": "user", "assistant": "agent", "system": "system"}[turn.role]
-
-
-def is_abandoned(scope: Scope, turn: Turn) -> bool:
-    return bool(
-        scope.view.rows(f"SELECT 1 FROM marks WHERE target = :id AND mark = 'abandoned' AND {VISIBLE}", id=turn.id)
-    )

@@ -20,7 +20,7 @@ from continuity.projections.tables.names import Names
 from continuity.projections.view import View
 
 _IN_PROJECT = "project IN (SELECT value FROM json_each(:keys))"
-_TOUCHING = ("turns", "late_results", "handoffs", "marks", "entities", "touches", "aliases", "sessions")
+_TOUCHING = ("turns", "late_results", "handoffs", "retractions", "entities", "touches", "aliases", "sessions")
 _HEAT_SHOWN = 20
 
 
@@ -80,7 +80,7 @@ def _wanted_entries(view: View, keys: tuple[str, ...], bound: str) -> dict[str, 
         f"""SELECT time, segment,
                 (SELECT max(position) FROM turns WHERE segment IN (s.segment, s.parent)),
                 (SELECT max(position) FROM late_results WHERE segment IN (s.segment, s.parent)),
-                (SELECT max(position) FROM marks WHERE segment IN (s.segment, s.parent)),
+                (SELECT max(position) FROM retractions WHERE segment IN (s.segment, s.parent)),
                 (SELECT max(coalesce(replaced_at, position)) FROM handoffs WHERE segment = s.segment),
                 (SELECT max(position) FROM sessions
                     WHERE session IN (SELECT session FROM segment_sessions WHERE segment = s.segment))

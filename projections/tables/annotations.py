@@ -1,7 +1,11 @@
 """Small facts beside the turns: what was abandoned or superseded, compactions, the entity and imported heat."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+import orjson
 
 from continuity.events.envelope import Event
 from continuity.events.types import (
@@ -16,6 +20,46 @@ from continuity.projections.projector import TableProjector
 from continuity.projections.tables.clock import Clock
 from continuity.projections.view import VISIBLE, View
 
+# The end of a query for the rewinds so far: `target` is the id of a turn that one of them left behind.
+ABANDONMENTS = f"FROM retractions WHERE kind = 'abandoned' AND {VISIBLE}"
+
+Retraction = Literal["abandoned", "superseded"]
+
+
+class SupersededRow(NamedTuple):
+    position: int  # of the event that said so
+    target: str  # an event's id, and for a section a dot and its ordinal
+    span: tuple[int, int] | None  # None for the whole text
+    successor: str | None  # named as `target` is
+
+
+def retractions_of(view: View, turn_ids: Iterable[str]) -> defaultdict[str, list[Retraction]]:
+    """By `Turn.id`, whether each turn was abandoned, superseded or both. The list is empty for one that stands."""
+    found = defaultdict[str, list[Retraction]](list)
+    for target, kind in view.rows(
+        f"""SELECT DISTINCT target, kind FROM retractions
+            WHERE target IN (SELECT value FROM json_each(:turns)) AND {VISIBLE} ORDER BY kind""",
+        turns=orjson.dumps(list(turn_ids)).decode(),
+    ):
+        found[target].append(kind)
+    return found
+
+
+def is_abandoned(view: View, turn_id: str) -> bool:
+    return "abandoned" in retractions_of(view, [turn_id])[turn_id]
+
+
+def superseded_where(view: View, condition: str, **values: object) -> list[SupersededRow]:
+    rows = view.rows(
+        f"""SELECT position, target, span_start, span_end, successor FROM retractions
+            WHERE kind = 'superseded' AND {condition} AND {VISIBLE} ORDER BY position""",
+        **values,
+    )
+    return [
+        SupersededRow(position, target, None if start is None else (start, end), successor)
+        for position, target, start, end, successor in rows
+    ]
+
 
 def active_entity(view: View, condition: str, **values: object) -> str | None:
     sql = f"SELECT position, time, name FROM entities WHERE {condition} AND {VISIBLE} ORDER BY time DESC, position DESC"
@@ -25,13 +69,14 @@ def active_entity(view: View, condition: str, **values: object) -> str | None:
 
 class AnnotationsProjector(TableProjector):
     name = "notes"
-    version = 1
+    version = 2
     schema = {
-        "marks": (
-            """CREATE TABLE marks (position INTEGER, time INTEGER, project TEXT, segment TEXT, mark TEXT, target TEXT,
-                span_start INTEGER, span_end INTEGER, replacement TEXT)""",
-            "CREATE INDEX marks_by_target ON marks (target)",
-            "CREATE INDEX marks_by_segment ON marks (segment)",
+        # A row for each turn that a rewind abandoned, and for each text that was superseded.
+        "retractions": (
+            """CREATE TABLE retractions (position INTEGER, time INTEGER, project TEXT, segment TEXT, kind TEXT,
+                target TEXT, span_start INTEGER, span_end INTEGER, successor TEXT)""",
+            "CREATE INDEX retractions_by_target ON retractions (target)",
+            "CREATE INDEX retractions_by_segment ON retractions (segment)",
         ),
         "compactions": (
             """CREATE TABLE compactions (position INTEGER PRIMARY KEY, time INTEGER, id TEXT, project TEXT, family TEXT,
@@ -45,7 +90,7 @@ class AnnotationsProjector(TableProjector):
     }
 
     def apply(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
-        insert_mark = "INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        retract = "INSERT INTO retractions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
         for envelope, data, _ in events:
             if type(data) is TurnRecorded:
                 continue
@@ -53,11 +98,11 @@ class AnnotationsProjector(TableProjector):
             project, segment = envelope.project, envelope.segment
             match data:
                 case TurnsAbandoned():
-                    marks = [(*when, project, segment, "abandoned", turn, None, None, None) for turn in data.turns]
-                    db.executemany(insert_mark, marks)
+                    rows = [(*when, project, segment, "abandoned", turn, None, None, None) for turn in data.turns]
+                    db.executemany(retract, rows)
                 case ContentSuperseded():
                     span = data.span or (None, None)
-                    db.execute(insert_mark, (*when, project, segment, "superseded", data.target, *span, data.by))
+                    db.execute(retract, (*when, project, segment, "superseded", data.target, *span, data.by))
                 case ContextCompacted():
                     summary = data.body.summary if data.body else None
                     compaction = (envelope.id, project, envelope.family, segment, envelope.session, summary)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import orjson
 
+from continuity.projections.tables.annotations import ABANDONMENTS
 from continuity.projections.tables.turns import CURRENT, MAIN_THREAD, NEWEST_FIRST, NOT_ABANDONED, Turn, turns_where
-from continuity.projections.view import VISIBLE, View
+from continuity.projections.view import View
 
 # However long a segment grows, only so much is read: its end in full, and before that the person's words.
 _LAST_TURNS = 600
@@ -14,10 +15,9 @@ _EARLIER_PROMPTS = 300
 _OPENING_TURNS = 6
 
 ON_THE_PATH = f"{MAIN_THREAD} AND {NOT_ABANDONED}"
-_ABANDONED = f"FROM marks WHERE mark = 'abandoned' AND {VISIBLE}"
 # A rewind that left the fork's parent turn behind, or a later one, took another path and not this one.
-_ON_THE_FORKS_PATH = f"""{MAIN_THREAD} AND id NOT IN (SELECT target {_ABANDONED}
-    AND position < coalesce((SELECT min(position) {_ABANDONED} AND target = :fork), position + 1))"""
+_ON_THE_FORKS_PATH = f"""{MAIN_THREAD} AND id NOT IN (SELECT target {ABANDONMENTS}
+    AND position < coalesce((SELECT min(position) {ABANDONMENTS} AND target = :fork), position + 1))"""
 
 
 class TurnPath(NamedTuple):

@@ -10,6 +10,7 @@ import orjson
 from continuity.events.envelope import Envelope, Event
 from continuity.events.types import Role, ToolCall, TurnBody, TurnExtended, TurnKind, TurnRecorded
 from continuity.projections.projector import TableProjector
+from continuity.projections.tables.annotations import ABANDONMENTS
 from continuity.projections.view import VISIBLE, View
 
 # Every version has its turn's time. One whose blocks came after a pause stands only `since` then.
@@ -17,7 +18,7 @@ _STANDING = "since <= :time AND (replaced_at IS NULL OR replaced_at > :position 
 CURRENT = f"{VISIBLE} AND {_STANDING}"
 # What a person or the main agent did, as against subagents and timers.
 MAIN_THREAD = "agent IS NULL AND kind != 'heartbeat'"
-NOT_ABANDONED = f"id NOT IN (SELECT target FROM marks WHERE mark = 'abandoned' AND {VISIBLE})"
+NOT_ABANDONED = f"id NOT IN (SELECT target {ABANDONMENTS})"
 IN_ORDER = "ORDER BY time, origin"
 NEWEST_FIRST = "ORDER BY time DESC, origin DESC"
 

@@ -14,13 +14,14 @@ from continuity.events.marks import Mark, mark_for, mark_of
 from continuity.events.times import to_datetime
 from continuity.events.types import Model, RestoreServed, Role, ToolCall, TurnKind
 from continuity.projections.derived.handoff import derive
+from continuity.projections.tables.annotations import is_abandoned
 from continuity.projections.tables.handoffs import sections_of
 from continuity.projections.tables.turns import IN_ORDER, NEWEST_FIRST, Turn, turns_where
 from continuity.queries.audit.log import entry, occasion_of
 from continuity.queries.restore.layout import keep_start
 from continuity.queries.restore.parts import derived_note, dotted
 from continuity.queries.scope import Scope
-from continuity.queries.wording import author, inert, is_abandoned, minute, wrapped
+from continuity.queries.wording import author, inert, minute, wrapped
 
 _NEIGHBOUR_TOKENS = 300
 
@@ -94,7 +95,11 @@ def _turn_blocks(scope: Scope, turns: list[Turn], centre: int, budget: int | Non
     """The marked turn in full and its neighbours in short. Under a budget, it gets half of the room."""
     for turn in turns:
         is_centre = turn.origin == centre
-        remarks = [turn.kind * (turn.kind != "message"), turn.about or "", "abandoned" * is_abandoned(scope, turn)]
+        remarks = [
+            turn.kind * (turn.kind != "message"),
+            turn.about or "",
+            "abandoned" * is_abandoned(scope.view, turn.id),
+        ]
         heading = f"{'▶ ' * is_centre}{dotted([minute(scope, turn.time), author(turn), *remarks])} [{turn.mark}]"
         text = "\n".join(filter(None, [turn.content, *(_tool(tool, in_full=is_centre) for tool in turn.tools)]))
         if is_centre:
@@ -182,5 +187,5 @@ def _shown(scope: Scope, turn: Turn) -> ShownTurn:
         content=turn.content,
         tools=turn.tools,
         timestamp=to_datetime(turn.time),
-        abandoned=is_abandoned(scope, turn),
+        abandoned=is_abandoned(scope.view, turn.id),
     )

@@ -7,7 +7,7 @@ from continuity.events.types import Model
 from continuity.queries.scope import Scope
 
 _MOST_STOPS = 400
-_DATED_TABLES = ("turns", "handoffs", "segments", "compactions", "marks")
+_DATED_TABLES = ("turns", "handoffs", "segments", "compactions", "retractions")
 
 
 class ProjectName(Model):

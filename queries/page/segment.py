@@ -5,6 +5,7 @@ from datetime import datetime
 from continuity.events.marks import Mark
 from continuity.events.times import to_datetime
 from continuity.events.types import Model, Role, ToolCall, TurnKind
+from continuity.projections.tables.annotations import Retraction, retractions_of
 from continuity.projections.tables.turns import CURRENT, IN_ORDER, Turn, turns_at
 from continuity.projections.view import VISIBLE, View
 from continuity.queries.page.lattice_window import LatticeWindow, lattice_window
@@ -30,7 +31,7 @@ class ConversationTurn(Model):
     content: str
     tools: list[ToolCall]
     is_cut: bool  # `show` has the whole of it
-    standing: list[str]  # "abandoned", "superseded" or both
+    standing: list[Retraction]
 
 
 class SegmentPage(Model):
@@ -84,7 +85,6 @@ def _locate(view: View, mark: Mark) -> tuple[str | None, int]:
 
 def _shown(view: View, turn: Turn, number: int) -> ConversationTurn:
     tools = turn.tools
-    marks = view.rows(f"SELECT DISTINCT mark FROM marks WHERE target = :id AND {VISIBLE} ORDER BY mark", id=turn.id)
     return ConversationTurn(
         mark=turn.mark,
         number=number,
@@ -98,5 +98,5 @@ def _shown(view: View, turn: Turn, number: int) -> ConversationTurn:
         content=turn.content[:_MOST_CHARACTERS],
         tools=tools[:_MOST_TOOLS],
         is_cut=len(turn.content) > _MOST_CHARACTERS or len(tools) > _MOST_TOOLS,
-        standing=[mark for (mark,) in marks],
+        standing=retractions_of(view, [turn.id])[turn.id],
     )

@@ -5,14 +5,13 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import orjson
 
 from continuity.analysis.text.passages import PASSAGE_TOKENS
 from continuity.analysis.text.terms import terms
 from continuity.events.marks import Mark
+from continuity.projections.tables.annotations import retractions_of
 from continuity.projections.tables.search_lists import TURNS
 from continuity.projections.tables.turns import Turn, turns_at, turns_where
-from continuity.projections.view import VISIBLE
 from continuity.queries.ranking.corpus import Corpus
 from continuity.queries.ranking.index_arrays import Array
 from continuity.queries.ranking.query import Query
@@ -78,7 +77,9 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
     by_position = turns_at(scope.view, positions)
     turns = [by_position[position] for position in positions]
     shortlist = Shortlist(search, slots, [f"{turn.about or ''}\n{turn.content}".strip() for turn in turns])
-    abandoned, replacements = _abandoned(scope, turns), list(map(Replacements.within(scope).of_turn, turns))
+    retracted = retractions_of(scope.view, (turn.id for turn in turns))
+    abandoned = ["abandoned" in retracted[turn.id] for turn in turns]
+    replacements = list(map(Replacements.within(scope).of_turn, turns))
     replies = are_replies(corpus, slots, turns)
     signals = context_signals(search, slots, replies) | text_signals(turns, query) | overlay_signal(scope, turns, query)
     signals["only nearby"] = ~(shortlist.evident | replies)
@@ -125,13 +126,6 @@ def _successors(scope: Scope, match: TurnMatch) -> Iterator[TurnMatch]:
                 abandoned=False,
                 replacements=Replacements.within(scope).of_turn(turn),
             )
-
-
-def _abandoned(scope: Scope, turns: Sequence[Turn]) -> list[bool]:
-    among = "target IN (SELECT value FROM json_each(:turns))"
-    ids = orjson.dumps([turn.id for turn in turns]).decode()
-    rows = scope.view.rows(f"SELECT target FROM marks WHERE {among} AND mark = 'abandoned' AND {VISIBLE}", turns=ids)
-    return [(turn.id,) in rows for turn in turns]
 
 
 def _admitted(search: Search, shortlist: Shortlist, signals: Signals, replies: Array) -> Array:

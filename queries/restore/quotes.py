@@ -11,6 +11,7 @@ from continuity.analysis.text.terms import terms
 from continuity.analysis.text.tokens import clip, count_tokens
 from continuity.projections.derived.handoff import derive
 from continuity.projections.derived.lines import Line, join_lines
+from continuity.projections.tables.annotations import is_abandoned
 from continuity.projections.tables.search import tool_text
 from continuity.projections.tables.turn_path import turn_after, turn_before
 from continuity.projections.tables.turns import Turn
@@ -19,7 +20,7 @@ from continuity.queries.restore.layout import Part
 from continuity.queries.restore.parts import AnyHandoff, Chapter, derived_note, dotted
 from continuity.queries.scope import Scope
 from continuity.queries.superseded import Replacements, annotated, whole_label
-from continuity.queries.wording import author, day, is_abandoned
+from continuity.queries.wording import author, day
 
 _DERIVED_SEGMENTS = 2
 _QUOTED_WHOLE, _LESSER_QUOTE_TOKENS = 2, 200  # a large budget is no reason to quote every match at length
@@ -41,7 +42,7 @@ def quote_parts(
         remarks = [
             author(turn),
             turn.about and f"on: {clip(one_line(turn.about), 50)}",
-            "abandoned by a rewind" if is_abandoned(scope, turn) else "",
+            "abandoned by a rewind" if is_abandoned(scope.view, turn.id) else "",
         ]
         text = annotated(turn.content, replaced) or "\n".join(map(tool_text, turn.tools))
         cut = partial(focused_excerpt, weights, closeness.get(turn.position, {}))
