@@ -1,11 +1,11 @@
 """A segment as a lattice: its turns as nodes, the edges between them, and its figures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from continuity.analysis.scoring.overlays import OVERLAYS
-from continuity.events.types import Compression
+from continuity.events.types import Compression, EdgeType
 from continuity.projections.tables.analyses import Analysis, TurnVectors, analyses_of, vectors_of
 from continuity.projections.tables.turns import Turn, turns_where
 from continuity.projections.view import VISIBLE, View
@@ -44,6 +44,28 @@ class Compaction(NamedTuple):
     time: int
     compression: Compression
     summary: str | None
+
+
+class Edge(NamedTuple):
+    start: str  # each end is a `Turn.turn_id`
+    end: str
+    type: EdgeType
+    weight: float
+
+
+def edges_of(turns: Iterable[tuple[Turn, Analysis | None]]) -> Iterator[Edge]:
+    """The edges of these turns, which come in order. One end of an edge may be a turn that is not among them.
+
+    An imported turn has the edges that it came with. Any other also follows the turn before it in its thread.
+    """
+    previous: dict[str | None, str] = {}
+    for turn, analysis in turns:
+        if turn.agent in previous and not (analysis and analysis.imported):
+            yield Edge(previous[turn.agent], turn.turn_id, "temporal", _TEMPORAL_WEIGHT)
+        previous[turn.agent] = turn.turn_id
+        for kind, direction, other, weight in analysis.links if analysis else ():
+            start, end = (other, turn.turn_id) if direction == "from" else (turn.turn_id, other)
+            yield Edge(start, end, kind, weight)
 
 
 class Graph:
@@ -98,18 +120,10 @@ class Graph:
         return fields
 
     def edges(self) -> Iterator[Fields]:
-        """An imported turn has the edges that it came with. Any other follows the turn before it in its thread."""
         present = {node.turn.turn_id for node in self.nodes}
-        previous: dict[str | None, str] = {}
-        for turn, analysis, _ in self.nodes:
-            links = analysis.links
-            if turn.agent in previous and not analysis.imported:
-                links = [("temporal", "from", previous[turn.agent], _TEMPORAL_WEIGHT), *links]
-            previous[turn.agent] = turn.turn_id
-            for kind, direction, other, weight in links:
-                if other in present:
-                    start, end = (other, turn.turn_id) if direction == "from" else (turn.turn_id, other)
-                    yield {"from": start, "to": end, "type": kind, "weight": weight}
+        for start, end, kind, weight in edges_of((node.turn, node.analysis) for node in self.nodes):
+            if start in present and end in present:
+                yield {"from": start, "to": end, "type": kind, "weight": weight}
 
     def metadata(self, session_id: str) -> Fields:
         count, compaction = len(self.nodes), self.compaction

@@ -1,14 +1,17 @@
 """A segment's turns and their lattice, a page at a time."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
+from continuity.analysis.scoring.overlays import OVERLAYS, joined_overlays
 from continuity.events.marks import Mark
 from continuity.events.times import to_datetime
-from continuity.events.types import Model, Role, ToolCall, TurnKind
+from continuity.events.types import EdgeType, Model, Role, ToolCall, TurnKind
+from continuity.projections.files.lattice_graph import edges_of
+from continuity.projections.tables.analyses import analyses_of, pending_among
 from continuity.projections.tables.annotations import Retraction, retractions_of
 from continuity.projections.tables.turns import CURRENT, IN_ORDER, Turn, turns_at
 from continuity.projections.view import VISIBLE, View
-from continuity.queries.page.lattice_window import LatticeWindow, lattice_window
 from continuity.queries.page.timeline import SegmentOutline, outline, page_start
 from continuity.queries.scope import Scope
 from continuity.queries.wording import author
@@ -34,6 +37,28 @@ class ConversationTurn(Model):
     standing: list[Retraction]
 
 
+class WindowNode(Model):
+    mark: str
+    importance: float
+    is_paradigm_shift: bool
+    overlays: dict[str, float]  # the score in each that it has joined, the best first
+    is_pending: bool  # it has grown since it was scored, or has no vector yet
+
+
+class WindowEdge(Model):
+    """An end is the mark of a turn, or None where that turn lies outside the window."""
+
+    source: str | None
+    target: str | None
+    type: EdgeType
+
+
+class LatticeWindow(Model):
+    overlays: list[str]
+    nodes: list[WindowNode]  # a turn that has never been scored has none
+    edges: list[WindowEdge]
+
+
 class SegmentPage(Model):
     segment: SegmentOutline
     turns: list[ConversationTurn]
@@ -53,7 +78,7 @@ def segment_page(scope: Scope, mark: str, offset: int | None) -> SegmentPage | N
     return SegmentPage(
         segment=described,
         turns=[_shown(scope.view, turn, number) for number, turn in enumerate(turns, start + 1)],
-        lattice=lattice_window(scope.view, turns),
+        lattice=_lattice_window(scope.view, turns),
         offset=start,
         page_size=PAGE_SIZE,
     )
@@ -68,6 +93,32 @@ def _page_of_turns(view: View, segment: str, start: int) -> list[Turn]:
     )
     turns = turns_at(view, [position for (position,) in rows])
     return [turns[position] for (position,) in rows]
+
+
+def _lattice_window(view: View, turns: Sequence[Turn]) -> LatticeWindow:
+    """The part of the lattice that these turns cover. It reads no vectors, and none of the segment's other turns."""
+    analyses, pending = analyses_of(view, (turn.id for turn in turns)), pending_among(view, turns)
+    nodes = [
+        WindowNode(
+            mark=turn.mark,
+            importance=analysis.importance,
+            is_paradigm_shift=analysis.is_paradigm_shift,
+            overlays=_joined(analysis.overlay_scores),
+            is_pending=turn.id in pending,
+        )
+        for turn in turns
+        if (analysis := analyses.get(turn.id))
+    ]
+    marks = {turn.turn_id: turn.mark for turn in turns}
+    edges = [
+        WindowEdge(source=marks.get(edge.start), target=marks.get(edge.end), type=edge.type)
+        for edge in edges_of((turn, analyses.get(turn.id)) for turn in turns)
+    ]
+    return LatticeWindow(overlays=[overlay.name for overlay in OVERLAYS], nodes=nodes, edges=edges)
+
+
+def _joined(scores: Mapping[str, float]) -> dict[str, float]:
+    return {overlay.name: scores.get(overlay.key, 0) for overlay in joined_overlays(scores)}
 
 
 def _locate(view: View, mark: Mark) -> tuple[str | None, int]:
