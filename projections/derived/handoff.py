@@ -15,11 +15,12 @@ from continuity.projections.derived.activity import Story, story_of
 from continuity.projections.derived.lines import Line, join_lines
 from continuity.projections.tables.clock import Clock
 from continuity.projections.tables.handoffs import handoffs_where
-from continuity.projections.tables.turn_path import turn_path
-from continuity.projections.tables.turns import Turn
+from continuity.projections.tables.turn_path import ON_THE_PATH, turn_path
+from continuity.projections.tables.turns import IN_ORDER, Turn, turns_where
 from continuity.projections.view import VISIBLE, View
 
 _STRAY_COMMAND = re.compile(r"/\w+\s*")
+_FIRST_PROMPTS = 5
 _FIRST_EXCHANGES, _LAST_EXCHANGES = 3, 12
 _LAST_AGREEMENTS, _LAST_CORRECTIONS = 8, 12
 
@@ -97,6 +98,12 @@ def opening_request(story: Story) -> Turn | None:
     requests = [each.prompt for each in story.exchanges if each.prompt and each.is_request]
     in_words = [each for each in requests if each.kind == "message" and not _STRAY_COMMAND.fullmatch(each.content)]
     return next(iter([*in_words, *requests, *(each.prompt for each in story.exchanges if each.prompt)]), None)
+
+
+def first_request(view: View, segment: str, condition: str, **values: object) -> Turn | None:
+    """As `opening_request`, but from the segment's first few prompts that meet the condition, so that it is cheap."""
+    prompts = f"segment = :segment AND role = 'user' AND {ON_THE_PATH} AND {condition}"
+    return opening_request(story_of(turns_where(view, prompts, IN_ORDER, _FIRST_PROMPTS, segment=segment, **values)))
 
 
 def _title(story: Story) -> str:

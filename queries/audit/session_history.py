@@ -4,17 +4,12 @@ from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.tokens import clip
 from continuity.events.times import to_milliseconds
 from continuity.events.types import Model
-from continuity.projections.derived.activity import story_of
-from continuity.projections.derived.handoff import opening_request, setting_of
-from continuity.projections.tables.turn_path import ON_THE_PATH
-from continuity.projections.tables.turns import turns_where
+from continuity.projections.derived.handoff import first_request, setting_of
 from continuity.queries.restore.parts import dotted, setting_facts
 from continuity.queries.restore.recent_work import recent_work
 from continuity.queries.scope import Scope
 from continuity.queries.segments import Segment, list_segments
 from continuity.queries.wording import counted, minute, wrapped
-
-_FIRST_PROMPTS = 5
 
 
 class SessionHistory(Model):
@@ -39,9 +34,7 @@ def session_history(scope: Scope, limit: int) -> SessionHistory:
 
 
 def _line(scope: Scope, segment: Segment) -> str:
-    condition = f"segment = :segment AND role = 'user' AND {scope.where_project} AND {ON_THE_PATH}"
-    prompts = turns_where(scope.view, condition, limit=_FIRST_PROMPTS, segment=segment.segment_key, **scope.values)
-    first = opening_request(story_of(prompts))
+    first = first_request(scope.view, segment.segment_key, scope.where_project, **scope.values)
     facts = [
         minute(scope, to_milliseconds(segment.last_turn_at)),
         "" if scope.project else scope.names.label(segment.project),

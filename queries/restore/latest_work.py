@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from continuity.projections.derived import wording as story_lines
-from continuity.projections.derived.activity import story_of
-from continuity.projections.derived.handoff import derive, opening_request, setting_of
+from continuity.projections.derived.handoff import derive, first_request, setting_of
 from continuity.projections.derived.lines import Line
 from continuity.projections.tables.handoffs import Handoff, handoffs_where, last_saved_in
 from continuity.projections.tables.turn_path import ON_THE_PATH
@@ -132,9 +131,7 @@ def _other_families(stints: Sequence[Stint], told: Sequence[Stint]) -> list[Stin
 
 def _other_work(scope: Scope, stints: Sequence[Stint]) -> Iterator[Part]:
     for index, stint in enumerate(stints):
-        in_segment = f"segment = :segment AND +project = :project AND role = 'user' AND {ON_THE_PATH}"
-        prompts = turns_where(scope.view, in_segment, limit=5, segment=stint.segment, project=stint.project)
-        if first := opening_request(story_of(prompts)):
+        if first := first_request(scope.view, stint.segment, "+project = :project", project=stint.project):
             project = "" if scope.project else scope.names.label(stint.project)
             facts = [project, day(scope, stint.last_at), *setting_facts(setting_of(scope.view, first))]
             line = Line(dotted([*facts, story_lines.quoted(first, 24)]), (first.mark,))
