@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.terms import terms
-from continuity.analysis.text.tokens import clip, count_tokens
+from continuity.analysis.text.tokens import choose, clip, count_tokens
 
 _ASSENT_TOKENS = 22
 _BARE_ASSENT_WORDS = 3
@@ -119,14 +119,8 @@ def _chosen(sentences: list[str], preference: list[int], tokens: int) -> str:
     """As many of the preferred sentences as fit, in their own order, with the gaps marked."""
     if not sentences:
         return ""
-    first, *others = dict.fromkeys(preference)
-    chosen, room = [first], tokens - count_tokens(sentences[first])
-    for index in others:
-        room -= count_tokens(sentences[index]) + 1
-        if room < 0:
-            break
-        chosen.append(index)
-    chosen.sort()
+    # The first needs no separator, and is clipped below if it is too long by itself.
+    chosen = choose(sentences, dict.fromkeys(preference), tokens + 1) or preference[:1]
     while len(chosen) > 1 and sentences[chosen[-1]].endswith(":"):  # it would announce a list that is not shown
         chosen.pop()
     text = sentences[chosen[0]]

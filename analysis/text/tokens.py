@@ -1,5 +1,7 @@
 """The unit of every budget: four ASCII characters, or one other character, make a token."""
 
+from collections.abc import Iterable, Sequence
+
 ELLIPSIS = "…"
 
 
@@ -23,3 +25,16 @@ def clip(text: str, tokens: int) -> str:
         end += 1
     last_space = text.rfind(" ", max(end - 20, 1), end + 1)
     return text[: last_space if last_space > 0 else end].rstrip() + ELLIPSIS
+
+
+def choose(items: Sequence[str], preference: Iterable[int], tokens: int) -> list[int]:
+    """Take items by index, in order of preference, until one does not fit. Return those indexes in rising order.
+
+    Each item costs a token more than its text, for what separates it from the next.
+    """
+    chosen = []
+    for index in preference:
+        if (tokens := tokens - count_tokens(items[index]) - 1) < 0:
+            break
+        chosen.append(index)
+    return sorted(chosen)

@@ -18,7 +18,7 @@ from continuity.projections.tables.annotations import is_abandoned
 from continuity.projections.tables.handoffs import sections_of
 from continuity.projections.tables.turns import IN_ORDER, NEWEST_FIRST, Turn, turns_where
 from continuity.queries.audit.log import entry, occasion_of
-from continuity.queries.restore.layout import keep_start
+from continuity.queries.restore.cuts import keep_start
 from continuity.queries.restore.parts import derived_note, dotted
 from continuity.queries.scope import Scope
 from continuity.queries.wording import author, inert, minute, wrapped

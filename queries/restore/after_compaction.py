@@ -12,7 +12,8 @@ from continuity.projections.derived.lines import Line, join_lines
 from continuity.projections.tables.turn_path import turn_path
 from continuity.projections.tables.turns import Turn
 from continuity.projections.view import VISIBLE
-from continuity.queries.restore.layout import Outline, Part, keep_last_items, keep_start
+from continuity.queries.restore.cuts import keep_last_items, keep_start
+from continuity.queries.restore.layout import Outline, Part
 from continuity.queries.restore.recent_work import RecentWork, Stint, recent_work
 from continuity.queries.scope import Scope
 from continuity.queries.wording import age, author, counted, minute

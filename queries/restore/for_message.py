@@ -15,9 +15,10 @@ from continuity.queries.ranking.confidence import SECTIONS_LOADED, confidence_at
 from continuity.queries.ranking.query import QueryVector, parse_query
 from continuity.queries.ranking.sections import SectionMatch, SectionRanking, rank_sections
 from continuity.queries.ranking.turns import Ranking, TurnMatch, rank_turns
-from continuity.queries.restore.layout import Confidence, Cut, Outline, Part
+from continuity.queries.restore.cuts import Cut, keep_best_items
+from continuity.queries.restore.layout import Confidence, Outline, Part
 from continuity.queries.restore.parts import AnyHandoff, Chapter, chapter_part, derived_note, saved_note
-from continuity.queries.restore.quotes import best_items, derived_matches, quote_parts, quoted_turns
+from continuity.queries.restore.quotes import derived_matches, quote_parts, quoted_turns
 from continuity.queries.restore.recent_work import count_handoffs, focus, newest_handoff, recency_of, recent_work
 from continuity.queries.scope import Scope
 from continuity.queries.superseded import Replacements
@@ -57,7 +58,7 @@ def answer(scope: Scope, message: str, vector: QueryVector | None) -> Outline:
         better = better[: _QUOTED_TURNS[confidence]]
         quoted = quoted_turns(scope, better)
         quotes = list(quote_parts(scope, quoted, better, turns.weights))
-        cut = partial(best_items, turns.weights)
+        cut = partial(keep_best_items, turns.weights)
         derived = [_Found(*each, 0.15, cut) for each in derived_matches(scope, better, quoted, turns.weights)]
         # Beside a good turn, a section that shares a stray word with the message is only noise.
         found = [each for each in found if each.coverage >= _NOISE_BELOW * turns.reach]

@@ -10,7 +10,8 @@ from continuity.events.times import to_datetime
 from continuity.projections.derived.handoff import DerivedHandoff, Setting
 from continuity.projections.derived.lines import Line, join_lines
 from continuity.projections.tables.handoffs import LATEST_VERSION, Handoff, HandoffSection, sections_of
-from continuity.queries.restore.layout import Cut, Part, RestoredSection, keep_last_items, keep_start
+from continuity.queries.restore.cuts import Cut, keep_last_items, keep_start
+from continuity.queries.restore.layout import Part, RestoredSection
 from continuity.queries.scope import Scope
 from continuity.queries.superseded import Replacements, annotated, whole_label
 from continuity.queries.wording import counted, day

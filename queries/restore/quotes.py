@@ -1,14 +1,12 @@
 """The parts of a restore that come from matching turns: the turns themselves, and their derived handoffs."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 
 from continuity.analysis.speech_acts import is_assent
 from continuity.analysis.text.cleaning import one_line
-from continuity.analysis.text.passages import CUT, excerpt, focused_excerpt
-from continuity.analysis.text.terms import terms
-from continuity.analysis.text.tokens import clip, count_tokens
+from continuity.analysis.text.passages import focused_excerpt
+from continuity.analysis.text.tokens import clip
 from continuity.projections.derived.handoff import derive
 from continuity.projections.derived.lines import Line, join_lines
 from continuity.projections.tables.annotations import is_abandoned
@@ -16,6 +14,7 @@ from continuity.projections.tables.search import tool_text
 from continuity.projections.tables.turn_path import turn_after, turn_before
 from continuity.projections.tables.turns import Turn
 from continuity.queries.ranking.turns import TurnMatch
+from continuity.queries.restore.cuts import worth
 from continuity.queries.restore.layout import Part
 from continuity.queries.restore.parts import AnyHandoff, Chapter, derived_note, dotted
 from continuity.queries.scope import Scope
@@ -26,7 +25,6 @@ _DERIVED_SEGMENTS = 2
 _QUOTED_WHOLE, _LESSER_QUOTE_TOKENS = 2, 200  # a large budget is no reason to quote every match at length
 _LEAST_COVERAGE = 0.1
 _SPOKEN = "content != '' AND role = 'assistant'"
-_ITEM_END = re.compile(r"\n(?=\S)")
 
 
 def quoted_turns(scope: Scope, matches: Sequence[TurnMatch]) -> list[Turn]:
@@ -70,31 +68,11 @@ def derived_matches(
         (note, chapter, coverage)
         for note in (_unquoted(note, marks) for note in notes)
         for chapter in note.chapters
-        if (coverage := _worth(chapter.text, weights) / total) > _LEAST_COVERAGE
+        if (coverage := worth(chapter.text, weights) / total) > _LEAST_COVERAGE
     ]
     # Even where the quotes have said all that matches, the reader should learn what that session was about.
     contexts = [(note._replace(chapters=[each]), each, 0.0) for note in notes[:1] for each in note.named("CONTEXT")]
     return sorted(found, key=lambda each: -each[2]) or contexts
-
-
-def best_items(weights: Mapping[str, float], text: str, tokens: int) -> str:
-    """For a derived section, whose items each end in a mark and say little once they are cut."""
-    if count_tokens(text) <= tokens:
-        return text
-    items = _ITEM_END.split(text)
-    ranked = sorted(range(len(items)), key=lambda index: (-_worth(items[index], weights), -index))
-    kept, room = [], tokens - count_tokens(CUT)
-    for index in ranked:
-        if (room := room - count_tokens(items[index]) - 1) < 0:
-            break
-        kept.append(index)
-    if not kept:
-        return excerpt(items[ranked[0]], weights, tokens)
-    return "\n".join([*(items[index] for index in sorted(kept)), CUT])
-
-
-def _worth(text: str, weights: Mapping[str, float]) -> float:
-    return sum(weights[term] for term in sorted(weights.keys() & terms(text)))
 
 
 def _unquoted(note: AnyHandoff, quoted: Collection[str]) -> AnyHandoff:
