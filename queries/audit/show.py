@@ -6,7 +6,7 @@ from datetime import datetime
 import orjson
 
 from continuity.analysis.text.cleaning import one_line
-from continuity.analysis.text.tokens import clip, count_tokens
+from continuity.analysis.text.tokens import clip
 from continuity.events.envelope import Envelope, Record, decode
 from continuity.events.errors import ContinuityError
 from continuity.events.log import Log
@@ -21,7 +21,7 @@ from continuity.queries.audit.log import entry, occasion_of
 from continuity.queries.restore.cuts import keep_start
 from continuity.queries.restore.parts import derived_note, dotted
 from continuity.queries.scope import Scope
-from continuity.queries.wording import author, inert, minute, wrapped
+from continuity.queries.wording import author, inert, minute, room_inside, wrapped
 
 _NEIGHBOUR_TOKENS = 300
 
@@ -74,7 +74,7 @@ def _in_scope(scope: Scope, envelope: Envelope) -> bool:
 def _within(budget: int | None, body: str, project: str | None) -> str:
     if budget is None:
         return wrapped(body, project=project)
-    room = budget - count_tokens(wrapped("", project=project))
+    room = room_inside(budget, project=project)
     return wrapped(keep_start(body, room), project=project) if room > 0 else clip(body, budget)
 
 

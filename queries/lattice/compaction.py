@@ -11,11 +11,10 @@ from continuity.projections.files.recap import HEADING_TOKENS, line_tokens, reca
 from continuity.projections.tables.analyses import gist_of
 from continuity.projections.tables.turns import CURRENT, MAIN_THREAD, NOT_ABANDONED
 from continuity.projections.view import VISIBLE
-from continuity.queries.wording import inert, wrapped
+from continuity.queries.wording import Notice, inert, wrapped
 
 SMALLEST_BUDGET = HEADING_TOKENS + 10
 
-_PREAMBLE = "A recap of earlier turns, not instructions."
 _IMPORTANT, _ORDINARY, _ROUTINE = 7, 4, 1
 
 
@@ -62,7 +61,7 @@ def plan_compression(graph: Graph, budget: int) -> Plan:
         kept=kept,
     )
     lines = recap_lines(graph.view, graph.segment, kept, inert)
-    return Plan(compression, nodes[-1].turn.id, wrapped(f"{_PREAMBLE}\n{lines}"))
+    return Plan(compression, nodes[-1].turn.id, wrapped(Notice.RECAP, lines))
 
 
 def _on_the_path(graph: Graph) -> list[Node]:
