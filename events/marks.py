@@ -22,6 +22,9 @@ class Mark(NamedTuple):
             raise ContinuityError(f"{text!r:.40} is not a mark; marks look like t812, h40, h40.2, s7 or e93")
         return cls(match[1] or "e", int(match[2]), int(match[3]) if match[3] else None)
 
+    def __str__(self) -> str:
+        return f"{self.letter}{self.position}{'' if self.ordinal is None else f'.{self.ordinal}'}"
+
 
 def mark_of(event_type: str, position: int) -> str:
     return f"{_LETTERS.get(event_type, 'e')}{position}"

@@ -6,6 +6,7 @@ from datetime import datetime
 
 import orjson
 
+from continuity.events.marks import Mark
 from continuity.events.times import to_datetime
 from continuity.events.types import Model, OpeningReason
 from continuity.projections.tables.turns import CURRENT
@@ -52,7 +53,7 @@ def list_segments(scope: Scope) -> list[Segment]:
                 project=scope.project or scope.names.project(project),
                 family_key=family_key,
                 segment_key=key,
-                mark=f"s{position}",
+                mark=str(Mark("s", position)),
                 reason=reason,
                 active=key == active[family_key],
                 opened_at=to_datetime(min(time, first_at or time)),

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from continuity.analysis.text.cleaning import one_line
+from continuity.events.marks import Mark
 from continuity.projections.derived.lines import Line
 from continuity.projections.tables.annotations import SupersededRow, superseded_where
 from continuity.projections.tables.handoffs import HandoffSection
@@ -19,7 +20,7 @@ _RECOGNISED = 20  # characters of a decision that tell it in a line which shorte
 
 class Replacement(NamedTuple):
     quote: str | None  # the one decision that was replaced; None for the whole text
-    by: str | None  # the mark of what replaced it
+    by: Mark | None
 
     @property
     def label(self) -> str:
@@ -64,7 +65,7 @@ class Replacements:
             for position, home, own_id, text, replacement in self._sections
             if self._scope.names.project(project) == home
             and (section.handoff < position or handoff_id == own_id)
-            and replacement.by not in (section.mark, f"h{section.handoff}")
+            and replacement.by not in (Mark("h", section.handoff, section.ordinal), Mark("h", section.handoff))
             and (replacement.quote in section.text if replacement.quote else text == section.text)
         ]
 
@@ -89,12 +90,13 @@ class Replacements:
             text[slice(*row.span)] if row.span else None, self._mark_of(row.successor) if row.successor else None
         )
 
-    def _mark_of(self, reference: str) -> str | None:
-        event, dot, ordinal = reference.partition(".")
-        sql = f"""SELECT 't' || origin FROM turns WHERE id = :id AND {VISIBLE}
-            UNION ALL SELECT 'h' || position FROM handoffs WHERE id = :id AND {VISIBLE}"""
-        mark = self._scope.view.value(sql, id=event)
-        return f"{mark}{dot}{ordinal}" if mark else None
+    def _mark_of(self, reference: str) -> Mark | None:
+        event, _, ordinal = reference.partition(".")
+        sql = f"""SELECT 't', origin FROM turns WHERE id = :id AND {VISIBLE}
+            UNION ALL SELECT 'h', position FROM handoffs WHERE id = :id AND {VISIBLE}"""
+        for letter, position in self._scope.view.rows(sql, id=event):
+            return Mark(letter, position, int(ordinal) if ordinal else None)
+        return None
 
 
 def successors_first(

@@ -57,5 +57,4 @@ def _marked(scope: Scope, mark: Mark) -> tuple[SupersessionTarget, list[Superses
                 return SupersessionTarget(handoff.mark, handoff.id, handoff.title), parts
             if 0 < mark.ordinal <= len(parts):
                 return parts[mark.ordinal - 1], [parts[mark.ordinal - 1]]
-    named = f"{mark.letter}{mark.position}{f'.{mark.ordinal}' if mark.ordinal is not None else ''}"
-    raise ContinuityError(f"{named} is no turn, current handoff or section; take a mark from a restore or a recall")
+    raise ContinuityError(f"{mark} is no turn, current handoff or section; take a mark from a restore or a recall")

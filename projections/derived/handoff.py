@@ -10,6 +10,7 @@ from typing import NamedTuple
 from continuity.analysis.speech_acts import is_correction
 from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.tokens import clip
+from continuity.events.marks import Mark
 from continuity.projections.derived import wording as lines
 from continuity.projections.derived.activity import Story, story_of
 from continuity.projections.derived.lines import Line, join_lines
@@ -72,7 +73,7 @@ def derive(view: View, segment: str, projects: Sequence[str] | None) -> DerivedH
     }
     position = view.value("SELECT position FROM segments WHERE segment = :segment", segment=segment)
     return DerivedHandoff(
-        mark=f"s{position}",
+        mark=str(Mark("s", position)),
         segment=segment,
         title=_title(story),
         last_turn=turns[-1],

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import orjson
 
 from continuity.events.envelope import Envelope, Event
+from continuity.events.marks import Mark
 from continuity.events.types import Role, ToolCall, TurnBody, TurnExtended, TurnKind, TurnRecorded
 from continuity.projections.projector import TableProjector
 from continuity.projections.tables.annotations import ABANDONMENTS
@@ -43,7 +44,7 @@ class Turn(NamedTuple):
 
     @property
     def mark(self) -> str:
-        return f"t{self.origin}"
+        return str(Mark("t", self.origin))
 
     @property
     def tools(self) -> list[ToolCall]:

@@ -132,9 +132,8 @@ def _handoff(scope: Scope, mark: Mark) -> str | None:
         for section in sections_of(scope.view, mark.position):
             if section.ordinal == mark.ordinal:
                 return f"{dotted([*facts, section.heading or section.name])}\n\n{section.text}"
-        raise ContinuityError(
-            f"h{mark.position} has no section {mark.ordinal}; `show h{mark.position}` opens all of it"
-        )
+        whole = Mark("h", mark.position)
+        raise ContinuityError(f"{whole} has no section {mark.ordinal}; `show {whole}` opens all of it")
     return None
 
 

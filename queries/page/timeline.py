@@ -4,6 +4,7 @@ from datetime import datetime
 
 from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.tokens import clip, count_tokens
+from continuity.events.marks import Mark
 from continuity.events.times import to_datetime
 from continuity.events.types import Model, OpeningReason
 from continuity.projections.tables.handoffs import LATEST_VERSION, NEWEST_FIRST, Handoff, handoffs_where
@@ -91,7 +92,7 @@ def outline(scope: Scope, segment: str) -> SegmentOutline:
         f"SELECT count(*), max(time) FROM turns WHERE segment = :key AND {CURRENT}", key=segment
     )
     return SegmentOutline(
-        mark=f"s{position}",
+        mark=str(Mark("s", position)),
         family=scope.names.family(family),
         reason=reason,
         active=segment == active_segment(scope, family),
@@ -136,7 +137,7 @@ def _compactions(view: View, segment: str) -> list[Milestone]:
         key=segment,
     )
     return [
-        Milestone(mark=f"e{position}", at=to_datetime(time), title=_title(summary or ""))
+        Milestone(mark=str(Mark("e", position)), at=to_datetime(time), title=_title(summary or ""))
         for position, time, summary in rows[-_MOST_OF_A_KIND:]
     ]
 

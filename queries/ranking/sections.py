@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from continuity.analysis.text.passages import SECTION_PASSAGE_TOKENS
-from continuity.events.marks import Mark
 from continuity.projections.tables.handoffs import HandoffSection, handoffs_where, sections_of
 from continuity.projections.tables.search_lists import SECTIONS
 from continuity.queries.ranking.confidence import SECTIONS_LOADED, confidence_in
@@ -102,7 +101,7 @@ def rank_sections(scope: Scope, query: Query) -> SectionRanking:
 
 def _successors(scope: Scope, match: SectionMatch) -> Iterator[SectionMatch]:
     """Where a whole handoff is named as the replacement, its section of the same name stands for it."""
-    for by in (Mark.read(each.by) for each in Replacements.within(scope).of_section(match.section) if each.by):
+    for by in (each.by for each in Replacements.within(scope).of_section(match.section) if each.by):
         if handoffs_where(scope.view, f"position = :at AND {scope.where_handoffs}", at=by.position, **scope.values):
             sections = sections_of(scope.view, by.position)
             namesake = next((each for each in sections if each.name == match.section.name), sections[0])

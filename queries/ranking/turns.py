@@ -8,7 +8,6 @@ import numpy as np
 
 from continuity.analysis.text.passages import PASSAGE_TOKENS
 from continuity.analysis.text.terms import terms
-from continuity.events.marks import Mark
 from continuity.projections.tables.annotations import retractions_of
 from continuity.projections.tables.search_lists import TURNS
 from continuity.projections.tables.turns import Turn, turns_at, turns_where
@@ -115,7 +114,7 @@ def _shortlisted(search: Search, named: Array, limit: int) -> Array:
 
 
 def _successors(scope: Scope, match: TurnMatch) -> Iterator[TurnMatch]:
-    for by in (Mark.read(each.by) for each in match.replacements if each.by):
+    for by in (each.by for each in match.replacements if each.by):
         in_scope = f"id = (SELECT id FROM turns WHERE position = :at) AND {scope.where}"
         for turn in turns_where(scope.view, in_scope, at=by.position, **scope.values):
             yield match._replace(

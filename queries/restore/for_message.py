@@ -185,7 +185,7 @@ def _open_threads(scope: Scope, outline: Outline, shown: Sequence[Part]) -> Iter
         outline.opening = f"Last work here was {age(scope, notes[-1].written_at)}."
     taken = {part.order for part in shown}
     for note in notes:
-        among_the_matches = any(part.section and part.section.mark.split(".")[0] == note.mark for part in shown)
+        among_the_matches = any(part.handoff == note.mark for part in shown)
         for chapter in note.open_threads():
             part = chapter_part(scope, note, chapter, share=0.08)
             if part.order not in taken:

@@ -47,6 +47,7 @@ class Part:
     share: float = 0.3  # of the budget, until every part has had its turn
     cut: Cut = keep_start
     section: RestoredSection | None = None
+    handoff: str | None = None  # the mark of the one that the section is from
     marks: Sequence[str] = ()  # those in the heading and the label
     lines: Sequence[Line] = ()  # what the text is made of, where it cites turns
 
@@ -65,8 +66,7 @@ class Outline:
 
     @property
     def saved_handoffs(self) -> int:
-        sections = [part.section for part in self.parts if part.section]
-        return len({section.mark.split(".")[0] for section in sections if not section.derived})
+        return len({part.handoff for part in self.parts if part.section and not part.section.derived})
 
 
 def lay_out(outline: Outline, budget: int | None) -> Restore:

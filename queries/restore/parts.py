@@ -40,12 +40,9 @@ class AnyHandoff(NamedTuple):
     written_at: int
     position: int
     mark: str
+    derived: bool
     heading: str
     chapters: list[Chapter]
-
-    @property
-    def derived(self) -> bool:
-        return self.mark.startswith("s")
 
     def named(self, *names: str) -> list[Chapter]:
         return [chapter for name in names for chapter in self.chapters if chapter.name == name]
@@ -72,6 +69,7 @@ def saved_note(scope: Scope, handoff: Handoff) -> AnyHandoff:
         written_at=handoff.written_at,
         position=handoff.position,
         mark=handoff.mark,
+        derived=False,
         heading=f"{dotted([*facts, clip(one_line(handoff.title), 30)])} [{handoff.mark}]",
         chapters=[
             Chapter(each.ordinal, each.name, each.text, each) for each in sections_of(scope.view, handoff.position)
@@ -88,6 +86,7 @@ def derived_note(scope: Scope, handoff: DerivedHandoff) -> AnyHandoff:
         written_at=last.time,
         position=last.origin,
         mark=handoff.mark,
+        derived=True,
         heading=f"{dotted([*facts, counted(handoff.length, 'turn'), 'derived handoff'])} [{handoff.mark}]",
         chapters=[
             Chapter(ordinal, section.name, section.text, lines=section.lines)
@@ -127,6 +126,7 @@ def chapter_part(
         lines=chapter.lines,
         share=share,
         cut=cut or (keep_last_items if in_order_of_time else keep_start),
+        handoff=note.mark,
         section=RestoredSection(
             session=note.number,
             name=chapter.name,
