@@ -33,7 +33,7 @@ class FileProjector(ABC):
     folder: ClassVar[str]  # the folder of the home that its files go in, perhaps beside a person's own
 
     @property
-    def edition(self) -> str:
+    def output_version(self) -> str:
         """Changes with whatever changes the bytes, an output setting included."""
         return str(self.version)
 

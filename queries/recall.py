@@ -17,7 +17,7 @@ from continuity.queries.ranking.query import Query
 from continuity.queries.ranking.sections import rank_sections
 from continuity.queries.ranking.turns import Ranking, TurnMatch, rank_turns
 from continuity.queries.scope import Scope
-from continuity.queries.superseded import Replacements, annotated, whole_label
+from continuity.queries.superseded import Supersessions, annotated, whole_label
 from continuity.queries.wording import Notice, author, day, inert, room_inside, wrapped
 
 _NOTHING = "No turn matches."
@@ -108,10 +108,10 @@ def _sections(scope: Scope, query: Query, turns: Ranking) -> list[tuple[str, Quo
     found = []
     for match in (match for match in matches if match.coverage >= least):
         [handoff] = handoffs_where(scope.view, "position = :at", at=match.handoff)
-        section, replaced = match.section, Replacements.within(scope).of_section(match.section)
-        what = (f"handoff {handoff.number}", clip(section.name, 10), whole_label(replaced))
+        section, superseded = match.section, Supersessions.within(scope).of_section(match.section)
+        what = (f"handoff {handoff.number}", clip(section.name, 10), whole_label(superseded))
         label = _joined(scope, section.mark, handoff.written_at, handoff.project, what)
-        text = inert(annotated(section.text, replaced))
+        text = inert(annotated(section.text, superseded))
         found.append((label, Quotable(text, match.score + level, closeness=match.closeness)))
     return found
 
@@ -133,7 +133,7 @@ def _text(match: TurnMatch, weights: Mapping[str, float]) -> str:
     turn = match.turn
     parts = [
         f"(on: {clip(one_line(turn.about), 40)})" if turn.about else "",
-        annotated(turn.content, match.replacements),
+        annotated(turn.content, match.supersessions),
     ]
     if match.signals.get("tool calls", 0) > match.signals.get("words", 0) or not turn.content.strip():
         parts.append(excerpt("\n".join(f"(tool) {tool_text(tool)}" for tool in turn.tools), weights, _TOOL_TOKENS))
@@ -151,7 +151,7 @@ def _label(scope: Scope, match: TurnMatch, analysis: Analysis | None, ranking: R
         f"also {' '.join(repeats[:_MOST_REPEATS_NAMED])}{more}" if repeats else "",
     )
     remark = ", ".join(filter(None, remarks))
-    what = (author(turn), remark and f"({remark})", whole_label(match.replacements))
+    what = (author(turn), remark and f"({remark})", whole_label(match.supersessions))
     return _joined(scope, turn.mark, turn.time, turn.project, what)
 
 
@@ -180,7 +180,7 @@ def _hit(scope: Scope, match: TurnMatch, rank: int, analysis: Analysis | None) -
         importance=analysis.importance if analysis else None,
         overlays=_overlays(analysis),
         abandoned=match.abandoned,
-        superseded=bool(match.replacements),
+        superseded=bool(match.supersessions),
         score=round(match.score, 2),
         signals=dict(match.signals),
     )

@@ -18,8 +18,10 @@ Match = TypeVar("Match")
 _RECOGNISED = 20  # characters of a decision that tell it in a line which shortens it
 
 
-class Replacement(NamedTuple):
-    quote: str | None  # the one decision that was replaced; None for the whole text
+class Superseded(NamedTuple):
+    """A text, or one decision in it, that no longer stands."""
+
+    quote: str | None  # the one decision that was superseded; None for the whole text
     by: Mark | None
 
     @property
@@ -27,22 +29,24 @@ class Replacement(NamedTuple):
         return f"[replaced by {self.by}]" if self.by else "[replaced]"
 
 
-class Replacements:
+class Supersessions:
+    """All that has been superseded within a scope."""
+
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self._rows = superseded_where(scope.view, scope.where_project, **scope.values)
 
     @classmethod
-    def within(cls, scope: Scope) -> "Replacements":
+    def within(cls, scope: Scope) -> "Supersessions":
         """Kept from one call to the next, since a restore asks for each of its parts."""
         view = scope.view
-        last: Replacements | None = view.cache.get("replacements")
+        last: Supersessions | None = view.cache.get("supersessions")
         if last is None or last._scope is not scope:
-            last = view.cache["replacements"] = cls(scope)
+            last = view.cache["supersessions"] = cls(scope)
         return last
 
     def labelled(self, line: Line) -> Line:
-        """A derived line, with a label after its marks where it quotes what has been replaced."""
+        """A derived line, with a label after its marks where it quotes what has been superseded."""
         labels = [
             each.label
             for mark in line.marks
@@ -51,31 +55,31 @@ class Replacements:
         ]
         return line._replace(remark=" ".join(labels))
 
-    def of_turn(self, turn: Turn) -> list[Replacement]:
+    def of_turn(self, turn: Turn) -> list[Superseded]:
         return [self._within(each, turn.content) for each in self._rows if each.target == turn.id]
 
-    def of_section(self, section: HandoffSection) -> list[Replacement]:
-        """Handoffs carry old text along, so a mark also holds for earlier copies and for later editions."""
+    def of_section(self, section: HandoffSection) -> list[Superseded]:
+        """Handoffs carry old text along, so a supersession also holds for earlier copies and for later versions."""
         if not self._sections:
             return []
         sql = "SELECT project, handoff_id FROM handoffs WHERE position = :at"
         [(project, handoff_id)] = self._scope.view.rows(sql, at=section.handoff)
         return [
-            replacement
-            for position, home, own_id, text, replacement in self._sections
+            superseded
+            for position, home, own_id, text, superseded in self._sections
             if self._scope.names.project(project) == home
             and (section.handoff < position or handoff_id == own_id)
-            and replacement.by not in (Mark("h", section.handoff, section.ordinal), Mark("h", section.handoff))
-            and (replacement.quote in section.text if replacement.quote else text == section.text)
+            and superseded.by not in (Mark("h", section.handoff, section.ordinal), Mark("h", section.handoff))
+            and (superseded.quote in section.text if superseded.quote else text == section.text)
         ]
 
     @cached_property
-    def _of_marks(self) -> dict[str, list[Replacement]]:
+    def _of_marks(self) -> dict[str, list[Superseded]]:
         turns = (turn for each in self._rows for turn in turns_where(self._scope.view, "id = :id", id=each.target))
         return {turn.mark: self.of_turn(turn) for turn in turns}
 
     @cached_property
-    def _sections(self) -> list[tuple[int, str, str, str, Replacement]]:
+    def _sections(self) -> list[tuple[int, str, str, str, Superseded]]:
         sql = """SELECT project, handoff_id, text FROM handoffs CROSS JOIN sections ON handoff = position
             WHERE id = :id AND :ordinal IN (0, ordinal)"""
         return [
@@ -85,8 +89,8 @@ class Replacements:
             for project, handoff_id, text in self._scope.view.rows(sql, id=event, ordinal=int(ordinal or 0))
         ]
 
-    def _within(self, row: SupersededRow, text: str) -> Replacement:
-        return Replacement(
+    def _within(self, row: SupersededRow, text: str) -> Superseded:
+        return Superseded(
             text[slice(*row.span)] if row.span else None, self._mark_of(row.successor) if row.successor else None
         )
 
@@ -102,7 +106,7 @@ class Replacements:
 def successors_first(
     matches: Iterable[Match], mark_of: Callable[[Match], str], successors: Callable[[Match], Iterable[Match]]
 ) -> list[Match]:
-    """What replaced a match goes before it, whether or not it shares a word with the query."""
+    """What superseded a match goes before it, whether or not it shares a word with the query."""
     known = {mark_of(match): match for match in matches}
     ordered: dict[str, Match] = {}
     for match in known.values():
@@ -114,14 +118,14 @@ def successors_first(
     return list(ordered.values())
 
 
-def whole_label(replacements: Sequence[Replacement]) -> str:
-    """For the heading of a text that was replaced as a whole, where no cut can lose it."""
-    return next((each.label for each in reversed(replacements) if each.quote is None), "")
+def whole_label(supersessions: Sequence[Superseded]) -> str:
+    """For the heading of a text that was superseded as a whole, where no cut can lose it."""
+    return next((each.label for each in reversed(supersessions) if each.quote is None), "")
 
 
-def annotated(text: str, replacements: Sequence[Replacement]) -> str:
-    """The text with a label on every line of each decision that was replaced."""
-    labels = {each.quote: each.label for each in replacements if each.quote}
+def annotated(text: str, supersessions: Sequence[Superseded]) -> str:
+    """The text with a label on every line of each decision that was superseded."""
+    labels = {each.quote: each.label for each in supersessions if each.quote}
     for quote, label in labels.items():
         text = text.replace(quote, "\n".join(f"{label} {line}" for line in quote.split("\n")))
     return text

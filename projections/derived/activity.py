@@ -43,7 +43,7 @@ class Commit(NamedTuple):
 
 
 @dataclass
-class Story:
+class Activity:
     exchanges: list[Exchange] = field(default_factory=list)
     last_turn: Turn | None = None
     plan: dict[str, PlanItem] = field(default_factory=dict)
@@ -65,55 +65,55 @@ class Story:
         return [path for path, edit in self.edits.items() if (edit.time, edit.origin) > (turn.time, turn.origin)]
 
 
-def story_of(turns: Iterable[Turn]) -> Story:
-    story = Story()
+def activity_of(turns: Iterable[Turn]) -> Activity:
+    activity = Activity()
     for turn in turns:
         if turn.role == "user" and turn.kind != "interruption" and turn.content.strip():
-            _hear_prompt(story, turn)
+            _hear_prompt(activity, turn)
         elif turn.role == "assistant":
-            _hear_reply(story, turn)
+            _hear_reply(activity, turn)
         if turn.kind != "notice":
-            story.last_turn = turn
-    return story
+            activity.last_turn = turn
+    return activity
 
 
-def _hear_prompt(story: Story, turn: Turn) -> None:
-    previous = story.last_turn
-    replies = story.exchanges[-1].replies if story.exchanges else []
+def _hear_prompt(activity: Activity, turn: Turn) -> None:
+    previous = activity.last_turn
+    replies = activity.exchanges[-1].replies if activity.exchanges else []
     if turn.kind == "message" and replies and accepts(turn.content, replies[-1].content):
-        story.exchanges.append(Exchange(turn, accepts=replies[-1]))
+        activity.exchanges.append(Exchange(turn, accepts=replies[-1]))
         return
     cut_in = previous is not None and previous.kind == "interruption" and not is_nudge(turn.content)
     corrects = turn.kind in ("rejection", "answer") or (
         turn.kind == "message" and (cut_in or is_correction(turn.content))
     )
-    story.exchanges.append(Exchange(turn, corrects=corrects))
+    activity.exchanges.append(Exchange(turn, corrects=corrects))
 
 
-def _hear_reply(story: Story, turn: Turn) -> None:
+def _hear_reply(activity: Activity, turn: Turn) -> None:
     if turn.content.strip():
-        if not story.exchanges:
-            story.exchanges.append(Exchange(None))
-        story.exchanges[-1].replies.append(turn)
+        if not activity.exchanges:
+            activity.exchanges.append(Exchange(None))
+        activity.exchanges[-1].replies.append(turn)
     for tool in turn.tools:
         if not tool.rejected:
-            _see_tool(story, turn, tool)
+            _see_tool(activity, turn, tool)
 
 
-def _see_tool(story: Story, turn: Turn, tool: ToolCall) -> None:
+def _see_tool(activity: Activity, turn: Turn, tool: ToolCall) -> None:
     output = tool.output or ""
     if not tool.error:
-        story.edits |= dict.fromkeys(tool_calls.changed_files(tool.name, tool.input), turn)
-        if (plan := tool_calls.updated_plan(story.plan, tool.name, tool.input, output)) is not None:
-            story.plan, story.planned_in = plan, turn
-    story.background.pop(tool_calls.stopped_job(tool.name, tool.input) or "", None)
+        activity.edits |= dict.fromkeys(tool_calls.changed_files(tool.name, tool.input), turn)
+        if (plan := tool_calls.updated_plan(activity.plan, tool.name, tool.input, output)) is not None:
+            activity.plan, activity.planned_in = plan, turn
+    activity.background.pop(tool_calls.stopped_job(tool.name, tool.input) or "", None)
     if not (command := tool_calls.shell_command(tool.name, tool.input)):
         return
     checker = tool_calls.checker_in(command)
     run = Run(turn, command, tool.output, tool.error or bool(checker and tool_calls.check_failed(output)), checker)
     if tool_calls.runs_in_background(tool.input) and not tool.error:
-        story.background[tool_calls.background_job(output) or command] = run
+        activity.background[tool_calls.background_job(output) or command] = run
         return
-    story.runs.append(run)
+    activity.runs.append(run)
     if commit := tool_calls.commit_made(command, output):
-        story.commits.append(Commit(turn, *commit))
+        activity.commits.append(Commit(turn, *commit))

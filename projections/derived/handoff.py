@@ -11,8 +11,8 @@ from continuity.analysis.speech_acts import is_correction
 from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.tokens import clip
 from continuity.events.marks import Mark
-from continuity.projections.derived import wording as lines
-from continuity.projections.derived.activity import Story, story_of
+from continuity.projections.derived import wording
+from continuity.projections.derived.activity import Activity, activity_of
 from continuity.projections.derived.lines import Line, join_lines
 from continuity.projections.tables.clock import Clock
 from continuity.projections.tables.handoffs import handoffs_where
@@ -50,7 +50,7 @@ class DerivedHandoff(NamedTuple):
     last_turn: Turn
     length: int
     setting: Setting
-    story: Story
+    activity: Activity
     sections: list[DerivedSection]
 
 
@@ -59,27 +59,27 @@ def derive(view: View, segment: str, projects: Sequence[str] | None) -> DerivedH
     saved, clock = handoffs_where(view, "segment = :segment", segment=segment), Clock(view)
     since = max(((clock.recency(each.position, each.time), each.position) for each in saved), default=(-1, 0))
     turns, length = turn_path(view, [segment], projects, since)
-    story = story_of(turns)
-    if not length or not story.exchanges or (saved and not story.has_prompt):
+    activity = activity_of(turns)
+    if not length or not activity.exchanges or (saved and not activity.has_prompt):
         return None
     setting = setting_of(view, turns[-1])
     sections: dict[str, Iterable[Line]] = {
-        "CONTEXT": _context(story),
-        "WORK": _work(story),
-        "DECISIONS": _decisions(story),
-        "STATE": _state(story),
-        "THREADS": _threads(story),
-        "FILES": [Line(lines.listed_files(list(story.edits), setting.directory))] if story.edits else [],
+        "CONTEXT": _context(activity),
+        "WORK": _work(activity),
+        "DECISIONS": _decisions(activity),
+        "STATE": _state(activity),
+        "THREADS": _threads(activity),
+        "FILES": [Line(wording.listed_files(list(activity.edits), setting.directory))] if activity.edits else [],
     }
     position = view.value("SELECT position FROM segments WHERE segment = :segment", segment=segment)
     return DerivedHandoff(
         mark=str(Mark("s", position)),
         segment=segment,
-        title=_title(story),
+        title=_title(activity),
         last_turn=turns[-1],
         length=length,
         setting=setting,
-        story=story,
+        activity=activity,
         sections=[DerivedSection(name, told) for name, parts in sections.items() if (told := list(parts))],
     )
 
@@ -94,34 +94,34 @@ def setting_of(view: View, turn: Turn) -> Setting:
     return Setting(*rows[0]) if rows else Setting()
 
 
-def opening_request(story: Story) -> Turn | None:
+def opening_request(activity: Activity) -> Turn | None:
     """The first thing asked for in the person's own words, else the first command or prompt of any kind."""
-    requests = [each.prompt for each in story.exchanges if each.prompt and each.is_request]
+    requests = [each.prompt for each in activity.exchanges if each.prompt and each.is_request]
     in_words = [each for each in requests if each.kind == "message" and not _STRAY_COMMAND.fullmatch(each.content)]
-    return next(iter([*in_words, *requests, *(each.prompt for each in story.exchanges if each.prompt)]), None)
+    return next(iter([*in_words, *requests, *(each.prompt for each in activity.exchanges if each.prompt)]), None)
 
 
 def first_request(view: View, segment: str, condition: str, **values: object) -> Turn | None:
     """As `opening_request`, but from the segment's first few prompts that meet the condition, so that it is cheap."""
     prompts = f"segment = :segment AND role = 'user' AND {ON_THE_PATH} AND {condition}"
-    return opening_request(story_of(turns_where(view, prompts, IN_ORDER, _FIRST_PROMPTS, segment=segment, **values)))
+    return opening_request(activity_of(turns_where(view, prompts, IN_ORDER, _FIRST_PROMPTS, segment=segment, **values)))
 
 
-def _title(story: Story) -> str:
-    first = opening_request(story) or story.exchanges[0].replies[0]
+def _title(activity: Activity) -> str:
+    first = opening_request(activity) or activity.exchanges[0].replies[0]
     return clip(one_line(first.content[:400]), 22)
 
 
-def _context(story: Story) -> Iterator[Line]:
-    if first := opening_request(story):
-        yield Line(f"Asked: {lines.quoted(first, 110)}", (first.mark,))
+def _context(activity: Activity) -> Iterator[Line]:
+    if first := opening_request(activity):
+        yield Line(f"Asked: {wording.quoted(first, 110)}", (first.mark,))
 
 
-def _work(story: Story) -> Iterator[Line]:
-    first = opening_request(story)
+def _work(activity: Activity) -> Iterator[Line]:
+    first = opening_request(activity)
     told = [
         each
-        for each in story.exchanges
+        for each in activity.exchanges
         if each.replies or (each.is_request and each.prompt and each.prompt.kind == "message")
     ]
     skipped = len(told) - _FIRST_EXCHANGES - _LAST_EXCHANGES
@@ -134,24 +134,25 @@ def _work(story: Story) -> Iterator[Line]:
         if prompt and (prompt is not first or index) and exchange.is_request:
             parts.append(
                 Line(
-                    f"Asked: {lines.quoted(prompt, 16 if exchange.corrects or prompt is first else 45)}", (prompt.mark,)
+                    f"Asked: {wording.quoted(prompt, 16 if exchange.corrects or prompt is first else 45)}",
+                    (prompt.mark,),
                 )
             )
-        if concluded := lines.conclusion(exchange, 150 if exchange is told[-1] else 60):
+        if concluded := wording.conclusion(exchange, 150 if exchange is told[-1] else 60):
             parts.append(Line(f"Agent: {concluded[0]}", (concluded[1].mark,)))
         yield from (part.after(prefix) for part, prefix in zip(parts, ("- ", "  "), strict=False))
 
 
-def _decisions(story: Story) -> Iterator[Line]:
-    accepted = [exchange for exchange in story.exchanges if exchange.accepts][-_LAST_AGREEMENTS:]
-    yield from filter(None, map(lines.agreement, accepted))
-    corrections = story.corrections
+def _decisions(activity: Activity) -> Iterator[Line]:
+    accepted = [exchange for exchange in activity.exchanges if exchange.accepts][-_LAST_AGREEMENTS:]
+    yield from filter(None, map(wording.agreement, accepted))
+    corrections = activity.corrections
     if corrections:
         yield Line("The user's corrections and answers, word for word:")
         kept = weightiest(corrections, _LAST_CORRECTIONS)
         if len(kept) < len(corrections):
             yield Line(f"- [… {len(corrections) - len(kept)} more]")
-        yield from map(lines.correction, kept)
+        yield from map(wording.correction, kept)
 
 
 def weightiest(corrections: Sequence[Turn], most: int) -> list[Turn]:
@@ -160,24 +161,24 @@ def weightiest(corrections: Sequence[Turn], most: int) -> list[Turn]:
     return [turn for turn in corrections if turn in ranked[-most:]]
 
 
-def _state(story: Story) -> Iterator[Line]:
-    for run in lines.last_checks(story)[-1:]:
+def _state(activity: Activity) -> Iterator[Line]:
+    for run in wording.last_checks(activity)[-1:]:
         if not run.failed:
-            yield lines.outcome(story, run).after("Last check: ")
-    if story.commits:
-        commit = story.commits[-1]
-        later = ", with edits after it" if story.edited_after(commit.turn) else ""
+            yield wording.outcome(activity, run).after("Last check: ")
+    if activity.commits:
+        commit = activity.commits[-1]
+        later = ", with edits after it" if activity.edited_after(commit.turn) else ""
         yield Line(f'Committed as {commit.hash}, "{clip(commit.subject, 25)}"{later}', (commit.turn.mark,))
-    elif story.edits:
+    elif activity.edits:
         yield Line("No commit was seen.")
 
 
-def _threads(story: Story) -> Iterator[Line]:
-    if stopped := lines.loose_end(story):
+def _threads(activity: Activity) -> Iterator[Line]:
+    if stopped := wording.loose_end(activity):
         yield stopped.after("- ")
-    for run in lines.last_checks(story):
+    for run in wording.last_checks(activity):
         if run.failed:
-            yield lines.outcome(story, run).after("- Last failing check: ")
-    for item in story.plan.values():
-        if item.status != "done" and story.planned_in:
-            yield Line(f"- Plan, {item.status}: {clip(item.text, 40)}", (story.planned_in.mark,))
+            yield wording.outcome(activity, run).after("- Last failing check: ")
+    for item in activity.plan.values():
+        if item.status != "done" and activity.planned_in:
+            yield Line(f"- Plan, {item.status}: {clip(item.text, 40)}", (activity.planned_in.mark,))

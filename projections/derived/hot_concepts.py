@@ -1,4 +1,4 @@
-"""A project's heatmap: the concepts of its latest turns, each mention fading with its age."""
+"""A project's hot_concepts: the concepts of its latest turns, each mention fading with its age."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ def warm_turns(view: View, project: str, since: int) -> list[Turn]:
     return turns_where(view, condition, NEWEST_FIRST, _TURNS, project=project, since=since)
 
 
-def heatmap(view: View, project: str, turns: Sequence[Turn], since: int) -> dict[str, float]:
+def hot_concepts(view: View, project: str, turns: Sequence[Turn], since: int) -> dict[str, float]:
     """Hottest first, from turns that come newest first. Ages count from the latest activity, so no clock is read."""
     touches = view.rows(
         f"SELECT time, concept, count FROM touches WHERE project = :project AND time >= :since AND {VISIBLE}",

@@ -1,4 +1,4 @@
-"""A story in lines of text, each ending in the mark of the turn that it comes from."""
+"""A activity in lines of text, each ending in the mark of the turn that it comes from."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from continuity.analysis.speech_acts import closing_question, gist, hands_back, 
 from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.passages import CUT
 from continuity.analysis.text.tokens import clip, count_tokens
-from continuity.projections.derived.activity import Exchange, Run, Story
+from continuity.projections.derived.activity import Activity, Exchange, Run
 from continuity.projections.derived.lines import Line
 from continuity.projections.tables.turns import Turn
 
@@ -51,27 +51,27 @@ def correction(turn: Turn, tokens: int = 150) -> Line:
     return Line(f"- {quoted(turn, tokens)}{f' ({occasion}: {about})' if occasion else ''}", (turn.mark,))
 
 
-def outcome(story: Story, run: Run) -> Line:
+def outcome(activity: Activity, run: Run) -> Line:
     command = f"`{clip(one_line(run.command), 30)}`"
     if run.output is None and not run.failed:
         return Line(f"{command}: no result was seen", (run.turn.mark,))
     verdict = "failed" if run.failed else "passed" if run.checker else "ran"
     detail = clip(one_line(tool_calls.telling_line(run.output or "", failed=run.failed)), 45)
-    stale = ", before the latest edits" if run.checker and story.edited_after(run.turn) else ""
+    stale = ", before the latest edits" if run.checker and activity.edited_after(run.turn) else ""
     return Line(f"{command} {verdict}{stale}{f': {detail}' if detail else ''}", (run.turn.mark,))
 
 
-def last_checks(story: Story) -> list[Run]:
+def last_checks(activity: Activity) -> list[Run]:
     """The last check, and before it a recent one that failed, unless the same program has run since."""
-    recent = [run for run in story.runs if run.checker][-_RECENT_CHECKS:]
+    recent = [run for run in activity.runs if run.checker][-_RECENT_CHECKS:]
     latest = {run.checker: run for run in recent}
     in_order = [run for run in recent if run is latest[run.checker]]
     return [*[run for run in in_order[:-1] if run.failed][-1:], *in_order[-1:]]
 
 
-def loose_end(story: Story) -> Line | None:
+def loose_end(activity: Activity) -> Line | None:
     """How the conversation stopped, if it did not stop at a finished reply."""
-    last = story.last_turn
+    last = activity.last_turn
     if last is None:
         return None
     if last.kind == "interruption":
@@ -79,7 +79,7 @@ def loose_end(story: Story) -> Line | None:
     if last.role == "user":
         return (
             Line(f"No reply was seen to: {quoted(last, 40)}", (last.mark,))
-            if story.exchanges[-1:] and _awaits_reply(story)
+            if activity.exchanges[-1:] and _awaits_reply(activity)
             else None
         )
     if last.tools_json and not hands_back(last.content):
@@ -96,6 +96,6 @@ def listed_files(paths: Sequence[str], directory: str | None) -> str:
     return ", ".join(map(one_line, short[-_FILES_SHOWN:])) + more
 
 
-def _awaits_reply(story: Story) -> bool:
-    exchange = story.exchanges[-1]
+def _awaits_reply(activity: Activity) -> bool:
+    exchange = activity.exchanges[-1]
     return bool(exchange.prompt and exchange.prompt.kind != "command" and (exchange.is_request or exchange.accepts))

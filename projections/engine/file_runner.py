@@ -10,7 +10,7 @@ from continuity.projections.engine.table_runner import Checkpoint, Progress, Tab
 from continuity.projections.projector import FileProjector
 from continuity.projections.view import View
 
-# Other processes cannot project while files are written, so the work is done in short stretches.
+# Other processes cannot project while files are written, so the work is done a little at a time.
 _UNITS_AT_A_TIME = 25
 _BYTES_AT_A_TIME = 8_000_000
 
@@ -53,7 +53,8 @@ class FileRunner:
     def _is_behind(self, view: View) -> bool:
         points = checkpoints(view.db)
         return bool(view.rows("SELECT 1 FROM stale_units LIMIT 1")) or any(
-            name not in points or (points[name].version, points[name].position) != (projector.edition, view.position)
+            name not in points
+            or (points[name].version, points[name].position) != (projector.output_version, view.position)
             for name, projector in self.projectors.items()
         )
 
@@ -62,11 +63,13 @@ class FileRunner:
         view.db.executemany("DELETE FROM stale_units WHERE projector = ?", self._retired(view))
         for name, projector in self.projectors.items():
             point = points.get(name)
-            after = point.position if point and point.version == projector.edition else self._clear(view, projector)
+            after = (
+                point.position if point and point.version == projector.output_version else self._clear(view, projector)
+            )
             units = [(name, unit) for unit in projector.changed(view, after)]
             view.db.executemany("INSERT OR IGNORE INTO stale_units VALUES (?, ?)", units)
             # The tables vouch for the log and for erasures, so a file's checkpoint needs neither hash nor build.
-            save_checkpoint(view.db, name, Checkpoint(projector.edition, view.position, GENESIS, "", 0))
+            save_checkpoint(view.db, name, Checkpoint(projector.output_version, view.position, GENESIS, "", 0))
         return int(view.value("SELECT count(*) FROM stale_units"))
 
     def _retired(self, view: View) -> list[tuple[str]]:

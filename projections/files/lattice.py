@@ -32,7 +32,7 @@ class _SegmentFiles(FileProjector):
         self._embeddings = embeddings
 
     @property
-    def edition(self) -> str:
+    def output_version(self) -> str:
         return f"{self.version}{'' if self._embeddings else ' without embeddings'}"
 
     def _segments_in(self, view: View, after: int, *tables: str) -> list[str]:

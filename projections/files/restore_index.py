@@ -11,7 +11,7 @@ from continuity.analysis.text.terms import terms
 from continuity.events.project_keys import root_of
 from continuity.events.times import to_datetime
 from continuity.projections.derived.handoff import derive
-from continuity.projections.derived.hot_concepts import heatmap, warm_turns
+from continuity.projections.derived.hot_concepts import hot_concepts, warm_turns
 from continuity.projections.disk.atomic import safe_name
 from continuity.projections.projector import FileProjector
 from continuity.projections.tables.annotations import active_entity
@@ -50,7 +50,7 @@ class RestoreIndexFile(FileProjector):
         keys = (project, *formers)
         bound = orjson.dumps(keys).decode()
         entity = active_entity(view, _IN_PROJECT, keys=bound)
-        heat = heatmap(view, project, warm_turns(view, project, 0), 0)
+        heat = hot_concepts(view, project, warm_turns(view, project, 0), 0)
         head = {"format": 1, "project": project, "entity": entity, "heat": dict(islice(heat.items(), _HEAT_SHOWN))}
         entries = filter(None, self._entries(view, unit, _wanted_entries(view, keys, bound)))
         content = b'%b,"handoffs":[\n%b\n]}\n' % (orjson.dumps(head)[:-1], b",\n".join(entries))
@@ -109,7 +109,7 @@ def _saved_entry(view: View, handoff: Handoff) -> bytes:
 
 def _derived_entry(view: View, segment: str, keys: tuple[str, ...]) -> bytes:
     handoff = derive(view, segment, keys)
-    if handoff is None or not handoff.story.has_prompt:
+    if handoff is None or not handoff.activity.has_prompt:
         return b""
     return orjson.dumps(
         {

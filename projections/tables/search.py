@@ -29,7 +29,7 @@ RECORD_FIELDS = {
     "position": "q",
     "time": "q",
     "dated": "q",  # the time that a date in a query is held against
-    "key": "q",  # stands for the id of the turn, or of the handoff's edition
+    "key": "q",  # stands for the id of the turn, or of the handoff's version
     "digest": "I",  # equal for equal texts
     "thread": "i",  # a row of search_threads
     "voice": "i",  # a row of search_voices

@@ -18,7 +18,7 @@ class SessionHistory(Model):
 
 
 def session_history(scope: Scope, limit: int) -> SessionHistory:
-    recency = {stint.segment: stint.recency for stints in recent_work(scope) for stint in stints}
+    recency = {segment.key: segment.recency for segments in recent_work(scope) for segment in segments}
     used = [
         (recency.get(segment.segment_key, to_milliseconds(segment.last_turn_at)), segment)
         for segment in list_segments(scope)

@@ -19,7 +19,7 @@ from continuity.projections.tables.handoffs import sections_of
 from continuity.projections.tables.turns import IN_ORDER, NEWEST_FIRST, Turn, turns_where
 from continuity.queries.audit.log import entry, occasion_of
 from continuity.queries.restore.cuts import keep_start
-from continuity.queries.restore.parts import derived_note, dotted
+from continuity.queries.restore.parts import dotted, from_derived
 from continuity.queries.scope import Scope
 from continuity.queries.wording import author, inert, minute, room_inside, wrapped
 
@@ -142,7 +142,7 @@ def _segment(scope: Scope, envelope: Envelope) -> str | None:
     if derived is None:
         return None
     return "\n\n".join(
-        [derived_note(scope, derived).heading, *(f"{each.name}:\n{each.text}" for each in derived.sections)]
+        [from_derived(scope, derived).heading, *(f"{each.name}:\n{each.text}" for each in derived.sections)]
     )
 
 

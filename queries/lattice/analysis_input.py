@@ -8,7 +8,7 @@ from continuity.analysis.scoring.scores import REMEMBERED_TURNS
 from continuity.projections.tables.analyses import Analysis, TurnVectors, analyses_of, pending_among, vectors_of
 from continuity.projections.tables.turns import IN_ORDER, NEWEST_FIRST, Turn, turns_at, turns_where
 from continuity.projections.view import View
-from continuity.queries.lattice.overlays import replaced_descriptions
+from continuity.queries.lattice.overlays import own_descriptions
 from continuity.queries.scope import Scope
 
 
@@ -20,18 +20,18 @@ class Entry(NamedTuple):
     vectors: TurnVectors | None
 
 
-class Stretch(NamedTuple):
+class AnalysisInput(NamedTuple):
     """Consecutive turns of a segment's main thread, or of one subagent."""
 
     entries: list[Entry]
-    descriptions: dict[str, str]  # those that the project has replaced, by overlay key
+    descriptions: dict[str, str]  # the project's own, by overlay key
 
 
-def stretches_around(scope: Scope, positions: Sequence[int]) -> list[Stretch]:
+def analysis_inputs(scope: Scope, positions: Sequence[int]) -> list[AnalysisInput]:
     """`positions` come a conversation at a time, in order."""
     found = turns_at(scope.view, positions)
     in_order = [found[position] for position in positions if position in found]
-    stretches = []
+    threads = []
     for (*_, project), group in groupby(in_order, key=lambda turn: (turn.segment, turn.agent, turn.project)):
         wanted = list(group)
         turns = _with_neighbours(scope.view, wanted[0], wanted[-1])
@@ -42,8 +42,8 @@ def stretches_around(scope: Scope, positions: Sequence[int]) -> list[Stretch]:
             Entry(turn, turn.id in wanted_ids, turn.id in pending, analyses.get(turn.id), vectors.get(turn.id))
             for turn in turns
         ]
-        stretches.append(Stretch(entries, replaced_descriptions(scope.within(project))))
-    return stretches
+        threads.append(AnalysisInput(entries, own_descriptions(scope.within(project))))
+    return threads
 
 
 def _with_neighbours(view: View, first: Turn, last: Turn) -> list[Turn]:

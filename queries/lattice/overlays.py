@@ -57,12 +57,12 @@ def overlay_turns(scope: Scope, overlay: Overlay, limit: int | None) -> OverlayT
         for turn_id, novelty, importance, score in rows
         for turn in turns_where(view, "id = :id", id=turn_id)
     ]
-    description = replaced_descriptions(scope).get(overlay.key, overlay.description)
+    description = own_descriptions(scope).get(overlay.key, overlay.description)
     total = view.value(f"SELECT count(*) {members}", **values)
     return OverlayTurns(name=overlay.name, description=description, total=total, turns=turns)
 
 
-def replaced_descriptions(scope: Scope) -> dict[str, str]:
+def own_descriptions(scope: Scope) -> dict[str, str]:
     """The project's own descriptions, by overlay key."""
     if scope.project is None:
         return {}

@@ -76,7 +76,7 @@ class Resumed(Model):
 
 
 def resume(scope: Scope, session_id: str, compact_at_tokens: int) -> Resumed:
-    segment, family = find_segment(scope, session_id)
+    segment, family = segment_named(scope, session_id)
     graph = Graph(scope.view, segment)
     nodes = [LatticeNode(**graph.node_fields(node, embedding=True)) for node in graph.nodes]
     edges = [LatticeEdge(**fields) for fields in graph.edges()]
@@ -100,7 +100,7 @@ def resume(scope: Scope, session_id: str, compact_at_tokens: int) -> Resumed:
     )
 
 
-def find_segment(scope: Scope, name: str) -> tuple[str, str]:
+def segment_named(scope: Scope, name: str) -> tuple[str, str]:
     """The segment, and its family, for a runtime session's id, else a family's key, else the segment's own key."""
     name = clean(str(name))
     latest = latest_segment_of_session(scope, name)

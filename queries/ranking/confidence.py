@@ -19,7 +19,7 @@ _HIGH_COVERAGE, _MED_COVERAGE = 0.4, 0.2  # a text may lead by far and still ans
 
 
 def confidence_in(search: Search, shortlist: Shortlist, order: Sequence[int]) -> Confidence:
-    return confidence_at(_margin(search, shortlist, order), shortlist.readings[order[0]].coverage)
+    return confidence_at(_margin(search, shortlist, order), shortlist.text_signals[order[0]].coverage)
 
 
 def confidence_at(margin: float, coverage: float) -> Confidence:
@@ -34,12 +34,12 @@ def _margin(search: Search, shortlist: Shortlist, order: Sequence[int]) -> float
     rival = next((index for index in order if handoffs[index] != handoffs[best]), None)
     if rival is None:
         return math.inf
-    term_sets = [shortlist.readings[index].terms for index in order]
+    term_sets = [shortlist.text_signals[index].terms for index in order]
     holders = Counter(term for terms in term_sets for term in terms)
     rarity = {term: math.log(1 + len(term_sets) / count) for term, count in holders.items()}
 
     def standing(index: int) -> float:
-        anchors = _anchors(shortlist.readings[index].terms, term_sets, rarity)
+        anchors = _anchors(shortlist.text_signals[index].terms, term_sets, rarity)
         hits = len(search.query.asked.intersection(anchors))
         return float(shortlist.scores[index]) + _ANCHOR_HIT * hits + _NEIGHBOURS * _neighbours(search, shortlist, index)
 

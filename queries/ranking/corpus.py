@@ -7,7 +7,7 @@ import numpy as np
 
 from continuity.projections.tables.search import AMBIENT, SILENT
 from continuity.projections.tables.search_lists import BLOCK_DOCUMENTS, SECTIONS
-from continuity.queries.ranking.index_arrays import Array, Catalogue
+from continuity.queries.ranking.index_arrays import Array, IndexArrays
 from continuity.queries.scope import Scope
 
 # Says `block IN (every block)`, which lets SQLite seek a term in each block and scan none.
@@ -19,17 +19,17 @@ _NOWHERE = np.zeros(0, np.intp), np.zeros(0, np.intp)
 class Corpus:
     """Documents are numbered by slot. Slots run thread by thread, so that neighbours in a thread are adjacent."""
 
-    def __init__(self, scope: Scope, name: str, catalogue: Catalogue) -> None:
+    def __init__(self, scope: Scope, name: str, arrays: IndexArrays) -> None:
         self.name = name
-        self.catalogue = catalogue
-        self.documents = catalogue.order[_standing(scope, name, catalogue)[catalogue.order]]
-        self.slot_of = np.full(len(catalogue), -1, np.int32)
+        self.arrays = arrays
+        self.documents = arrays.order[_standing(scope, name, arrays)[arrays.order]]
+        self.slot_of = np.full(len(arrays), -1, np.int32)
         self.slot_of[self.documents] = np.arange(len(self), dtype=np.int32)
         # The terms of a turn's calls and results come from all its documents that had arrived by this moment.
-        slot_of_origin = np.full(len(catalogue), -1, np.int32)
-        slot_of_origin[catalogue.origin[self.documents]] = self.slot_of[self.documents]
-        self._aside_slot_of = np.where(catalogue.visible(scope.view), slot_of_origin[catalogue.origin], -1)
-        opens_thread = np.diff(catalogue.lane[self.documents], prepend=-1) != 0
+        slot_of_origin = np.full(len(arrays), -1, np.int32)
+        slot_of_origin[arrays.origin[self.documents]] = self.slot_of[self.documents]
+        self._aside_slot_of = np.where(arrays.visible(scope.view), slot_of_origin[arrays.origin], -1)
+        opens_thread = np.diff(arrays.lane[self.documents], prepend=-1) != 0
         self.thread_starts = np.flatnonzero(opens_thread)
         self.thread = np.cumsum(opens_thread, dtype=np.int32) - 1
         self.memo: dict[str, Any] = {}  # for what others work out from this corpus alone
@@ -39,10 +39,10 @@ class Corpus:
     @classmethod
     def of(cls, scope: Scope, name: str) -> "Corpus":
         view = scope.view
-        catalogue = Catalogue.of(view, name)
-        selection = (view.position, view.time, view.hidden, scope.projects, scope.families, len(catalogue))
+        arrays = IndexArrays.of(view, name)
+        selection = (view.position, view.time, view.hidden, scope.projects, scope.families, len(arrays))
         last_selection, last = view.cache.get(f"corpus {name}", (None, None))
-        corpus: Corpus = last if last_selection == selection else cls(scope, name, catalogue)
+        corpus: Corpus = last if last_selection == selection else cls(scope, name, arrays)
         corpus._view = view
         view.cache[f"corpus {name}"] = selection, corpus
         return corpus
@@ -52,11 +52,11 @@ class Corpus:
 
     def column(self, field: str) -> Array:
         if field not in self._columns:
-            self._columns[field] = self.catalogue[field][self.documents]
+            self._columns[field] = self.arrays[field][self.documents]
         return self._columns[field]
 
     def field(self, field: str, slots: Array) -> Array:
-        found: Array = self.catalogue[field][self.documents[slots]]
+        found: Array = self.arrays[field][self.documents[slots]]
         return found
 
     def flagged(self, flag: int, slots: Array) -> Array:
@@ -68,7 +68,7 @@ class Corpus:
         digests = self.column("digest").copy()
         parts = np.flatnonzero(self._aside_slot_of > self.slot_of)
         parts = parts[self.flagged(SILENT, self._aside_slot_of[parts])]
-        np.add.at(digests, self._aside_slot_of[parts], self.catalogue["digest"][parts])
+        np.add.at(digests, self._aside_slot_of[parts], self.arrays["digest"][parts])
         return digests
 
     @cached_property
@@ -100,7 +100,7 @@ class Corpus:
         return np.lexsort((-self.documents[slots], -self.field("dated", slots), -scores))
 
     def postings(self, condition: str, **values: object) -> list[tuple[str, int, bytes]]:
-        blocks = list(range(len(self.catalogue) // BLOCK_DOCUMENTS + 1))
+        blocks = list(range(len(self.arrays) // BLOCK_DOCUMENTS + 1))
         return self._view.rows(_POSTINGS.format(condition), corpus=self.name, blocks=str(blocks), **values)
 
     def occurrences(self, postings: list[tuple[str, int, bytes]], *, aside: bool = False) -> tuple[Array, Array]:
@@ -115,14 +115,14 @@ class Corpus:
         return (slots[firsts[:-1]].astype(np.intp), firsts[1:] - firsts[:-1]) if len(slots) else _NOWHERE
 
 
-def _standing(scope: Scope, name: str, catalogue: Catalogue) -> Array:
+def _standing(scope: Scope, name: str, arrays: IndexArrays) -> Array:
     view = scope.view
-    standing = catalogue.standing(view)
+    standing = arrays.standing(view)
     if scope.projects is not None or scope.families is not None or any(view.hidden):
         where = scope.where_handoffs if name == SECTIONS else scope.where
         threads = view.value(f"SELECT group_concat(id) FROM search_threads WHERE {where}", **scope.values)
-        standing &= np.isin(catalogue["thread"], np.fromstring(threads or "", np.int32, sep=","), kind="table")
+        standing &= np.isin(arrays["thread"], np.fromstring(threads or "", np.int32, sep=","), kind="table")
     if name == SECTIONS:
-        replaced = view.rows("SELECT position FROM handoffs WHERE replaced_at <= :position AND replaced_time <= :time")
-        standing &= ~np.isin(catalogue["position"], replaced)
+        outdated = view.rows("SELECT position FROM handoffs WHERE replaced_at <= :position AND replaced_time <= :time")
+        standing &= ~np.isin(arrays["position"], outdated)
     return standing

@@ -44,7 +44,7 @@ class Columns:
         return (self["position"] <= view.position) & (self["time"] <= view.time)
 
 
-class Catalogue(Columns):
+class IndexArrays(Columns):
     """Every document that a corpus has ever held, whatever its project and its time."""
 
     def __init__(self, corpus: str) -> None:
@@ -56,12 +56,12 @@ class Catalogue(Columns):
         self.lane: Array = np.zeros(0, np.int64)
 
     @classmethod
-    def of(cls, view: View, corpus: str) -> "Catalogue":
-        catalogue: Catalogue = view.cache.pop(f"catalogue {corpus}", None) or cls(corpus)
-        if len(added := catalogue.extend(view)):
-            catalogue._take_in(added)
-        view.cache[f"catalogue {corpus}"] = catalogue  # only now, so that an interruption leaves none half extended
-        return catalogue
+    def of(cls, view: View, corpus: str) -> "IndexArrays":
+        arrays: IndexArrays = view.cache.pop(f"arrays {corpus}", None) or cls(corpus)
+        if len(added := arrays.extend(view)):
+            arrays._take_in(added)
+        view.cache[f"arrays {corpus}"] = arrays  # only now, so that an interruption leaves none half extended
+        return arrays
 
     def standing(self, view: View) -> Array:
         return self.visible(view) & ((self.replaced_at > view.position) | (self._replaced_time > view.time))

@@ -10,7 +10,7 @@ from continuity.projections.tables.search_lists import TURNS
 from continuity.projections.tables.search_sketches import SKETCH_FIELDS, list_name, sketch
 from continuity.projections.view import View
 from continuity.queries.ranking.corpus import Corpus
-from continuity.queries.ranking.index_arrays import Array, Catalogue, Columns
+from continuity.queries.ranking.index_arrays import Array, Columns, IndexArrays
 from continuity.queries.ranking.query import QueryVector
 from continuity.queries.scope import Scope
 
@@ -36,10 +36,10 @@ class _Sketches(Columns):
         self.origin: Array = np.zeros(0, np.int64)  # the document that each belongs to, or -1
 
     @classmethod
-    def of(cls, view: View, catalogue: Catalogue, name: str, width: int) -> "_Sketches":
+    def of(cls, view: View, arrays: IndexArrays, name: str, width: int) -> "_Sketches":
         sketches: _Sketches = view.cache.pop(f"sketches {name}", None) or cls(name, width)
         if len(added := sketches.extend(view)):
-            first = catalogue.first_with(sketches["key"][added])
+            first = arrays.first_with(sketches["key"][added])
             origins = np.where(first < 0, -1, first + sketches["offset"][added])
             sketches.origin = np.concatenate([sketches.origin, origins])
         view.cache[f"sketches {name}"] = sketches
@@ -53,9 +53,9 @@ class Space:
         self._db = view.db
         self._corpus = corpus
         self._width = width
-        self._sketches = sketches = _Sketches.of(view, corpus.catalogue, list_name(corpus.name, width, model), width)
-        slot_of_origin = np.full(len(corpus.catalogue) + 1, -1)  # the last place answers for an origin of -1
-        slot_of_origin[corpus.catalogue.origin[corpus.documents]] = np.arange(len(corpus))
+        self._sketches = sketches = _Sketches.of(view, corpus.arrays, list_name(corpus.name, width, model), width)
+        slot_of_origin = np.full(len(corpus.arrays) + 1, -1)  # the last place answers for an origin of -1
+        slot_of_origin[corpus.arrays.origin[corpus.documents]] = np.arange(len(corpus))
         slots = slot_of_origin[sketches.origin]
         self._rows = np.flatnonzero(sketches.visible(view) & (slots >= 0))
         self._slots = slots[self._rows]

@@ -16,7 +16,7 @@ from continuity.queries.ranking.shortlist import Search, Shortlist
 from continuity.queries.ranking.weights import SECTION_WEIGHTS
 from continuity.queries.restore.layout import Confidence
 from continuity.queries.scope import Scope
-from continuity.queries.superseded import Replacements, successors_first
+from continuity.queries.superseded import Supersessions, successors_first
 
 _SHORTLIST = 36
 _HEDGE = 2.0
@@ -47,7 +47,7 @@ class SectionMatch(NamedTuple):
 
 
 class SectionRanking(NamedTuple):
-    matches: Sequence[SectionMatch]  # the best first: as many as the gate lets through, with repeats folded
+    matches: Sequence[SectionMatch]  # the best first: as many as the confidence calls for, with repeats folded
     confidence: Confidence
     weights: Mapping[str, float]  # the worth of each term, for excerpts
     near_misses: Sequence[SectionMatch] = ()
@@ -65,15 +65,15 @@ def rank_sections(scope: Scope, query: Query) -> SectionRanking:
 
     sections = _sections_at(scope, corpus.field("position", slots).tolist(), corpus.field("ordinal", slots).tolist())
     shortlist = Shortlist(search, slots, [f"{section.heading}\n{section.text}" for section in sections])
-    replaced = np.array(list(map(bool, map(Replacements.within(scope).of_section, sections))))
+    superseded = np.array(list(map(bool, map(Supersessions.within(scope).of_section, sections))))
     signals = {
         "breadth": search.words.breadth(slots),
-        "sentence": np.array([reading.sentence for reading in shortlist.readings]),
-        "phrase": np.array([reading.phrase for reading in shortlist.readings]),
-        "coverage": np.array([reading.coverage for reading in shortlist.readings]),
+        "sentence": np.array([text.sentence for text in shortlist.text_signals]),
+        "phrase": np.array([text.phrase for text in shortlist.text_signals]),
+        "coverage": np.array([text.coverage for text in shortlist.text_signals]),
         "length": np.log1p(corpus.field("length", slots) / _SHORT),
         "title": search.words.aside[slots],
-        "withdrawn": replaced,
+        "withdrawn": superseded,
     }
     shortlist.weigh(signals, SECTION_WEIGHTS)
     order = _distinct(shortlist, sections, shortlist.ranked(shortlist.evident))
@@ -85,7 +85,7 @@ def rank_sections(scope: Scope, query: Query) -> SectionRanking:
         SectionMatch(
             section=sections[index],
             score=float(shortlist.scores[index]),
-            coverage=shortlist.readings[index].coverage,
+            coverage=shortlist.text_signals[index].coverage,
             signals=shortlist.explained(index),
             closeness=shortlist.closeness(index, sections[index].text, SECTION_PASSAGE_TOKENS),
         )
@@ -100,8 +100,8 @@ def rank_sections(scope: Scope, query: Query) -> SectionRanking:
 
 
 def _successors(scope: Scope, match: SectionMatch) -> Iterator[SectionMatch]:
-    """Where a whole handoff is named as the replacement, its section of the same name stands for it."""
-    for by in (each.by for each in Replacements.within(scope).of_section(match.section) if each.by):
+    """Where a whole handoff is named as the successor, its section of the same name stands for it."""
+    for by in (each.by for each in Supersessions.within(scope).of_section(match.section) if each.by):
         if handoffs_where(scope.view, f"position = :at AND {scope.where_handoffs}", at=by.position, **scope.values):
             sections = sections_of(scope.view, by.position)
             namesake = next((each for each in sections if each.name == match.section.name), sections[0])
@@ -110,10 +110,10 @@ def _successors(scope: Scope, match: SectionMatch) -> Iterator[SectionMatch]:
 
 
 def _distinct(shortlist: Shortlist, sections: Sequence[HandoffSection], order: Sequence[int]) -> list[int]:
-    readings, kept = shortlist.readings, list[int]()
+    texts, kept = shortlist.text_signals, list[int]()
     for index in order:
         digest = sections[index].digest
-        if not any(sections[each].digest == digest or readings[index].repeats(readings[each]) for each in kept):
+        if not any(sections[each].digest == digest or texts[index].repeats(texts[each]) for each in kept):
             kept.append(index)
     return kept
 

@@ -75,7 +75,7 @@ class Shortlist:
     def __init__(self, search: Search, slots: Array, texts: Sequence[str]) -> None:
         self._search = search
         self.slots = slots
-        self.readings = [TextSignals(text, search.query, search.words) for text in texts]
+        self.text_signals = [TextSignals(text, search.query, search.words) for text in texts]
         self._nearness: Sequence[Nearness | None] = [None] * len(slots)
         if search.space and search.query.vector:
             self._nearness = search.space.nearness(search.query.vector, slots)

@@ -27,7 +27,7 @@ from continuity.queries.ranking.turn_signals import (
 )
 from continuity.queries.ranking.weights import TURN_WEIGHTS
 from continuity.queries.scope import Scope
-from continuity.queries.superseded import Replacement, Replacements, successors_first
+from continuity.queries.superseded import Superseded, Supersessions, successors_first
 
 _SHORTLIST = 60
 _SPEECH = frozenset(terms("say tell mention talk ask"))
@@ -37,12 +37,12 @@ _WHOLE_QUERY = 0.95
 class TurnMatch(NamedTuple):
     turn: Turn
     score: float
-    reading: TextSignals
+    text_signals: TextSignals
     signals: Mapping[str, float]
     closeness: Mapping[str, float]  # of its passages, where it has several
     repeats: int | None  # the position of a better match that says the same
     abandoned: bool
-    replacements: Sequence[Replacement]
+    supersessions: Sequence[Superseded]
 
     @property
     def position(self) -> int:
@@ -51,7 +51,7 @@ class TurnMatch(NamedTuple):
     @property
     def coverage(self) -> float:
         """The share of the query that its best passage holds."""
-        return self.reading.coverage
+        return self.text_signals.coverage
 
 
 class Ranking(NamedTuple):
@@ -78,12 +78,12 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
     shortlist = Shortlist(search, slots, [f"{turn.about or ''}\n{turn.content}".strip() for turn in turns])
     retracted = retractions_of(scope.view, (turn.id for turn in turns))
     abandoned = ["abandoned" in retracted[turn.id] for turn in turns]
-    replacements = list(map(Replacements.within(scope).of_turn, turns))
+    supersessions = list(map(Supersessions.within(scope).of_turn, turns))
     replies = are_replies(corpus, slots, turns)
     signals = context_signals(search, slots, replies) | text_signals(turns, query) | overlay_signal(scope, turns, query)
     signals["only nearby"] = ~(shortlist.evident | replies)
     signals["speaker"] = named[slots]
-    signals["withdrawn"] = np.logical_or(abandoned, list(map(bool, replacements)))
+    signals["withdrawn"] = np.logical_or(abandoned, list(map(bool, supersessions)))
     shortlist.weigh(signals, TURN_WEIGHTS)
 
     order = shortlist.ranked(_admitted(search, shortlist, signals, replies))
@@ -91,12 +91,12 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
         TurnMatch(
             turn=turns[index],
             score=float(shortlist.scores[index]),
-            reading=shortlist.readings[index],
+            text_signals=shortlist.text_signals[index],
             signals=shortlist.explained(index),
             closeness=shortlist.closeness(index, turns[index].content, PASSAGE_TOKENS),
             repeats=None if original is None else turns[original].position,
             abandoned=abandoned[index],
-            replacements=replacements[index],
+            supersessions=supersessions[index],
         )
         for index, original in _folded(corpus, shortlist, order, limit)
     ]
@@ -114,7 +114,7 @@ def _shortlisted(search: Search, named: Array, limit: int) -> Array:
 
 
 def _successors(scope: Scope, match: TurnMatch) -> Iterator[TurnMatch]:
-    for by in (each.by for each in match.replacements if each.by):
+    for by in (each.by for each in match.supersessions if each.by):
         in_scope = f"id = (SELECT id FROM turns WHERE position = :at) AND {scope.where}"
         for turn in turns_where(scope.view, in_scope, at=by.position, **scope.values):
             yield match._replace(
@@ -123,7 +123,7 @@ def _successors(scope: Scope, match: TurnMatch) -> Iterator[TurnMatch]:
                 closeness={},
                 repeats=None,
                 abandoned=False,
-                replacements=Replacements.within(scope).of_turn(turn),
+                supersessions=Supersessions.within(scope).of_turn(turn),
             )
 
 
@@ -138,13 +138,11 @@ def _admitted(search: Search, shortlist: Shortlist, signals: Signals, replies: A
 
 def _folded(corpus: Corpus, shortlist: Shortlist, order: Sequence[int], limit: int) -> list[tuple[int, int | None]]:
     """The best distinct documents, and then, while there is room, repeats, each with the one that it repeats."""
-    readings, digests = shortlist.readings, corpus.digests[shortlist.slots].tolist()
+    texts, digests = shortlist.text_signals, corpus.digests[shortlist.slots].tolist()
     distinct: list[int] = []
     repeats = []
     for index in order:
-        alike = (
-            kept for kept in distinct if digests[kept] == digests[index] or readings[index].repeats(readings[kept])
-        )
+        alike = (kept for kept in distinct if digests[kept] == digests[index] or texts[index].repeats(texts[kept]))
         if (original := next(alike, None)) is not None:
             repeats.append((index, original))
         elif len(distinct) < limit:

@@ -5,8 +5,8 @@ from itertools import islice
 
 from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.tokens import clip
-from continuity.projections.derived import wording as lines
-from continuity.projections.derived.activity import Story, story_of
+from continuity.projections.derived import wording
+from continuity.projections.derived.activity import Activity, activity_of
 from continuity.projections.derived.handoff import opening_request, setting_of, weightiest
 from continuity.projections.derived.lines import Line, join_lines
 from continuity.projections.tables.turn_path import turn_path
@@ -14,7 +14,7 @@ from continuity.projections.tables.turns import Turn
 from continuity.projections.view import VISIBLE
 from continuity.queries.restore.cuts import keep_last_items, keep_start
 from continuity.queries.restore.layout import Outline, Part
-from continuity.queries.restore.recent_work import RecentWork, Stint, recent_work
+from continuity.queries.restore.recent_work import RecentSegment, RecentWork, recent_work
 from continuity.queries.scope import Scope
 from continuity.queries.wording import age, author, counted, minute
 
@@ -40,27 +40,27 @@ _READING_ORDER = (
 )
 
 
-def working_state(scope: Scope, session: str | None) -> Outline:
+def after_compaction(scope: Scope, session: str | None) -> Outline:
     everyones = recent_work(scope.within(scope.project))
-    family = scope.family or next((stint.family for stint in everyones.offered), None)
+    family = scope.family or next((segment.family for segment in everyones.offered), None)
     own, is_own = _own_work(scope, everyones, family, session)
     outline = Outline(basis="this family's own latest turns")
     turns, length = (
-        turn_path(scope.view, [stint.segment for stint in reversed(own)], scope.projects) if own else ([], 0)
+        turn_path(scope.view, [segment.key for segment in reversed(own)], scope.projects) if own else ([], 0)
     )
     if not (turns := [turn for turn in turns if is_own(turn.session)]):
         outline.opening = "This line of work has no turns since its last reset."
         return outline
 
-    story = story_of(turns)
+    activity = activity_of(turns)
     setting = setting_of(scope.view, turns[-1])
     spoken = _last_words(turns)
-    first = opening_request(story)
-    latest = next((each.prompt for each in reversed(story.exchanges) if each.is_request), None)
-    corrections = weightiest([turn for turn in story.corrections if turn is not latest], _CORRECTIONS)
-    edits = story.edited_after(story.commits[-1].turn) if story.commits else list(story.edits)
-    since_commit = f" since commit {story.commits[-1].hash}" if story.commits else ""
-    others = [stint for stint in everyones.offered if stint.family != family and stint.recency >= turns[0].time]
+    first = opening_request(activity)
+    latest = next((each.prompt for each in reversed(activity.exchanges) if each.is_request), None)
+    corrections = weightiest([turn for turn in activity.corrections if turn is not latest], _CORRECTIONS)
+    edits = activity.edited_after(activity.commits[-1].turn) if activity.commits else list(activity.edits)
+    since_commit = f" since commit {activity.commits[-1].hash}" if activity.commits else ""
+    others = [segment for segment in everyones.offered if segment.family != family and segment.recency >= turns[0].time]
 
     by_importance = [
         _said("request", "Latest request", scope, latest if latest is not first else None),
@@ -68,23 +68,25 @@ def working_state(scope: Scope, session: str | None) -> Outline:
         _listed(
             "corrections",
             "The user's corrections and answers, word for word",
-            (lines.correction(turn, _CORRECTION_TOKENS) for turn in corrections),
+            (wording.correction(turn, _CORRECTION_TOKENS) for turn in corrections),
             0.3,
         ),
-        _listed("plan", "Plan, as last written", _plan(story), 0.15),
+        _listed("plan", "Plan, as last written", _plan(activity), 0.15),
         _listed("turns", "Last turns", (_brief(turn, (first, latest)) for turn in spoken), 0.25),
-        _listed("commands", "Last commands", _commands(story), 0.15),
+        _listed("commands", "Last commands", _commands(activity), 0.15),
         _listed(
             "files",
             f"Changed{since_commit}",
-            [Line(lines.listed_files(edits, setting.directory))] if edits else [],
+            [Line(wording.listed_files(edits, setting.directory))] if edits else [],
             0.1,
         ),
-        _listed("agreed", "Agreed", filter(None, map(lines.agreement, story.exchanges)), 0.15),
-        _listed("background", "Started in the background, no end seen", _background(scope, story), 0.05),
+        _listed("agreed", "Agreed", filter(None, map(wording.agreement, activity.exchanges)), 0.15),
+        _listed("background", "Started in the background, no end seen", _background(scope, activity), 0.05),
         _listed("other", "Other work, not this tab's", _other_tabs(scope, others), 0.08),
         # No rule recognises every correction, so the room that is left goes to the person's other words.
-        _listed("prompts", "The user's other messages", _prompts(story, [first, latest, *corrections, *spoken]), 0.3),
+        _listed(
+            "prompts", "The user's other messages", _prompts(activity, [first, latest, *corrections, *spoken]), 0.3
+        ),
     ]
     outline.parts = list(filter(None, by_importance))
     outline.confidence = "HIGH"
@@ -96,14 +98,14 @@ def working_state(scope: Scope, session: str | None) -> Outline:
 
 def _own_work(
     scope: Scope, work: RecentWork, family: str | None, session: str | None
-) -> tuple[list[Stint], Callable[[str], bool]]:
-    """The family's latest stints, and which of their sessions are this tab's.
+) -> tuple[list[RecentSegment], Callable[[str], bool]]:
+    """The family's latest segments, and which of their sessions are this tab's.
 
     A session that /clear ended may be resumed. It then shares the family with its successor, and neither is the other.
     """
-    offered, cleared = ([stint for stint in stints if stint.family == family] for stints in work)
+    offered, cleared = ([segment for segment in segments if segment.family == family] for segments in work)
     members = f"SELECT session FROM segment_sessions WHERE segment = :segment AND {VISIBLE} ORDER BY position"
-    ended = {each for stint in cleared if session for (each,) in scope.view.rows(members, segment=stint.segment)}
+    ended = {each for segment in cleared if session for (each,) in scope.view.rows(members, segment=segment.key)}
     own = scope.within(family=family)
     last_reset = (
         f"SELECT segment FROM segments WHERE {own.where} AND reason = 'reset' AND {VISIBLE} ORDER BY position DESC"
@@ -112,7 +114,9 @@ def _own_work(
     ended = ended - {successor} if successor else set()
     if session not in ended:
         return offered[:_SEGMENTS], lambda other: other not in ended
-    ran_in = [stint for stint in (*offered, *cleared) if (session,) in scope.view.rows(members, segment=stint.segment)]
+    ran_in = [
+        segment for segment in (*offered, *cleared) if (session,) in scope.view.rows(members, segment=segment.key)
+    ]
     return ran_in[:_SEGMENTS], lambda other: other == session
 
 
@@ -123,7 +127,7 @@ def _said(slot: str, label: str, scope: Scope, turn: Turn | None) -> Part | None
         (_READING_ORDER.index(slot),),
         "",
         f"{label}, {minute(scope, turn.time)} [{turn.mark}]: ",
-        lines.quoted(turn, 300),
+        wording.quoted(turn, 300),
         0.15,
         marks=(turn.mark,),
     )
@@ -139,15 +143,15 @@ def _listed(slot: str, label: str, items: Iterable[Line], share: float) -> Part 
     )
 
 
-def _plan(story: Story) -> Iterator[Line]:
-    for item in story.plan.values():
+def _plan(activity: Activity) -> Iterator[Line]:
+    for item in activity.plan.values():
         yield Line(f"- {item.status}: {clip(item.text, 18 if item.status == 'done' else 40)}")
 
 
-def _prompts(story: Story, told_elsewhere: Sequence[Turn | None]) -> Iterator[Line]:
-    for exchange in story.exchanges:
+def _prompts(activity: Activity, told_elsewhere: Sequence[Turn | None]) -> Iterator[Line]:
+    for exchange in activity.exchanges:
         if (prompt := exchange.prompt) and exchange.is_request and prompt not in told_elsewhere:
-            yield Line(f"- {lines.quoted(prompt, 100)}", (prompt.mark,))
+            yield Line(f"- {wording.quoted(prompt, 100)}", (prompt.mark,))
 
 
 def _last_words(turns: Sequence[Turn]) -> list[Turn]:
@@ -158,32 +162,32 @@ def _last_words(turns: Sequence[Turn]) -> list[Turn]:
 
 
 def _brief(turn: Turn, told_above: Sequence[Turn | None]) -> Line:
-    text = "as above" if turn in told_above else lines.quoted(turn, 90)
+    text = "as above" if turn in told_above else wording.quoted(turn, 90)
     return Line(f"- {author(turn)}: {text}", (turn.mark,))
 
 
-def _commands(story: Story) -> Iterator[Line]:
-    wanted = [*lines.last_checks(story), *story.runs[-_LAST_COMMANDS:]]
-    return (lines.outcome(story, run).after("- ") for run in story.runs if run in wanted)
+def _commands(activity: Activity) -> Iterator[Line]:
+    wanted = [*wording.last_checks(activity), *activity.runs[-_LAST_COMMANDS:]]
+    return (wording.outcome(activity, run).after("- ") for run in activity.runs if run in wanted)
 
 
-def _background(scope: Scope, story: Story) -> Iterator[Line]:
-    for run in story.background.values():
+def _background(scope: Scope, activity: Activity) -> Iterator[Line]:
+    for run in activity.background.values():
         yield Line(f"- `{clip(one_line(run.command), 25)}`, {minute(scope, run.turn.time)}", (run.turn.mark,))
 
 
-def _other_tabs(scope: Scope, stints: Sequence[Stint]) -> Iterator[Line]:
+def _other_tabs(scope: Scope, segments: Sequence[RecentSegment]) -> Iterator[Line]:
     """Only the files that they changed: their words are not this tab's business."""
-    for stint in islice(stints, _OTHER_TABS):
-        turns, _ = turn_path(scope.view, [stint.segment], scope.projects)
-        if edits := story_of(turns).edits:
+    for segment in islice(segments, _OTHER_TABS):
+        turns, _ = turn_path(scope.view, [segment.key], scope.projects)
+        if edits := activity_of(turns).edits:
             setting = setting_of(scope.view, turns[-1])
             branch = f", on {one_line(setting.branch)}," if setting.branch else ""
-            files = lines.listed_files(list(edits)[-5:], setting.directory)
-            yield Line(f"- Another session{branch} changed {files} ({minute(scope, stint.last_at)})")
+            files = wording.listed_files(list(edits)[-5:], setting.directory)
+            yield Line(f"- Another session{branch} changed {files} ({minute(scope, segment.last_at)})")
 
 
-def _last_compaction(scope: Scope, stints: Sequence[Stint]) -> str | None:
+def _last_compaction(scope: Scope, segments: Sequence[RecentSegment]) -> str | None:
     sql = f"SELECT time FROM compactions WHERE segment = :segment AND {VISIBLE}"
-    times = [time for stint in stints for (time,) in scope.view.rows(sql, segment=stint.segment)]
+    times = [time for segment in segments for (time,) in scope.view.rows(sql, segment=segment.key)]
     return f"compaction {len(times)}, {minute(scope, max(times))}" if times else None

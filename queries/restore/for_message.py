@@ -17,11 +17,11 @@ from continuity.queries.ranking.sections import SectionMatch, SectionRanking, ra
 from continuity.queries.ranking.turns import Ranking, TurnMatch, rank_turns
 from continuity.queries.restore.cuts import Cut, keep_best_items
 from continuity.queries.restore.layout import Confidence, Outline, Part
-from continuity.queries.restore.parts import AnyHandoff, Chapter, chapter_part, derived_note, saved_note
+from continuity.queries.restore.parts import AnyHandoff, AnySection, from_derived, from_saved, section_part
 from continuity.queries.restore.quotes import derived_matches, quote_parts, quoted_turns
 from continuity.queries.restore.recent_work import count_handoffs, focus, newest_handoff, recency_of, recent_work
 from continuity.queries.scope import Scope
-from continuity.queries.superseded import Replacements
+from continuity.queries.superseded import Supersessions
 from continuity.queries.wording import age, counted, day
 
 _QUOTED_TURNS = {"HIGH": 4, "MED": 6, "LOW": 8}
@@ -31,8 +31,8 @@ _NEAR_MISS_TOKENS = 450
 
 
 class _Found(NamedTuple):
-    note: AnyHandoff
-    chapter: Chapter
+    handoff: AnyHandoff
+    section: AnySection
     coverage: float
     share: float
     cut: Cut
@@ -40,7 +40,7 @@ class _Found(NamedTuple):
     @property
     def matched(self) -> bool:
         """Not so for a derived CONTEXT that only sets the scene for the quoted turns."""
-        return self.coverage > 0 or not self.note.derived
+        return self.coverage > 0 or not self.handoff.derived
 
 
 def rank_both(scope: Scope, message: str, vector: QueryVector | None) -> tuple[SectionRanking, Ranking]:
@@ -49,7 +49,7 @@ def rank_both(scope: Scope, message: str, vector: QueryVector | None) -> tuple[S
     return rank_sections(scope, query), rank_turns(scope, query, max(_QUOTED_TURNS.values()))
 
 
-def answer(scope: Scope, message: str, vector: QueryVector | None) -> Outline:
+def for_message(scope: Scope, message: str, vector: QueryVector | None) -> Outline:
     sections, turns = rank_both(scope, message, vector)
     found, confidence = _saved(scope, sections), sections.confidence
     quotes, near_misses = list[Part](), list[Part]()
@@ -71,14 +71,14 @@ def answer(scope: Scope, message: str, vector: QueryVector | None) -> Outline:
         return outline
 
     matched = [
-        chapter_part(
-            scope, each.note, each.chapter, rank=rank if each.matched else None, share=each.share, cut=each.cut
+        section_part(
+            scope, each.handoff, each.section, rank=rank if each.matched else None, share=each.share, cut=each.cut
         )
         for rank, each in enumerate(found, 1)
     ]
     cut_sibling = partial(focused_excerpt, {**turns.weights, **sections.weights}, {})
-    siblings = [chapter_part(scope, *each, cut=cut_sibling, share=_LEAST_SHARE) for each in _siblings(found)]
-    home = scope.within(better[0].turn.project if better else found[0].note.project, scope.family)
+    siblings = [section_part(scope, *each, cut=cut_sibling, share=_LEAST_SHARE) for each in _siblings(found)]
+    home = scope.within(better[0].turn.project if better else found[0].handoff.project, scope.family)
     outline = Outline(basis="the message", confidence=confidence)
     threads = _open_threads(home, outline, [*matched, *siblings])
     outline.parts = [*quotes[:3], *matched, *quotes[3:], *threads, *near_misses, *siblings]
@@ -91,24 +91,24 @@ def matches_for_signals(scope: Scope, signals: Sequence[str], shown: Outline, gr
     """The sections that the entity and the hot concepts find, as far as they are not shown already."""
     ranking = rank_sections(scope, parse_query("", scope, None, signals))
     marks = {part.section.mark for part in shown.parts if part.section}
-    found = [each for each in _saved(scope, ranking) if each.chapter.saved and each.chapter.saved.mark not in marks]
-    part = partial(chapter_part, scope, group=group, cut=partial(focused_excerpt, ranking.weights, {}))
+    found = [each for each in _saved(scope, ranking) if each.section.saved and each.section.saved.mark not in marks]
+    part = partial(section_part, scope, group=group, cut=partial(focused_excerpt, ranking.weights, {}))
     for rank, each in enumerate(found, 1):
-        yield part(each.note, each.chapter, rank=rank, share=0.12)
-    for note, chapter in _siblings(found):
-        if chapter.saved and chapter.saved.mark not in marks:
-            yield part(note, chapter, share=0.04)
+        yield part(each.handoff, each.section, rank=rank, share=0.12)
+    for handoff, section in _siblings(found):
+        if section.saved and section.saved.mark not in marks:
+            yield part(handoff, section, share=0.04)
 
 
 def _saved(scope: Scope, ranking: SectionRanking) -> list[_Found]:
     """Each match's share of the budget grows with its odds of being the one that was meant."""
     matches = ranking.matches
-    notes = {position: _note_at(scope, position) for position in {match.handoff for match in matches}}
+    handoffs = {position: _handoff_at(scope, position) for position in {match.handoff for match in matches}}
     odds = [math.exp((match.score - matches[0].score) / 2) for match in matches]
     return [
         _Found(
-            notes[match.handoff],
-            notes[match.handoff].chapters[match.ordinal - 1],
+            handoffs[match.handoff],
+            handoffs[match.handoff].sections[match.ordinal - 1],
             match.coverage,
             share=max(_MATCHES_SHARE * own / sum(odds), _LEAST_SHARE),
             cut=partial(focused_excerpt, ranking.weights, match.closeness),
@@ -117,8 +117,8 @@ def _saved(scope: Scope, ranking: SectionRanking) -> list[_Found]:
     ]
 
 
-def _note_at(scope: Scope, position: int) -> AnyHandoff:
-    return saved_note(scope, handoffs_where(scope.view, "position = :at", at=position)[0])
+def _handoff_at(scope: Scope, position: int) -> AnyHandoff:
+    return from_saved(scope, handoffs_where(scope.view, "position = :at", at=position)[0])
 
 
 def _better_turns(turns: Ranking, sections: Sequence[_Found]) -> list[TurnMatch]:
@@ -141,8 +141,8 @@ def _confidence_in(matches: Sequence[TurnMatch]) -> Confidence:
 
 
 def _near_misses(scope: Scope, ranking: SectionRanking) -> Iterator[Part]:
-    """A line from each section that the gate only just kept out, so that the reader knows where else to look."""
-    misses = [match for match in ranking.near_misses if not Replacements.within(scope).of_section(match.section)]
+    """A line from each section that only just missed being loaded, so that the reader knows where else to look."""
+    misses = [match for match in ranking.near_misses if not Supersessions.within(scope).of_section(match.section)]
     labels = [_near_miss_label(scope, match) for match in misses]
     texts = [
         Quotable(match.section.text, match.hedge, count_tokens(f"{label} [{match.section.mark}] ") + 1, match.closeness)
@@ -160,33 +160,33 @@ def _near_miss_label(scope: Scope, match: SectionMatch) -> str:
     return f"- {project}{day(scope, handoff.written_at)}"
 
 
-def _siblings(found: Sequence[_Found]) -> list[tuple[AnyHandoff, Chapter]]:
-    taken = {(each.note.mark, each.chapter.ordinal) for each in found}
-    notes = {each.note.mark: each.note for each in found}.values()
+def _siblings(found: Sequence[_Found]) -> list[tuple[AnyHandoff, AnySection]]:
+    taken = {(each.handoff.mark, each.section.ordinal) for each in found}
+    handoffs = {each.handoff.mark: each.handoff for each in found}.values()
     # Of several by one name, the first with a heading will do; what comes before any heading is mostly metadata.
     return [
-        (note, chapter)
-        for note in notes
+        (handoff, section)
+        for handoff in handoffs
         for name in ("CONTEXT", "STATE")
-        for chapter in sorted(note.named(name), key=lambda each: not (each.saved and each.saved.heading))[:1]
-        if (note.mark, chapter.ordinal) not in taken
+        for section in sorted(handoff.named(name), key=lambda each: not (each.saved and each.saved.heading))[:1]
+        if (handoff.mark, section.ordinal) not in taken
     ]
 
 
 def _open_threads(scope: Scope, outline: Outline, shown: Sequence[Part]) -> Iterator[Part]:
     """Whatever was asked, the reader should know where the work stands."""
-    notes = [saved_note(scope, newest)] if (newest := newest_handoff(scope)) else []
-    for stint in recent_work(scope).offered[:1]:
-        if (not newest or stint.recency > recency_of(scope, newest)) and (
-            derived := derive(scope.view, stint.segment, scope.projects)
+    handoffs = [from_saved(scope, newest)] if (newest := newest_handoff(scope)) else []
+    for segment in recent_work(scope).offered[:1]:
+        if (not newest or segment.recency > recency_of(scope, newest)) and (
+            derived := derive(scope.view, segment.key, scope.projects)
         ):
-            notes.append(derived_note(scope, derived))
-    if notes:
-        outline.opening = f"Last work here was {age(scope, notes[-1].written_at)}."
+            handoffs.append(from_derived(scope, derived))
+    if handoffs:
+        outline.opening = f"Last work here was {age(scope, handoffs[-1].written_at)}."
     taken = {part.order for part in shown}
-    for note in notes:
-        among_the_matches = any(part.handoff == note.mark for part in shown)
-        for chapter in note.open_threads():
-            part = chapter_part(scope, note, chapter, share=0.08)
+    for handoff in handoffs:
+        among_the_matches = any(part.handoff == handoff.mark for part in shown)
+        for section in handoff.open_threads():
+            part = section_part(scope, handoff, section, share=0.08)
             if part.order not in taken:
-                yield part if among_the_matches else chapter_part(scope, note, chapter, caption="NEWEST", share=0.08)
+                yield part if among_the_matches else section_part(scope, handoff, section, caption="NEWEST", share=0.08)

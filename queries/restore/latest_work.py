@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from continuity.projections.derived import wording as story_lines
+from continuity.projections.derived import wording
 from continuity.projections.derived.handoff import derive, first_request, setting_of
 from continuity.projections.derived.lines import Line
 from continuity.projections.tables.handoffs import Handoff, handoffs_where, last_saved_in
@@ -11,10 +11,10 @@ from continuity.projections.tables.turn_path import ON_THE_PATH
 from continuity.projections.tables.turns import turns_where
 from continuity.projections.view import VISIBLE
 from continuity.queries.restore.layout import Outline, Part
-from continuity.queries.restore.parts import AnyHandoff, chapter_part, derived_note, dotted, saved_note, setting_facts
+from continuity.queries.restore.parts import AnyHandoff, dotted, from_derived, from_saved, section_part, setting_facts
 from continuity.queries.restore.recent_work import (
     Focus,
-    Stint,
+    RecentSegment,
     count_handoffs,
     focus,
     newest_handoff,
@@ -25,53 +25,59 @@ from continuity.queries.scope import Scope
 from continuity.queries.wording import age, counted, day
 
 _OTHER_FAMILIES = 6
-_LEAST_TURNS = 12  # a shorter stint does not tell the whole story, so the one before it is told too
+_LEAST_TURNS = 12  # a shorter segment tells too little, so the one before it is told too
 _EARLIER, _LATEST, _RELEVANT, _OTHER = range(4)
 
 
-def brief(scope: Scope, branch: str | None) -> Outline:
+def latest_work(scope: Scope, branch: str | None) -> Outline:
     work = recent_work(scope)
     if scope.family and scope.project and not any(work):  # a new line of work starts from the project's latest
-        return brief(scope.within(scope.project), branch)
+        return latest_work(scope.within(scope.project), branch)
     on_branch = _on_branch(scope, work.offered, branch)
-    stints = _telling_stints(scope, on_branch or work.offered)
+    segments = _telling_segments(scope, on_branch or work.offered)
     newest = newest_handoff(scope)
     outline = Outline(basis="branch and recency" if on_branch else "recency")
-    if not stints and not newest:
+    if not segments and not newest:
         outline.opening = (
             "Earlier work was set aside by a reset." if work.set_aside else "Nothing has been recorded yet."
         )
         return outline
 
-    if newest and not on_branch and stints and recency_of(scope, newest) >= stints[0].recency and not newest.segment:
-        stints = []
-    notes = [note for stint in stints for note in _notes_of(scope, stint)]
-    if newest and not stints:
-        notes = [saved_note(scope, newest)]
-    dated = [(stint.recency, stint.last_at) for stint in work.offered[:1]]
+    if (
+        newest
+        and not on_branch
+        and segments
+        and recency_of(scope, newest) >= segments[0].recency
+        and not newest.segment
+    ):
+        segments = []
+    handoffs = [handoff for segment in segments for handoff in _handoffs_of(scope, segment)]
+    if newest and not segments:
+        handoffs = [from_saved(scope, newest)]
+    dated = [(segment.recency, segment.last_at) for segment in work.offered[:1]]
     _, last_at = max(dated + ([(recency_of(scope, newest), newest.written_at)] if newest else []))
     outline.opening = f"Last work here was {age(scope, last_at)}."
-    if notes and age(scope, notes[0].written_at) != age(scope, last_at):
-        outline.opening += f" The work that leads below is from {age(scope, notes[0].written_at)}."
+    if handoffs and age(scope, handoffs[0].written_at) != age(scope, last_at):
+        outline.opening += f" The work that leads below is from {age(scope, handoffs[0].written_at)}."
     outline.confidence = "MED"
 
     latest = "LATEST ON THIS BRANCH" if on_branch else "LATEST"
     lead, *earlier = [
         [
-            chapter_part(scope, note, chapter, group=_EARLIER if index else _LATEST, caption="" if index else latest)
-            for chapter in note.by_urgency()
+            section_part(scope, handoff, section, group=_EARLIER if index else _LATEST, caption="" if index else latest)
+            for section in handoff.by_urgency()
         ]
-        for index, note in enumerate(notes)
+        for index, handoff in enumerate(handoffs)
     ] or [[]]
     standing = []
-    if newest and newest.mark not in [note.mark for note in notes]:
-        note = saved_note(scope, newest)
+    if newest and newest.mark not in [handoff.mark for handoff in handoffs]:
+        handoff = from_saved(scope, newest)
         caption = "NEWEST SAVED HANDOFF"
         standing = [
-            chapter_part(scope, note, each, group=_RELEVANT, caption=caption, share=0.15)
-            for each in note.open_threads()
+            section_part(scope, handoff, each, group=_RELEVANT, caption=caption, share=0.15)
+            for each in handoff.open_threads()
         ]
-    others = _other_families(work.offered, stints)
+    others = _other_families(work.offered, segments)
     outline.parts = [
         *lead[:5],
         *standing,
@@ -82,7 +88,7 @@ def brief(scope: Scope, branch: str | None) -> Outline:
     _add_what_the_focus_finds(scope, outline, focus(scope))
 
     left_out = {
-        "older segment": len(work.offered) - len(stints) - len(others),
+        "older segment": len(work.offered) - len(segments) - len(others),
         "saved handoff": count_handoffs(scope) - outline.saved_handoffs,
         "reset segment": len(work.set_aside),
     }
@@ -90,51 +96,51 @@ def brief(scope: Scope, branch: str | None) -> Outline:
     return outline
 
 
-def _on_branch(scope: Scope, stints: Sequence[Stint], branch: str | None) -> list[Stint]:
+def _on_branch(scope: Scope, segments: Sequence[RecentSegment], branch: str | None) -> list[RecentSegment]:
     if not branch:
         return []
     sql = f"SELECT session, min(time) FROM sessions WHERE branch = :branch AND {VISIBLE} GROUP BY session"
     entered = dict(scope.view.rows(sql, branch=branch))
-    return [stint for stint in stints if entered.get(stint.session, stint.last_at + 1) <= stint.last_at]
+    return [segment for segment in segments if entered.get(segment.session, segment.last_at + 1) <= segment.last_at]
 
 
-def _telling_stints(scope: Scope, stints: Sequence[Stint]) -> list[Stint]:
-    """The latest stint in which the agent did something, and those of its family that go with it."""
-    answered = (stint for stint in islice(stints, 20) if _has_turns(scope, stint, "role = 'assistant'", 1))
-    first = stints[0] if stints and _has_turns(scope, stints[0], "kind = 'message'", 1) else next(answered, None)
+def _telling_segments(scope: Scope, segments: Sequence[RecentSegment]) -> list[RecentSegment]:
+    """The latest segment in which the agent did something, and those of its family that go with it."""
+    answered = (segment for segment in islice(segments, 20) if _has_turns(scope, segment, "role = 'assistant'", 1))
+    first = segments[0] if segments and _has_turns(scope, segments[0], "kind = 'message'", 1) else next(answered, None)
     if first is None:
-        return list(stints[:1])
-    own = [stint for stint in stints if stint.family == first.family and stint <= first]
+        return list(segments[:1])
+    own = [segment for segment in segments if segment.family == first.family and segment <= first]
     return own[:1] if _has_turns(scope, first, "TRUE", _LEAST_TURNS) else own[:2]
 
 
-def _has_turns(scope: Scope, stint: Stint, condition: str, least: int) -> bool:
+def _has_turns(scope: Scope, segment: RecentSegment, condition: str, least: int) -> bool:
     within = f"segment = :segment AND {ON_THE_PATH} AND {condition}"
-    return len(turns_where(scope.view, within, "", least, segment=stint.segment)) == least
+    return len(turns_where(scope.view, within, "", least, segment=segment.key)) == least
 
 
-def _notes_of(scope: Scope, stint: Stint) -> Iterator[AnyHandoff]:
+def _handoffs_of(scope: Scope, segment: RecentSegment) -> Iterator[AnyHandoff]:
     """Newest first: what happened after the segment's saved handoff, then that handoff."""
-    if derived := derive(scope.view, stint.segment, scope.projects):
-        yield derived_note(scope, derived)
-    if handoff := last_saved_in(scope.view, stint.segment, scope.where_project, **scope.values):
-        yield saved_note(scope, handoff)
+    if derived := derive(scope.view, segment.key, scope.projects):
+        yield from_derived(scope, derived)
+    if handoff := last_saved_in(scope.view, segment.key, scope.where_project, **scope.values):
+        yield from_saved(scope, handoff)
 
 
-def _other_families(stints: Sequence[Stint], told: Sequence[Stint]) -> list[Stint]:
-    latest: dict[str, Stint] = {}
-    for stint in stints:
-        if not told or stint.family != told[0].family:
-            latest.setdefault(stint.family, stint)
+def _other_families(segments: Sequence[RecentSegment], told: Sequence[RecentSegment]) -> list[RecentSegment]:
+    latest: dict[str, RecentSegment] = {}
+    for segment in segments:
+        if not told or segment.family != told[0].family:
+            latest.setdefault(segment.family, segment)
     return list(islice(latest.values(), _OTHER_FAMILIES))
 
 
-def _other_work(scope: Scope, stints: Sequence[Stint]) -> Iterator[Part]:
-    for index, stint in enumerate(stints):
-        if first := first_request(scope.view, stint.segment, "+project = :project", project=stint.project):
-            project = "" if scope.project else scope.names.label(stint.project)
-            facts = [project, day(scope, stint.last_at), *setting_facts(setting_of(scope.view, first))]
-            line = Line(dotted([*facts, story_lines.quoted(first, 24)]), (first.mark,))
+def _other_work(scope: Scope, segments: Sequence[RecentSegment]) -> Iterator[Part]:
+    for index, segment in enumerate(segments):
+        if first := first_request(scope.view, segment.key, "+project = :project", project=segment.project):
+            project = "" if scope.project else scope.names.label(segment.project)
+            facts = [project, day(scope, segment.last_at), *setting_facts(setting_of(scope.view, first))]
+            line = Line(dotted([*facts, wording.quoted(first, 24)]), (first.mark,))
             yield Part((_OTHER, index), "## OTHER WORK, in other sessions", "- ", str(line), lines=[line])
 
 
@@ -151,16 +157,20 @@ def _add_what_the_focus_finds(scope: Scope, outline: Outline, signals: Focus) ->
 def whole_archive(scope: Scope) -> Outline:
     """Every handoff, saved or derived. Under a budget the newest are kept."""
     work = recent_work(scope)
-    segments = [*(stint.segment for stint in work.offered), *(stint.segment for stint in work.set_aside)]
+    segments = [*work.offered, *work.set_aside]
     derived = [
-        each for segment in segments if (each := derive(scope.view, segment, scope.projects)) and each.story.has_prompt
+        each
+        for segment in segments
+        if (each := derive(scope.view, segment.key, scope.projects)) and each.activity.has_prompt
     ]
     saved: list[Handoff] = handoffs_where(scope.view, scope.where_handoffs, **scope.values)
-    notes = [*(saved_note(scope, each) for each in saved), *(derived_note(scope, each) for each in derived)]
-    notes.sort(key=lambda note: (note.written_at, note.number, note.position), reverse=True)
+    handoffs = [*(from_saved(scope, each) for each in saved), *(from_derived(scope, each) for each in derived)]
+    handoffs.sort(key=lambda handoff: (handoff.written_at, handoff.number, handoff.position), reverse=True)
     return Outline(
         basis="taking every handoff",
-        confidence="HIGH" if notes else "LOW",
-        parts=[chapter_part(scope, note, chapter) for note in notes for chapter in note.by_urgency()],
-        opening=f"Last work here was {age(scope, notes[0].written_at)}." if notes else "Nothing has been recorded yet.",
+        confidence="HIGH" if handoffs else "LOW",
+        parts=[section_part(scope, handoff, section) for handoff in handoffs for section in handoff.by_urgency()],
+        opening=f"Last work here was {age(scope, handoffs[0].written_at)}."
+        if handoffs
+        else "Nothing has been recorded yet.",
     )

@@ -13,7 +13,7 @@ from continuity.projections.tables.handoffs import LATEST_VERSION, Handoff, Hand
 from continuity.queries.restore.cuts import Cut, keep_last_items, keep_start
 from continuity.queries.restore.layout import Part, RestoredSection
 from continuity.queries.scope import Scope
-from continuity.queries.superseded import Replacements, annotated, whole_label
+from continuity.queries.superseded import Supersessions, annotated, whole_label
 from continuity.queries.wording import counted, day
 
 _HOSTS = {"claude-code": "Claude Code", "codex": "Codex", "openclaw": "OpenClaw"}
@@ -22,7 +22,7 @@ _UNCHECKED = re.compile(r"^\s*[-*] \[ \]", re.MULTILINE)
 _URGENCY = ("CONTEXT", "THREADS", "DECISIONS", "STATE", "WORK")
 
 
-class Chapter(NamedTuple):
+class AnySection(NamedTuple):
     """A section of either kind of handoff."""
 
     ordinal: int
@@ -42,26 +42,26 @@ class AnyHandoff(NamedTuple):
     mark: str
     derived: bool
     heading: str
-    chapters: list[Chapter]
+    sections: list[AnySection]
 
-    def named(self, *names: str) -> list[Chapter]:
-        return [chapter for name in names for chapter in self.chapters if chapter.name == name]
+    def named(self, *names: str) -> list[AnySection]:
+        return [section for name in names for section in self.sections if section.name == name]
 
-    def by_urgency(self) -> list[Chapter]:
+    def by_urgency(self) -> list[AnySection]:
         """After what is open, an author's own order says best what matters."""
         urgent = self.named(*(_URGENCY if self.derived else _URGENCY[:2]))
-        return [*urgent, *(chapter for chapter in self.chapters if chapter not in urgent)]
+        return [*urgent, *(section for section in self.sections if section not in urgent)]
 
-    def open_threads(self) -> list[Chapter]:
+    def open_threads(self) -> list[AnySection]:
         """Under unknown headings, what is open is wherever boxes are unticked, and otherwise comes last."""
         if self.derived:
             return self.named("THREADS") or self.named("CONTEXT")
-        unticked = [chapter for chapter in self.chapters if _UNCHECKED.search(chapter.text)]
-        unknown = [chapter for chapter in self.chapters if chapter.name not in (*_URGENCY, "FILES")]
+        unticked = [section for section in self.sections if _UNCHECKED.search(section.text)]
+        unknown = [section for section in self.sections if section.name not in (*_URGENCY, "FILES")]
         return self.named("THREADS") or unticked or unknown[-1:] or self.by_urgency()[:1]
 
 
-def saved_note(scope: Scope, handoff: Handoff) -> AnyHandoff:
+def from_saved(scope: Scope, handoff: Handoff) -> AnyHandoff:
     facts = (scope.names.label(handoff.project), day(scope, handoff.written_at), f"saved handoff {handoff.number}")
     return AnyHandoff(
         project=scope.names.project(handoff.project),
@@ -71,13 +71,13 @@ def saved_note(scope: Scope, handoff: Handoff) -> AnyHandoff:
         mark=handoff.mark,
         derived=False,
         heading=f"{dotted([*facts, clip(one_line(handoff.title), 30)])} [{handoff.mark}]",
-        chapters=[
-            Chapter(each.ordinal, each.name, each.text, each) for each in sections_of(scope.view, handoff.position)
+        sections=[
+            AnySection(each.ordinal, each.name, each.text, each) for each in sections_of(scope.view, handoff.position)
         ],
     )
 
 
-def derived_note(scope: Scope, handoff: DerivedHandoff) -> AnyHandoff:
+def from_derived(scope: Scope, handoff: DerivedHandoff) -> AnyHandoff:
     last = handoff.last_turn
     facts = (scope.names.label(last.project), day(scope, last.time), *setting_facts(handoff.setting))
     return AnyHandoff(
@@ -88,17 +88,17 @@ def derived_note(scope: Scope, handoff: DerivedHandoff) -> AnyHandoff:
         mark=handoff.mark,
         derived=True,
         heading=f"{dotted([*facts, counted(handoff.length, 'turn'), 'derived handoff'])} [{handoff.mark}]",
-        chapters=[
-            Chapter(ordinal, section.name, section.text, lines=section.lines)
+        sections=[
+            AnySection(ordinal, section.name, section.text, lines=section.lines)
             for ordinal, section in enumerate(handoff.sections, 1)
         ],
     )
 
 
-def chapter_part(
+def section_part(
     scope: Scope,
-    note: AnyHandoff,
-    chapter: Chapter,
+    handoff: AnyHandoff,
+    section: AnySection,
     *,
     group: int = 0,
     caption: str = "",
@@ -107,35 +107,35 @@ def chapter_part(
     cut: Cut | None = None,
 ) -> Part:
     """Groups come in the order of their numbers, and the handoffs within one in order of time."""
-    saved = chapter.saved
-    title = chapter.name
+    saved = section.saved
+    title = section.name
     if saved and saved.heading and saved.heading.casefold() != title.casefold():
         title = f"{title}, {saved.heading}"
-    remarks = [f"match {rank}" if rank else "", _first_written(scope, note, saved) if saved else ""]
+    remarks = [f"match {rank}" if rank else "", _first_written(scope, handoff, saved) if saved else ""]
     remark = f" ({text})" if (text := ", ".join(filter(None, remarks))) else ""
-    replacements = Replacements.within(scope)
-    replaced = replacements.of_section(saved) if saved else []
-    marks = " ".join(filter(None, (f"[{saved.mark}]", whole_label(replaced)))) if saved else ""
-    in_order_of_time = note.derived and chapter.name in ("WORK", "DECISIONS")
+    supersessions = Supersessions.within(scope)
+    superseded = supersessions.of_section(saved) if saved else []
+    marks = " ".join(filter(None, (f"[{saved.mark}]", whole_label(superseded)))) if saved else ""
+    in_order_of_time = handoff.derived and section.name in ("WORK", "DECISIONS")
     return Part(
-        order=(group, note.written_at, note.number, note.position, chapter.ordinal),
-        heading=f"## {dotted([caption, note.heading])}",
+        order=(group, handoff.written_at, handoff.number, handoff.position, section.ordinal),
+        heading=f"## {dotted([caption, handoff.heading])}",
         label=f"{clip(one_line(title), 25)}{remark}{marks and f' {marks}'}:\n",
-        text=annotated(chapter.text, replaced) if saved else join_lines(map(replacements.labelled, chapter.lines)),
-        marks=(note.mark, saved.mark) if saved else (note.mark,),
-        lines=chapter.lines,
+        text=annotated(section.text, superseded) if saved else join_lines(map(supersessions.labelled, section.lines)),
+        marks=(handoff.mark, saved.mark) if saved else (handoff.mark,),
+        lines=section.lines,
         share=share,
         cut=cut or (keep_last_items if in_order_of_time else keep_start),
-        handoff=note.mark,
+        handoff=handoff.mark,
         section=RestoredSection(
-            session=note.number,
-            name=chapter.name,
+            session=handoff.number,
+            name=section.name,
             text="",
             rank=rank,
-            derived=note.derived,
-            project=note.project,
-            written_at=to_datetime(note.written_at),
-            mark=saved.mark if saved else note.mark,
+            derived=handoff.derived,
+            project=handoff.project,
+            written_at=to_datetime(handoff.written_at),
+            mark=saved.mark if saved else handoff.mark,
         ),
     )
 
@@ -148,9 +148,9 @@ def dotted(facts: Iterable[str]) -> str:
     return " · ".join(one_line(fact) for fact in facts if fact)
 
 
-def _first_written(scope: Scope, note: AnyHandoff, section: HandoffSection) -> str:
+def _first_written(scope: Scope, handoff: AnyHandoff, section: HandoffSection) -> str:
     """Many series of handoffs carry old text along, which would otherwise look new."""
-    own = scope.within(note.project)
+    own = scope.within(handoff.project)
     first = scope.view.rows(
         f"""SELECT position, number, written_at FROM sections CROSS JOIN handoffs ON position = handoff
             WHERE digest = :digest AND {own.where_project} AND {LATEST_VERSION}
@@ -161,5 +161,5 @@ def _first_written(scope: Scope, note: AnyHandoff, section: HandoffSection) -> s
     return "".join(
         f"unchanged since handoff {number}, {day(scope, written_at)}"
         for position, number, written_at in first
-        if position != note.position
+        if position != handoff.position
     )

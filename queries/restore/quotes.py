@@ -16,9 +16,9 @@ from continuity.projections.tables.turns import Turn
 from continuity.queries.ranking.turns import TurnMatch
 from continuity.queries.restore.cuts import worth
 from continuity.queries.restore.layout import Part
-from continuity.queries.restore.parts import AnyHandoff, Chapter, derived_note, dotted
+from continuity.queries.restore.parts import AnyHandoff, AnySection, dotted, from_derived
 from continuity.queries.scope import Scope
-from continuity.queries.superseded import Replacements, annotated, whole_label
+from continuity.queries.superseded import Supersessions, annotated, whole_label
 from continuity.queries.wording import author, day
 
 _DERIVED_SEGMENTS = 2
@@ -36,18 +36,18 @@ def quote_parts(
 ) -> Iterator[Part]:
     closeness = {match.position: match.closeness for match in matches}
     for index, turn in enumerate(turns):
-        replaced = Replacements.within(scope).of_turn(turn)
+        superseded = Supersessions.within(scope).of_turn(turn)
         remarks = [
             author(turn),
             turn.about and f"on: {clip(one_line(turn.about), 50)}",
             "abandoned by a rewind" if is_abandoned(scope.view, turn.id) else "",
         ]
-        text = annotated(turn.content, replaced) or "\n".join(map(tool_text, turn.tools))
+        text = annotated(turn.content, superseded) or "\n".join(map(tool_text, turn.tools))
         cut = partial(focused_excerpt, weights, closeness.get(turn.position, {}))
         yield Part(
             order=(0, turn.time, 0, turn.origin, 0),
             heading=f"## {dotted([scope.names.label(turn.project), day(scope, turn.time), 'turns, word for word'])}",
-            label=f"{', '.join(filter(None, remarks))} [{turn.mark}] {whole_label(replaced)}".rstrip() + ": ",
+            label=f"{', '.join(filter(None, remarks))} [{turn.mark}] {whole_label(superseded)}".rstrip() + ": ",
             text=text if index < _QUOTED_WHOLE else cut(text, _LESSER_QUOTE_TOKENS),
             share=0.2 if index < 3 else 0.08,
             cut=cut,
@@ -57,32 +57,34 @@ def quote_parts(
 
 def derived_matches(
     scope: Scope, matches: Sequence[TurnMatch], quoted: Sequence[Turn], weights: Mapping[str, float]
-) -> list[tuple[AnyHandoff, Chapter, float]]:
+) -> list[tuple[AnyHandoff, AnySection, float]]:
     """The matching sections of the derived handoffs that the best turns lie in, each with its coverage, best first."""
     segments = list(dict.fromkeys(match.turn.segment for match in matches[:3] if match.turn.segment))
-    handoffs = [derive(scope.view, segment, scope.projects) for segment in segments[:_DERIVED_SEGMENTS]]
+    derived = [derive(scope.view, segment, scope.projects) for segment in segments[:_DERIVED_SEGMENTS]]
     marks = {turn.mark for turn in quoted}
     total = sum(weights.values()) or 1.0
-    notes = [derived_note(scope, each) for each in handoffs if each and each.story.has_prompt]
+    handoffs = [from_derived(scope, each) for each in derived if each and each.activity.has_prompt]
     found = [
-        (note, chapter, coverage)
-        for note in (_unquoted(note, marks) for note in notes)
-        for chapter in note.chapters
-        if (coverage := worth(chapter.text, weights) / total) > _LEAST_COVERAGE
+        (handoff, section, coverage)
+        for handoff in (_unquoted(handoff, marks) for handoff in handoffs)
+        for section in handoff.sections
+        if (coverage := worth(section.text, weights) / total) > _LEAST_COVERAGE
     ]
     # Even where the quotes have said all that matches, the reader should learn what that session was about.
-    contexts = [(note._replace(chapters=[each]), each, 0.0) for note in notes[:1] for each in note.named("CONTEXT")]
+    contexts = [
+        (handoff._replace(sections=[each]), each, 0.0) for handoff in handoffs[:1] for each in handoff.named("CONTEXT")
+    ]
     return sorted(found, key=lambda each: -each[2]) or contexts
 
 
-def _unquoted(note: AnyHandoff, quoted: Collection[str]) -> AnyHandoff:
+def _unquoted(handoff: AnyHandoff, quoted: Collection[str]) -> AnyHandoff:
     """Without the items that only repeat turns which the restore quotes anyway."""
-    chapters = []
-    for chapter in note.chapters:
-        lines = [line for item in _items(chapter.lines) if _is_news(item, quoted) for line in item]
+    sections = []
+    for section in handoff.sections:
+        lines = [line for item in _items(section.lines) if _is_news(item, quoted) for line in item]
         if lines:
-            chapters.append(chapter._replace(text=join_lines(lines), lines=lines))
-    return note._replace(chapters=chapters)
+            sections.append(section._replace(text=join_lines(lines), lines=lines))
+    return handoff._replace(sections=sections)
 
 
 def _items(lines: Sequence[Line]) -> list[list[Line]]:

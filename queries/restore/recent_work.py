@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from continuity.events.types import Model
-from continuity.projections.derived.hot_concepts import COLD_AFTER, heatmap, warm_turns
+from continuity.projections.derived.hot_concepts import COLD_AFTER, hot_concepts, warm_turns
 from continuity.projections.tables.annotations import active_entity
 from continuity.projections.tables.clock import Clock
 from continuity.projections.tables.handoffs import LATEST_VERSION, NEWEST_FIRST, Handoff, handoffs_where
@@ -18,21 +18,21 @@ from continuity.queries.segments import segments_in, set_aside
 _HOT_CONCEPTS = 3
 
 
-class Stint(NamedTuple):
+class RecentSegment(NamedTuple):
     """A segment with turns in it, and the last of those."""
 
     recency: int  # `last_at`, unless the clock was ahead then
     last_at: int
     last_position: int
-    segment: str
+    key: str
     family: str
     project: str
     session: str
 
 
 class RecentWork(NamedTuple):
-    offered: list[Stint]  # newest first
-    set_aside: list[Stint]  # by a reset
+    offered: list[RecentSegment]  # newest first
+    set_aside: list[RecentSegment]  # by a reset
 
 
 class Focus(Model):
@@ -53,13 +53,13 @@ def recent_work(scope: Scope) -> RecentWork:
     )
     silenced = set_aside(scope)
     clock = Clock(scope.view)
-    stints = (
-        Stint(clock.recency(position, last_at), last_at, position, segment, scope.names.family(family), *rest)
-        for last_at, position, segment, family, *rest in rows
+    segments = (
+        RecentSegment(clock.recency(position, last_at), last_at, position, key, scope.names.family(family), *rest)
+        for last_at, position, key, family, *rest in rows
     )
     work = RecentWork([], [])
-    for stint in sorted(stints, reverse=True):
-        (work.set_aside if stint.segment in silenced else work.offered).append(stint)
+    for segment in sorted(segments, reverse=True):
+        (work.set_aside if segment.key in silenced else work.offered).append(segment)
     return work
 
 
@@ -95,7 +95,7 @@ def focus(scope: Scope) -> Focus:
     since = scope.now - COLD_AFTER
     turns = [turn for turn in warm_turns(view, project, since) if not scope.families or turn.family in scope.families]
     silenced = set_aside(scope, {turn.segment for turn in turns})
-    heat = heatmap(view, project, [turn for turn in turns if turn.segment not in silenced], since)
+    heat = hot_concepts(view, project, [turn for turn in turns if turn.segment not in silenced], since)
     return Focus(name=entity, hot_concepts=list(islice(heat, _HOT_CONCEPTS)))
 
 

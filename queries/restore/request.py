@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from continuity.analysis.text.terms import terms
-from continuity.queries.restore.after_compaction import working_state
-from continuity.queries.restore.latest_work import brief, whole_archive
+from continuity.queries.restore.after_compaction import after_compaction
+from continuity.queries.restore.latest_work import latest_work, whole_archive
 from continuity.queries.restore.layout import Outline, Restore, lay_out
 from continuity.queries.scope import Scope
 from continuity.queries.segments import project_of_family
@@ -38,9 +38,10 @@ def _outline(scope: Scope, request: RestoreRequest) -> Outline:
     if request.full:
         return whole_archive(scope)
     if request.after_compaction:
-        return working_state(scope, scope.session)
+        return after_compaction(scope, scope.session)
     if not terms(request.message):
-        return brief(scope, request.branch)
-    from continuity.queries.restore.for_message import answer  # it loads NumPy, which a session start can do without
+        return latest_work(scope, request.branch)
+    # This loads NumPy, which a session start can do without.
+    from continuity.queries.restore.for_message import for_message
 
-    return answer(scope, request.message, request.vector)
+    return for_message(scope, request.message, request.vector)

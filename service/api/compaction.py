@@ -7,7 +7,7 @@ from continuity.commands.analyses import RecordCompression
 from continuity.events.types import Model
 from continuity.projections.files.lattice_graph import Graph
 from continuity.queries.lattice.compaction import SMALLEST_BUDGET, Plan, plan_compression, tokens_in_context
-from continuity.queries.lattice.resume import find_segment
+from continuity.queries.lattice.resume import segment_named
 from continuity.queries.scope import Scope
 
 DEFAULT_RECAP_TOKENS = 8_000
@@ -26,7 +26,7 @@ class Compacted(Model):
 
 def compact(store: Store, session_id: str, budget: int, *, if_due: bool) -> Compacted:
     def plan(scope: Scope) -> tuple[str, int, Plan]:
-        graph = Graph(scope.view, find_segment(scope, session_id)[0])
+        graph = Graph(scope.view, segment_named(scope, session_id)[0])
         return graph.segment, tokens_in_context(graph), plan_compression(graph, budget)
 
     budget = count_of("budget", budget, SMALLEST_BUDGET) or DEFAULT_RECAP_TOKENS

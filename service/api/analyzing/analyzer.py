@@ -16,7 +16,7 @@ from continuity.commands.analyses import RecordAnalysis
 from continuity.events.errors import ContinuityError
 from continuity.events.types import HandoffAnalyzed, SectionRows
 from continuity.projections.engine.table_runner import Progress
-from continuity.queries.lattice.analysis_input import stretches_around
+from continuity.queries.lattice.analysis_input import analysis_inputs
 from continuity.queries.lattice.pending import outdated_turns, pending_handoffs, pending_turns, sections_to_embed
 from continuity.queries.scope import Scope
 
@@ -72,8 +72,8 @@ class Analyzer:
                 return
 
     def _analyze_turns(self, tally: AnalysisRun, positions: Sequence[int], redo: bool) -> None:
-        read_at, stretches = self._store.ask(lambda scope: (scope.view.position, stretches_around(scope, positions)))
-        analyses = self._scorer.analyses(stretches, tally.embedder, redo)
+        read_at, threads = self._store.ask(lambda scope: (scope.view.position, analysis_inputs(scope, positions)))
+        analyses = self._scorer.analyses(threads, tally.embedder, redo)
         tally.turns += self._record(
             [RecordAnalysis(analysis=analysis, vectors=vectors, read_at=read_at) for analysis, vectors in analyses]
         )

@@ -12,7 +12,7 @@ from continuity.analysis.text.terms import concepts
 from continuity.events.types import Link, TurnAnalyzed, TurnScores
 from continuity.projections.tables.analyses import calls_of, gist_of
 from continuity.projections.tables.turns import Turn
-from continuity.queries.lattice.analysis_input import Entry, Stretch
+from continuity.queries.lattice.analysis_input import AnalysisInput, Entry
 
 Finding = tuple[TurnAnalyzed, bytes | None]
 
@@ -23,15 +23,15 @@ class TurnScorer:
     def __init__(self) -> None:
         self._meanings: dict[tuple[str, ...], OverlayMeanings] = {}
 
-    def analyses(self, stretches: Sequence[Stretch], embedder: Embedder | None, redo: bool) -> Iterator[Finding]:
+    def analyses(self, threads: Sequence[AnalysisInput], embedder: Embedder | None, redo: bool) -> Iterator[Finding]:
         fresh: dict[str, Vectors] = {}
         if embedder:
-            turns = [entry.turn for stretch in stretches for entry in stretch.entries if _needs_vectors(entry, redo)]
+            turns = [entry.turn for thread in threads for entry in thread.entries if _needs_vectors(entry, redo)]
             embedded = embed_passages(embedder, [gist_of(turn) for turn in turns])
             fresh = {turn.id: rows for turn, rows in zip(turns, embedded, strict=True)}
-        for stretch in stretches:
-            walk = _Walk(OverlayWords(stretch.descriptions))
-            for entry in stretch.entries:
+        for thread in threads:
+            walk = _Walk(OverlayWords(thread.descriptions))
+            for entry in thread.entries:
                 if embedder and entry.turn.id in fresh:
                     meanings = self._meanings_of(walk.words, embedder)
                     yield walk.embedded(entry, embedder.name, fresh[entry.turn.id], meanings, redo)
@@ -45,7 +45,7 @@ class TurnScorer:
 
 
 class _Walk:
-    """Goes through a stretch in order. Each model has a conversation of its own, so no two are ever compared."""
+    """Goes through a thread in order. Each model has a conversation of its own, so no two are ever compared."""
 
     def __init__(self, words: OverlayWords) -> None:
         self.words = words
