@@ -1,4 +1,4 @@
-"""Every projector."""
+"""The list of every projector that a store runs."""
 
 from continuity.projections.files.handoffs import HandoffFiles
 from continuity.projections.files.lattice import LatticeFiles, OverlayFiles

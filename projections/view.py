@@ -1,4 +1,4 @@
-"""A consistent look at the tables, as of one moment."""
+"""`View`, through which every query reads the tables as they stood at one position and time."""
 
 import sqlite3
 from dataclasses import dataclass, field

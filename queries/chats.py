@@ -1,4 +1,4 @@
-"""The families that are chats on a channel, where each may be with another person."""
+"""Finds the families that are chats on a messaging channel, where each may be with a different person."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The few earlier turns that are worth putting before the model with a new message, or none."""
+"""Picks the few earlier turns, if any, that are worth showing the model along with a new message."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime

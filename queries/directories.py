@@ -1,4 +1,4 @@
-"""The directories in which sessions began."""
+"""Lists the directories in which sessions began, each with its project and family."""
 
 from typing import NamedTuple
 

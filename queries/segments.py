@@ -1,4 +1,4 @@
-"""The identity table as of a moment: each family's segments, and which one is active."""
+"""Looks up segments and families as of a moment: which there are, which is active, and which a reset set aside."""
 
 from collections import defaultdict
 from collections.abc import Iterable

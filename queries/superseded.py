@@ -1,4 +1,4 @@
-"""What has been marked as superseded, and how that is shown."""
+"""Finds which turns, sections and decisions are superseded, labels them, and ranks their successors first."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""Finds what a mark names, and the one decision in it that some words pick out."""
+"""Finds the text that `supersede` is asked about: what a mark names, or one decision in it."""
 
 import re
 from typing import NamedTuple

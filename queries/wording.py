@@ -1,4 +1,4 @@
-"""How past text is put before an agent: dated, attributed, and inside a wrapper that it cannot break out of."""
+"""Words that the answers share: dates, authors, notices, and the tag that stored text cannot break out of."""
 
 import re
 from enum import StrEnum

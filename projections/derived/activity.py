@@ -1,4 +1,4 @@
-"""What a stretch of conversation amounts to, gathered without a model: words are quoted, never reworded."""
+"""Goes through turns and collects what happened: prompts and replies, commands, edits, commits and the plan."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field

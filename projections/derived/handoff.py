@@ -1,6 +1,6 @@
-"""The handoff of a segment that nobody wrote one for.
+"""Derives a handoff from a segment's turns, for when nobody saved one. It quotes, and uses no model.
 
-It is a function of the turns visible at a moment, so it is derived when asked for, and is right as of any moment.
+It is worked out on request from the turns visible at a moment, so it is right as of any moment.
 """
 
 import re

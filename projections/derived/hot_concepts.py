@@ -1,4 +1,4 @@
-"""A project's hot_concepts: the concepts of its latest turns, each mention fading with its age."""
+"""Ranks the concepts of a project's latest turns by their heat: each mention adds some, and fades with age."""
 
 from collections import defaultdict
 from collections.abc import Sequence

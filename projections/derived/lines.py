@@ -1,4 +1,4 @@
-"""A line of a derived text, with the marks of the turns that it quotes. Marks are never read back out of text."""
+"""A line of a derived text, which carries the marks of the turns that it quotes apart from its words."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""A activity in lines of text, each ending in the mark of the turn that it comes from."""
+"""Puts a segment's activity into lines of text, each ending in the mark of the turn that it comes from."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The disposable database of tables, which follows the log and rebuilds whatever it cannot trust."""
+"""Keeps the tables in `views.db` in step with the log, and rebuilds those that are outdated or damaged."""
 
 import sqlite3
 import threading

@@ -1,4 +1,4 @@
-"""Each saved handoff's latest edition as `HANDOFF_S<N>.md`."""
+"""Writes each saved handoff's latest version as `HANDOFF_S<N>.md`."""
 
 from collections.abc import Iterable, Mapping
 

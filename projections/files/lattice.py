@@ -1,4 +1,4 @@
-"""Each segment's lattice, recap and overlays, as the files that Sigma reads."""
+"""Writes each segment's lattice, recap and overlays, in the formats that Sigma reads."""
 
 import re
 from collections.abc import Iterable, Mapping

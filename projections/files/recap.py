@@ -1,4 +1,4 @@
-"""A compression's recap. The event holds only ids and lengths, so the words are those that the turns have now."""
+"""Renders the recap of a compression. Its event holds only ids and lengths, so the words come from the turns."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Small facts beside the turns: what was abandoned or superseded, compactions, the entity and imported heat."""
+"""Small tables beside the turns: what was abandoned or superseded, compactions, entities and imported concepts."""
 
 import sqlite3
 from collections import defaultdict

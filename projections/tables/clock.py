@@ -1,6 +1,6 @@
-"""Where the writers' clock went back, and so which stored times are too late to tell what the latest work is.
+"""Records where the writers' clock jumped back, so that work dated too late does not pass for the latest.
 
-Nothing is dated anew: a clock that has gone back may be the wrong one. It only decides the order of recency.
+No stored time is changed, since the clock that went back may be the wrong one. Only the order of recency is affected.
 """
 
 import sqlite3

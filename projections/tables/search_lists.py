@@ -1,6 +1,7 @@
-"""The two shapes that the search index is stored in. Both only grow, and both load straight into arrays.
+"""Stores the search index as lists of fixed-size records, and as postings: the documents that hold each term.
 
-Rows are cut at fixed places, so the tables come out the same however the log was batched.
+Both only grow, and load straight into arrays. Rows are cut at fixed places, so the tables come out the same however
+the log was batched.
 """
 
 import sqlite3

@@ -1,4 +1,4 @@
-"""The path that a conversation took: its main thread, without what was rewound, and through the fork it grew from."""
+"""Reads the turns that a conversation kept: no subagents, timers or rewound turns, but those before its fork."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

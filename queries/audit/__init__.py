@@ -1,1 +1,1 @@
-"""History as a person inspects it."""
+"""Queries for inspecting history: the log, one mark, and the list of sessions."""

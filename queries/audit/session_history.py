@@ -1,4 +1,4 @@
-"""The latest stretches of work, a line each, for an agent that wants to know what there is to ask about."""
+"""Lists the latest segments, a line each, for an agent that wants to know what there is to ask about."""
 
 from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.tokens import clip

@@ -1,4 +1,4 @@
-"""Turns that are to be analysed, each among the earlier turns of its conversation that it is compared with."""
+"""Reads the turns that are to be analysed, together with the earlier turns that they are compared with."""
 
 from collections.abc import Sequence
 from itertools import groupby

@@ -1,4 +1,4 @@
-"""How full a segment is, and what a compression of it to a budget would keep."""
+"""Counts the tokens that a segment takes up, and plans which of its turns a recap within a budget keeps."""
 
 from typing import NamedTuple
 

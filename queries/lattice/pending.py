@@ -1,4 +1,4 @@
-"""What still waits for analysis, and what a move to another model would analyse again."""
+"""Lists the turns and handoffs that await analysis, and those that a change of model would analyse again."""
 
 from collections.abc import Sequence
 

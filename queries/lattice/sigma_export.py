@@ -1,4 +1,4 @@
-"""A segment as the files of a `.sigma` folder."""
+"""Renders a segment as the files of a `.sigma` folder."""
 
 import orjson
 

@@ -1,4 +1,7 @@
-"""The documents that one query may see. Every statistic of a ranking comes from these alone."""
+"""The turns or sections that one query may see, called its documents.
+
+Every statistic of a ranking comes from these alone, so that other projects and later events cannot affect it.
+"""
 
 from functools import cached_property
 from typing import Any

@@ -1,4 +1,4 @@
-"""The index's records as arrays. They are kept for the life of the process, and extended as the log grows."""
+"""Loads the search index's records into NumPy arrays, which the process keeps and extends as the log grows."""
 
 from collections.abc import Mapping
 from typing import Any

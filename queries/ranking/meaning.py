@@ -1,4 +1,4 @@
-"""What the query's vector says about each document. Only vectors of the query's own model are compared with it."""
+"""Scores documents by how near their vectors are to the query's. Vectors of other models are left out."""
 
 from typing import NamedTuple
 

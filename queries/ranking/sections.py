@@ -1,4 +1,4 @@
-"""Ranks handoff sections: a shortlist, every signal for those, and a gate on how many to load."""
+"""Ranks handoff sections: makes a shortlist, scores it by every signal, and decides how many to load."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""What turns and sections are ranked by alike: a shortlist, then a weighted sum of named signals."""
+"""The two steps of every ranking: a cheap search picks a shortlist, and a weighted sum of signals orders it."""
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property

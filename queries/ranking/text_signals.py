@@ -1,4 +1,4 @@
-"""What only a document's text can tell. Nothing is read until it is asked for."""
+"""The ranking signals that need a document's text and not just the index. Each is worked out on first use."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""What the query's terms say about each document, worked out from the postings."""
+"""Scores documents by the query's terms, with BM25 over the search index."""
 
 import math
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""The restore after a compaction or a resume: one family's exact words and results, which a summary loses."""
+"""The restore after a compaction or a resume: one family's exact words and results, which a summary would lose."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice

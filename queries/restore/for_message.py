@@ -1,4 +1,7 @@
-"""The restore for a message: the sections that match with their siblings, and turns where those match better."""
+"""The restore for a message: the handoff sections that match it, and turns where those match better.
+
+A match brings its handoff's CONTEXT and STATE along, which are called its siblings here.
+"""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The restore with no message: the latest work and its age, what still bears on it, and a line for other work."""
+"""The restores with no message: the latest work with a line for each other family, or else every handoff."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice

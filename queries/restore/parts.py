@@ -1,4 +1,4 @@
-"""Saved and derived handoffs in one shape, and as parts of a restore."""
+"""Gives saved and derived handoffs one shape, and turns their sections into the parts of a restore."""
 
 import re
 from collections.abc import Iterable, Sequence

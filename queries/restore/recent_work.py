@@ -1,4 +1,4 @@
-"""What was worked on lately, what a reset has set aside, and what the work is about at present."""
+"""Finds the latest segments and the newest handoff, and what the work is about at present."""
 
 from contextlib import closing
 from itertools import islice

@@ -1,4 +1,4 @@
-"""Which kind of restore a request is."""
+"""The way in to every restore: picks the kind that a request asks for, and lays it out within the budget."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
