@@ -9,7 +9,7 @@ from continuity.projections.tables.annotations import AnnotationsProjector
 from continuity.projections.tables.clock import ClockProjector
 from continuity.projections.tables.handoffs import HandoffsProjector
 from continuity.projections.tables.identity import IdentityProjector
-from continuity.projections.tables.search import SEARCH_TABLES
+from continuity.projections.tables.search import SearchProjector
 from continuity.projections.tables.turns import TurnsProjector
 
 
@@ -20,7 +20,7 @@ def table_projectors() -> list[TableProjector]:
         AnnotationsProjector(),
         HandoffsProjector(),
         ClockProjector(),
-        *SEARCH_TABLES,
+        SearchProjector(),
         AnalysesProjector(),
     ]
 

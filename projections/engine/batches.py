@@ -1,9 +1,5 @@
 """Reads the log in batches that are large enough to be quick, and small enough to hold in memory."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from continuity.events.envelope import Event, decode
 from continuity.events.errors import StoreError
 from continuity.events.log import Log, Selection
@@ -27,15 +23,3 @@ def next_batch(log: Log, after: int, through: int) -> list[Event]:
     if (reached := after + len(events)) < min(through, after + _EVENTS):
         raise StoreError(f"the log has a gap after position {reached}; run `continuity verify` and restore a backup")
     return events
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """A batch makes many objects and no cycles, and searching them for cycles takes a fifth of a replay's time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -13,7 +13,7 @@ from continuity.events.sqlite_file import BusyError, DamagedFileError, SqliteFil
 from continuity.events.types import ContentErased
 from continuity.projections.disk.leftovers import remove_restore_output, remove_scratch_folders
 from continuity.projections.disk.own_files import OwnFiles
-from continuity.projections.engine.batches import collector_paused, next_batch
+from continuity.projections.engine.batches import next_batch
 from continuity.projections.projector import TableProjector
 from continuity.projections.view import View
 
@@ -120,8 +120,7 @@ class TableRunner:
 
         refusals = 0
         while (answer := self._attempt(act_if_current, mode)) is None:
-            with collector_paused():
-                reached = self._attempt(lambda db: self._advance(db, tip), "IMMEDIATE")
+            reached = self._attempt(lambda db: self._advance(db, tip), "IMMEDIATE")
             refusals += reached is None or reached >= tip.position
             if refusals > _LOCK_ATTEMPTS:
                 raise self._locked_out()
@@ -235,9 +234,8 @@ class TableRunner:
         remove_restore_output(self.home)
         if not self._follow_this_log(db):  # else a check that is under way may go on
             remove_scratch_folders(self.home)
-        # A virtual table goes first, since it takes its shadow tables with it.
-        by_kind = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY rootpage"
-        for (table,) in db.execute(by_kind).fetchall():
+        every_table = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+        for (table,) in db.execute(every_table).fetchall():
             db.execute(f'DROP TABLE IF EXISTS "{table}"')
             self._holds_dropped_pages = True
         for statement in _BOOKKEEPING.values():

@@ -185,6 +185,3 @@ def _values(value: object) -> Iterator[str]:
             yield from _values(each)
     elif value is not None:
         yield str(value)
-
-
-SEARCH_TABLES: tuple[TableProjector, ...] = (SearchProjector(),)

@@ -50,18 +50,17 @@ def read_records(db: sqlite3.Connection, name: str, first: int, size: int) -> by
 
 
 def append_postings(db: sqlite3.Connection, corpus: str, first: int, documents: Sequence[Iterable[str]]) -> None:
-    """Note, under each term, the documents that hold it: an offset in the block for each occurrence."""
+    """List, under each term, the documents that hold it: an offset in the block for each occurrence."""
     for block, start, end in _cuts(first, len(documents), BLOCK_DOCUMENTS):
         postings: defaultdict[str, list[bytes]] = defaultdict(list)
         for offset, document in enumerate(documents[start:end], (first + start) % BLOCK_DOCUMENTS):
             packed = offset.to_bytes(2, sys.byteorder)
             for term in document:
                 postings[term].append(packed)
-        joined = bytearray().join  # sqlite3 binds a bytearray at once, and first seeks an adapter for bytes
         db.executemany(
             """INSERT INTO search_postings VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
                 SET offsets = CAST(offsets || excluded.offsets AS BLOB)""",
-            [(corpus, block, term, joined(postings[term])) for term in sorted(postings)],
+            [(corpus, block, term, b"".join(postings[term])) for term in sorted(postings)],
         )
 
 

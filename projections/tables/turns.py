@@ -70,9 +70,7 @@ def turns_at(view: View, positions: Sequence[int]) -> dict[int, Turn]:
     return {turn.position: turn for turn in turns}
 
 
-# sqlite3 binds None far more slowly than an empty string.
-_VALUES = ("nullif(?, '')" if name in ("agent", "speaker", "about") else "?" for name in Turn._fields[:-1])
-_INSERT = f"INSERT INTO turns ({_COLUMNS}) VALUES ({', '.join(_VALUES)})"
+_INSERT = f"INSERT INTO turns ({_COLUMNS}) VALUES ({', '.join('?' for _ in Turn._fields[:-1])})"
 _INSERT_CALL = "INSERT INTO tool_calls (turn, place, position, result_at, call, since) VALUES (?, ?, ?, ?, ?, ?)"
 
 
@@ -150,15 +148,15 @@ def _row(envelope: Envelope, turn: TurnRecorded, body: TurnBody) -> tuple[object
         envelope.family,
         envelope.segment,
         envelope.session,
-        turn.agent or "",
+        turn.agent or None,
         turn.role,
         turn.kind,
         *_text(body),
     )
 
 
-def _text(body: TurnBody) -> tuple[str, ...]:
-    return body.speaker or "", body.about or "", body.content
+def _text(body: TurnBody) -> tuple[str | None, ...]:
+    return body.speaker or None, body.about or None, body.content
 
 
 def _calls(
