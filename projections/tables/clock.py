@@ -52,6 +52,8 @@ class Clock:
 
     def recency(self, position: int, time: int) -> int:
         """The time, unless a later event was recorded before it. Then it is the last sound time before its own."""
+        if not self._setbacks:  # the usual case, and a restore asks for every segment
+            return time
         first = bisect_right(self._setbacks, position, key=lambda setback: setback[0])
         if first == len(self._setbacks) or time <= self._lowest_from[first] + _JUMP:
             return time

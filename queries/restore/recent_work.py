@@ -48,19 +48,20 @@ def recent_work(scope: Scope) -> RecentWork:
     rows = scope.view.rows(
         f"""SELECT t.time, t.origin, s.segment, s.family, t.project, t.session
             FROM (SELECT * FROM segments WHERE {segments_in(scope)} AND {VISIBLE}) s
-            CROSS JOIN turns t ON t.position = ({last_turn}) """,
+            CROSS JOIN turns t ON t.position = ({last_turn}) ORDER BY 1 DESC, 2 DESC""",
         **scope.values,
     )
+    clock, current_key = Clock(scope.view), scope.names.family
+    segments = [
+        RecentSegment(clock.recency(position, last_at), last_at, position, key, current_key(family), project, session)
+        for last_at, position, key, family, project, session in rows
+    ]
+    segments.sort(reverse=True)  # they are in order already, unless the clock went back
     silenced = set_aside(scope)
-    clock = Clock(scope.view)
-    segments = (
-        RecentSegment(clock.recency(position, last_at), last_at, position, key, scope.names.family(family), *rest)
-        for last_at, position, key, family, *rest in rows
+    return RecentWork(
+        offered=[segment for segment in segments if segment.key not in silenced],
+        set_aside=[segment for segment in segments if segment.key in silenced],
     )
-    work = RecentWork([], [])
-    for segment in sorted(segments, reverse=True):
-        (work.set_aside if segment.key in silenced else work.offered).append(segment)
-    return work
 
 
 def newest_handoff(scope: Scope) -> Handoff | None:
