@@ -12,7 +12,7 @@ import orjson
 from continuity.events.errors import StoreError
 from continuity.events.log import Log
 from continuity.events.sqlite_file import DamagedFileError, SqliteFile, delete_database
-from continuity.sources.hosts.table import profiles
+from continuity.sources.hosts.profile import profiles
 from continuity.sources.reader import Resumption
 
 _FILE_NAME = "cursors.db"

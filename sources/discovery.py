@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from continuity.sources.cursors import Cursors, Stamp
-from continuity.sources.hosts.profile import Location
-from continuity.sources.hosts.table import profiles
+from continuity.sources.hosts.profile import Location, profiles
 from continuity.sources.projects import Projects
 from continuity.sources.reader import Preview
 from continuity.sources.registry import recognise

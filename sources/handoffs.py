@@ -8,7 +8,7 @@ from continuity.analysis.text.decoding import decode_text
 from continuity.analysis.text.documents import MAX_NOTE, LimitError
 from continuity.commands.handoffs import SaveHandoff, handoff_id_of
 from continuity.events.errors import ContinuityError
-from continuity.sources.hosts.table import profiles
+from continuity.sources.hosts.profile import profiles
 from continuity.sources.parsing.json_lines import read_source
 from continuity.sources.parsing.turn_builder import storable
 from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Source, time_of

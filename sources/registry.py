@@ -7,7 +7,7 @@ from continuity.analysis.text.documents import LimitError, exhaustion_as_limit
 from continuity.sources.bond import BOND_STATE
 from continuity.sources.export.reader import EXPORTS
 from continuity.sources.handoffs import HANDOFF_FILES
-from continuity.sources.hosts.table import profiles
+from continuity.sources.hosts.profile import profiles
 from continuity.sources.reader import Glance, Item, Preview, Reader, Source
 from continuity.sources.sigma.reader import SIGMA
 from continuity.sources.turn_lines import TURN_LINES

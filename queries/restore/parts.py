@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.tokens import clip
+from continuity.events.hosts import title_of
 from continuity.events.times import to_datetime
 from continuity.projections.derived.handoff import DerivedHandoff, Setting
 from continuity.projections.derived.lines import Line, join_lines
@@ -16,7 +17,6 @@ from continuity.queries.scope import Scope
 from continuity.queries.superseded import Supersessions, annotated, whole_label
 from continuity.queries.wording import counted, day
 
-_HOSTS = {"claude-code": "Claude Code", "codex": "Codex", "openclaw": "OpenClaw"}
 _UNCHECKED = re.compile(r"^\s*[-*] \[ \]", re.MULTILINE)
 # What someone who picks the work up needs first.
 _URGENCY = ("CONTEXT", "THREADS", "DECISIONS", "STATE", "WORK")
@@ -141,7 +141,7 @@ def section_part(
 
 
 def setting_facts(setting: Setting) -> list[str]:
-    return [_HOSTS.get(setting.host or "", setting.host or ""), setting.branch or ""]
+    return [title_of(setting.host or ""), setting.branch or ""]
 
 
 def dotted(facts: Iterable[str]) -> str:

@@ -14,7 +14,7 @@ from continuity.commands.sessions import Split
 from continuity.commands.state import State
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.log import Log
-from continuity.sources.hosts.table import profile_of
+from continuity.sources.hosts.profile import profile_of
 from continuity.sources.importer import Handle
 from continuity.sources.projects import Projects
 from continuity.sources.report import Tally

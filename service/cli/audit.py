@@ -80,7 +80,7 @@ def status(reading: ReadRequest) -> None:
         return
     say(f"Home: {reading.access.home}\nPosition: {found.position:,}\nTurns: {found.turns:,}")
     if found.pending_analyses:
-        remedy = "`continuity analyze` does it" if reading.access.settings.embedder != "none" else "no embedder is set"
+        remedy = "no embedder is set" if reading.access.settings.embedder_is_off else "`continuity analyze` does it"
         say(f"Pending analysis: {found.pending_analyses:,} ({remedy}; until then they are found by their words)")
     if not found.projects:
         say("Nothing is recorded yet; `continuity import` takes in the history on this machine.")

@@ -11,8 +11,9 @@ import click
 from continuity.cli.options import given_home, json_option
 from continuity.cli.output import note, say, say_json
 from continuity.events.errors import ContinuityError
+from continuity.events.hosts import WITH_HOOKS
 from continuity.home import find_home
-from continuity.sources.hosts.table import WITH_HOOKS
+from continuity.sources.hosts.profile import profile_of
 
 if TYPE_CHECKING:
     from continuity.hosts.install.entries import Place
@@ -50,7 +51,7 @@ def install(
     from continuity.hosts.install.entries import places
     from continuity.hosts.install.installer import Installer
 
-    names = hosts or [name for name, host in WITH_HOOKS.items() if host.profile.is_present()]
+    names = hosts or [name for name, host in WITH_HOOKS.items() if profile_of(host.name).is_present()]
     chosen = [place for place in places(project) if place.host.name in names]
     if not chosen:
         raise ContinuityError(f"found neither {' nor '.join(_TITLES)}; start one of them once, or name it with --host")

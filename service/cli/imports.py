@@ -9,6 +9,7 @@ import click
 
 from continuity.cli.options import json_option, open_access
 from continuity.cli.output import note, progress_bar, say, say_json
+from continuity.events.hosts import host_titles
 
 if TYPE_CHECKING:
     from continuity.sources.report import ImportReport
@@ -81,7 +82,7 @@ def _summary(report: "ImportReport") -> str:
 
 def _nothing_found(paths: tuple[str, ...], report: "ImportReport") -> str:
     if not paths:
-        return "Found no history of Claude Code, Codex, pi or OpenClaw on this machine; name a file or a folder."
+        return f"Found no history of {host_titles()} on this machine; name a file or a folder."
     return f"Found nothing to import; files ignored as empty, excluded or of no known format: {report.ignored_files:,}."
 
 

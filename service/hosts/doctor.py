@@ -25,7 +25,7 @@ def diagnose(home: Path) -> Diagnosis:
     try:
         access = with_access(str(home), lambda opened: opened)
     except ContinuityError as error:
-        return Diagnosis.of([*wiring, *_check_spool(home), Check.of("store", "fault", error)])
+        return Diagnosis.of([*wiring, *_check_spool(home), Check.of_error("store", "fault", error)])
     with access.memory as memory:
         _retry_failed_writes(access)
         return Diagnosis.of([*wiring, *_check_spool(home), *memory.doctor().checks])
@@ -47,24 +47,24 @@ def _check_spool(home: Path) -> Iterator[Check]:
     waiting = counted(len({note.session for note in spool.waiting().values()}), "session")
     heard = spool.heard().values()
     if locked := _unwritable_folder(spool):
-        yield Check.of("capture", "fault", locked)
+        yield Check.of("capture", "fault", *locked)
     elif cause := faults.why_writes_fail():
-        yield Check.of("capture", "fault", f"writes fail, with {waiting} waiting: {cause}")
+        yield Check.of_error("capture", "fault", f"writes fail, with {waiting} waiting: {cause}")
     elif spool.is_overdue():
-        yield Check.of("capture", "warning", f"{waiting} still waiting; run `continuity doctor` again to go on")
+        yield Check.of("capture", "warning", f"{waiting} still waiting", "run `continuity doctor` again to go on")
     elif heard or spool.waiting():
         yield Check.of("capture", "ok", f"{counted(len(heard), 'session')} heard from lately, {waiting} waiting")
     else:
         yield Check.of("capture", "ok", "no hook has been heard from lately")
     if line := faults.latest(_RECENT_FAULT_SECONDS):
-        yield Check.of("capture", "warning", f"the hooks' last fault: {line}; {faults.log_path} has them all")
+        yield Check.of("capture", "warning", f"the hooks' last fault: {line}", f"{faults.log_path} has them all")
 
 
-def _unwritable_folder(spool: Spool) -> str | None:
+def _unwritable_folder(spool: Spool) -> tuple[str, str] | None:
     try:
         spool.create()
     except OSError as error:
-        return f"hooks cannot leave their notes ({describe(error)}); make the home a writable folder"
+        return f"hooks cannot leave their notes ({describe(error)})", "make the home a writable folder"
     folders = [spool.folder, *(entry.path for entry in os.scandir(spool.folder))]
     locked = next((folder for folder in folders if not os.access(folder, os.W_OK)), None)
-    return locked and f"hooks cannot write to {locked}; make it writable"
+    return (f"hooks cannot write to {locked}", "make it writable") if locked else None

@@ -26,7 +26,7 @@ from continuity.queries.audit.session_history import session_history
 from continuity.queries.scope import AsOf
 from continuity.queries.wording import inert, wrapped
 from continuity.settings import Settings
-from continuity.sources.hosts.table import project_folder
+from continuity.sources.hosts.profile import project_folder
 from continuity.sources.projects import Projects
 
 _INSTRUCTIONS = (

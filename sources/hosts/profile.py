@@ -3,8 +3,11 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+from continuity.events.hosts import HOSTS
 
 if TYPE_CHECKING:
     from continuity.sources.reader import Reader
@@ -66,11 +69,11 @@ class Profile:
         """Whether `install` finds it on this machine without being told."""
         return any(location.root.is_dir() for location in self.locations())
 
-    def install_faults(self, files: SettingsFiles, setting: LookUp) -> Iterable[str]:
-        """The settings that keep it from running the hooks, each as the cause, a semicolon and the remedy."""
+    def install_faults(self, files: SettingsFiles, setting: LookUp) -> Iterable[tuple[str, str]]:
+        """The settings that keep it from running the hooks, each as a finding and its remedy."""
         return ()
 
-    def install_warnings(self, files: SettingsFiles, setting: LookUp) -> Iterable[str]:
+    def install_warnings(self, files: SettingsFiles, setting: LookUp) -> Iterable[tuple[str, str]]:
         """Likewise, for what only may keep it from running them."""
         return ()
 
@@ -87,6 +90,24 @@ class Profile:
     def repeated_turns(self, transcript: Path) -> Iterable[str]:
         """Source keys, newest first, by which a session that was resumed under a new id is traced to its family."""
         return ()
+
+
+def profile_of(name: str) -> Profile:
+    """A name that is not in the table, such as one in a newer version's note, gets the defaults."""
+    if all(host.name != name for host in HOSTS):
+        return Profile()
+    profile: Profile = import_module(f"{__package__}.{name.replace('-', '_')}.profile").PROFILE
+    return profile
+
+
+def profiles() -> list[Profile]:
+    return [profile_of(host.name) for host in HOSTS]
+
+
+def project_folder() -> str | None:
+    """The project's folder, if the host that started this process names it in a variable."""
+    variables = filter(None, (profile.project_variable for profile in profiles()))
+    return next(filter(None, map(os.environ.get, variables)), None)
 
 
 def moved(variable: str, default: Path) -> Path:

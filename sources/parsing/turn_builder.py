@@ -12,7 +12,7 @@ from continuity.commands.turns.content import ToolUse
 from continuity.commands.turns.record import AbandonTurns, Growth, RecordTurn
 from continuity.events.times import MINUTE
 from continuity.events.types import Role, TurnKind
-from continuity.sources.hosts.table import profiles
+from continuity.sources.hosts.profile import profiles
 from continuity.sources.parsing.own_output import LEFT_OUT, is_own_tool, runs_continuity, without_records
 from continuity.sources.parsing.rewinds import Ancestry, forget_oldest
 from continuity.sources.parsing.transcripts import NeedsHistoryError

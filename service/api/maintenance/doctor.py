@@ -28,14 +28,16 @@ class Check(Model):
     remedy: str | None = None
 
     @classmethod
-    def of(cls, name: str, status: Status, line: object) -> Self:
-        """From a line in the form of every error here: the cause, a semicolon, the remedy."""
-        if status == "ok":
-            return cls(name=name, status=status, finding=str(line))
-        finding, _, remedy = str(line).rpartition("; ")
+    def of(cls, name: str, status: Status, finding: str, remedy: str | None = None) -> Self:
+        return cls(name=name, status=status, finding=finding, remedy=remedy)
+
+    @classmethod
+    def of_error(cls, name: str, status: Status, error: object) -> Self:
+        """An error is one line: the cause, a semicolon, the remedy."""
+        finding, _, remedy = str(error).rpartition("; ")
         if not finding:
             finding, remedy = remedy, "correct that, and run `continuity doctor` again"
-        return cls(name=name, status=status, finding=finding, remedy=remedy)
+        return cls.of(name, status, finding, remedy)
 
 
 class Diagnosis(Model):
@@ -54,7 +56,7 @@ def diagnose(store: Store) -> Diagnosis:
         try:
             checks += part(store)
         except ContinuityError as error:
-            checks.append(Check.of(name, "fault", error))
+            checks.append(Check.of_error(name, "fault", error))
     return Diagnosis.of(checks)
 
 
@@ -70,9 +72,9 @@ def _check_store(store: Store) -> Iterator[Check]:
     where = f"on PostgreSQL, with views in {store.home}" if store.settings.log_url else f"in {store.home}"
     yield Check.of("store", "ok", f"{events} {where}")
     if (free := shutil.disk_usage(store.home).free) < _LOW_DISK_BYTES:
-        yield Check.of("store", "warning", f"only {free >> 20} MB are left on its disk; free some space")
+        yield Check.of("store", "warning", f"only {free >> 20} MB are left on its disk", "free some space")
     if sweep_is_due(store):
-        yield Check.of("store", "warning", "an erasure is pending; close the programs that are reading the store")
+        yield Check.of("store", "warning", "an erasure is pending", "close the programs that are reading the store")
 
 
 def _check_model(store: Store) -> Iterator[Check]:
@@ -86,14 +88,14 @@ def _check_model(store: Store) -> Iterator[Check]:
     try:
         width = len(embedder.embed_query("a test of the model"))
     except EmbedderError as error:
-        yield Check.of("model", "fault" if pending else "warning", error)
+        yield Check.of_error("model", "fault" if pending else "warning", error)
         return
     yield Check.of("model", "ok", f"{embedder.name}, {width} dimensions")
     if pending:
-        yield Check.of("model", "warning", f"{counted(pending, 'turn')} not analysed yet; run `continuity analyze`")
+        yield Check.of("model", "warning", f"{counted(pending, 'turn')} not analysed yet", "run `continuity analyze`")
     if others := store.ask(lambda scope: turns_of_other_models(scope.view, embedder.name)):
-        line = f"{counted(others, 'turn')} embedded by another model; run `continuity analyze --redo`"
-        yield Check.of("model", "warning", line)
+        line = f"{counted(others, 'turn')} embedded by another model"
+        yield Check.of("model", "warning", line, "run `continuity analyze --redo`")
 
 
 def _check_lag(store: Store) -> Iterator[Check]:
@@ -106,8 +108,8 @@ def _check_lag(store: Store) -> Iterator[Check]:
             yield Check.of(name, "ok", f"{behind} written in the last minutes and not imported yet")
         else:
             since = f"{times.to_datetime(lag.behind_since, store.zone):%Y-%m-%d %H:%M}"
-            yield Check.of(name, "warning", f"{behind} not imported, since {since}; run `continuity import`")
+            yield Check.of(name, "warning", f"{behind} not imported, since {since}", "run `continuity import`")
         if lag.unread_records:
             unread = f"{counted(lag.unread_records, 'record')} broken or of an unknown type"
             remedy = "`continuity import` names the files, and a newer agent-continuity may read them"
-            yield Check.of(name, "warning", f"{unread}; {remedy}")
+            yield Check.of(name, "warning", unread, remedy)

@@ -10,7 +10,7 @@ from continuity.events.envelope import event_id
 from continuity.events.log import Log
 from continuity.queries.scope import Scope
 from continuity.queries.segments import project_of_family
-from continuity.sources.hosts.table import profile_of
+from continuity.sources.hosts.profile import profile_of
 from continuity.sources.projects import Projects
 
 if TYPE_CHECKING:

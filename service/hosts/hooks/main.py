@@ -12,10 +12,10 @@ from continuity.analysis.text.documents import MAX_DOCUMENT, LimitError, parse_j
 from continuity.capture.fault_log import Faults
 from continuity.capture.spool import Note, Spool
 from continuity.events.errors import ContinuityError
+from continuity.events.hosts import WITH_HOOKS
 from continuity.home import find_home
 from continuity.hosts.hooks.start_worker import wake_worker
 from continuity.settings_file import may_be_on
-from continuity.sources.hosts.table import WITH_HOOKS
 
 _LONGEST_FIELD = 4096
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from continuity.api.arguments import MAX_QUERY
+from continuity.api.request import MAX_QUERY
 from continuity.capture.spool import Note
 from continuity.events.envelope import decode
 from continuity.events.log import Log, Selection
@@ -12,7 +12,7 @@ from continuity.events.types import ContextCompacted, RestoreServed
 from continuity.hosts.hooks.deadline import with_access
 from continuity.hosts.hooks.locate_session import whereabouts
 from continuity.settings import Settings
-from continuity.sources.hosts.table import profile_of
+from continuity.sources.hosts.profile import profile_of
 from continuity.sources.projects import Projects
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from continuity.hosts.hooks.deadline import TooSlowError, with_access
 from continuity.hosts.hooks.locate_session import predecessor, whereabouts
 from continuity.queries.wording import wrapped
 from continuity.settings import Settings
-from continuity.sources.hosts.table import profile_of
+from continuity.sources.hosts.profile import profile_of
 from continuity.sources.projects import Projects
 
 if TYPE_CHECKING:

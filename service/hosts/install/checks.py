@@ -11,6 +11,7 @@ from continuity.events.errors import ContinuityError
 from continuity.hosts.install.entries import Place, Wiring, open_config, places
 from continuity.hosts.install.installer import InstallRecord
 from continuity.hosts.install.launcher import command_line, pinned_home
+from continuity.sources.hosts.profile import profile_of
 
 
 def check_wiring(home: Path) -> list[Check]:
@@ -21,10 +22,10 @@ def check_wiring(home: Path) -> list[Check]:
     for place in places():
         if place.host in wired:
             continue
-        if place.host.profile.is_present():
+        if profile_of(place.host.name).is_present():
             # To leave out one host of two can be a choice.
-            line = "not connected, so nothing is recorded; run `continuity install`"
-            found.append(Check.of(place.host.title, "warning" if wired else "fault", line))
+            line = "not connected, so nothing is recorded", "run `continuity install`"
+            found.append(Check.of(place.host.title, "warning" if wired else "fault", *line))
         else:
             found.append(Check.of(place.host.title, "ok", "not on this machine"))
     return found
@@ -40,14 +41,16 @@ def _check_place(place: Place, home: Path) -> list[Check]:
         reinstall = command_line(
             ["continuity", "install", *(["--project", str(place.project)] if place.project else [])]
         )
-        faults = [f"{fault}; run `{reinstall}`" for fault in _broken_entries(wiring, home)]
+        faults = [(fault, f"run `{reinstall}`") for fault in _broken_entries(wiring, home)]
         if (wiring.server_entry() or {}).get("enabled") is False:
-            faults.append(f"{files.servers} disables the MCP server; remove its `enabled = false`")
-        faults += host.profile.install_faults(files, _setting)
-        checks = [Check.of(host.title, "fault", fault) for fault in faults]
-        checks += [Check.of(host.title, "warning", line) for line in host.profile.install_warnings(files, _setting)]
+            faults.append((f"{files.servers} disables the MCP server", "remove its `enabled = false`"))
+        faults += profile_of(host.name).install_faults(files, _setting)
+        checks = [Check.of(host.title, "fault", *fault) for fault in faults]
+        checks += [
+            Check.of(host.title, "warning", *line) for line in profile_of(host.name).install_warnings(files, _setting)
+        ]
     except ContinuityError as error:
-        return [Check.of(host.title, "fault", error)]
+        return [Check.of_error(host.title, "fault", error)]
     return checks or [Check.of(host.title, "ok", f"hooks in {files.hooks}, MCP server in {files.servers}")]
 
 

@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from continuity.events.errors import ContinuityError
+from continuity.events.hosts import HOSTS, Host
 from continuity.hosts.install.json_config import JsonConfig
 from continuity.hosts.install.json_edits import Pointer
 from continuity.hosts.install.launcher import command_line, launcher, runs, words_of
 from continuity.hosts.install.toml_config import TomlConfig
-from continuity.sources.hosts.profile import SettingsFiles
-from continuity.sources.hosts.table import HOSTS, Host
+from continuity.sources.hosts.profile import SettingsFiles, profile_of
 
 SERVER_NAME = "continuity"
 
@@ -25,7 +25,7 @@ class Place(NamedTuple):
 
 
 def places(project: Path | None = None) -> list[Place]:
-    return [Place(host, project, files) for host in HOSTS if (files := host.profile.settings_files(project))]
+    return [Place(host, project, files) for host in HOSTS if (files := profile_of(host.name).settings_files(project))]
 
 
 def open_config(path: Path, blanks: Blanks) -> JsonConfig | TomlConfig:
@@ -40,7 +40,7 @@ class Wiring:
         self.place = place
         self.hooks = JsonConfig(place.files.hooks, blanks.setdefault(str(place.files.hooks), {}))
         self.servers = open_config(place.files.servers, blanks)
-        self._server = place.host.profile.servers_key, SERVER_NAME
+        self._server = profile_of(place.host.name).servers_key, SERVER_NAME
 
     def hook_commands(self, event: str) -> list[list[str]]:
         return [words_of(self.hooks.get(pointer), shell=True) for pointer in self._own_hooks(event)]
@@ -94,7 +94,7 @@ class Wiring:
 
     def _put_server(self, fields: dict[str, Any]) -> None:
         if self.server_entry() is None:
-            fields = {**self.place.host.profile.new_server_fields, **fields}
+            fields = {**profile_of(self.place.host.name).new_server_fields, **fields}
         elif not self.server_command():
             raise ContinuityError(
                 f"{self.servers.path} has another MCP server named {SERVER_NAME!r}; rename it and try again"

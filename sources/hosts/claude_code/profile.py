@@ -45,9 +45,9 @@ class _ClaudeCode(Profile):
     def is_present(self) -> bool:
         return _folder().is_dir() or self.settings_files(None).servers.is_file() or bool(shutil.which("claude"))
 
-    def install_faults(self, files: SettingsFiles, setting: LookUp) -> Iterator[str]:
+    def install_faults(self, files: SettingsFiles, setting: LookUp) -> Iterator[tuple[str, str]]:
         if setting(files.hooks, "disableAllHooks") is True:
-            yield f"{files.hooks} sets disableAllHooks; remove that"
+            yield f"{files.hooks} sets disableAllHooks", "remove that"
 
     def repeated_turns(self, transcript: Path) -> Iterable[str]:
         """At its start, a resumed session's transcript holds only the old one's records."""

@@ -39,17 +39,17 @@ class _Codex(Profile):
     def is_present(self) -> bool:
         return _folder().is_dir() or bool(shutil.which("codex"))
 
-    def install_faults(self, files: SettingsFiles, setting: LookUp) -> Iterator[str]:
+    def install_faults(self, files: SettingsFiles, setting: LookUp) -> Iterator[tuple[str, str]]:
         for name in ("hooks", "codex_hooks"):
             if setting(files.servers, "features", name) is False:
-                yield f"{files.servers} turns hooks off; remove `{name} = false` from its features"
+                yield f"{files.servers} turns hooks off", f"remove `{name} = false` from its features"
 
-    def install_warnings(self, files: SettingsFiles, setting: LookUp) -> Iterator[str]:
+    def install_warnings(self, files: SettingsFiles, setting: LookUp) -> Iterator[tuple[str, str]]:
         """It notes its trust in a hook in the user's settings, under a key that starts with the hook's file."""
         trusted = setting(self.settings_files(None).servers, "hooks", "state")
         spellings = (str(files.hooks), str(files.hooks.resolve()))
         if not isinstance(trusted, dict) or not any(key.startswith(spellings) for key in trusted):
-            yield f"no hook in {files.hooks} has been trusted, so it skips them; trust them with /hooks in Codex"
+            yield f"no hook in {files.hooks} has been trusted, so it skips them", "trust them with /hooks in Codex"
 
     def find_transcript(self, session_id: str) -> Path | None:
         if "/" in session_id or "\\" in session_id:

@@ -10,7 +10,6 @@ from continuity import Continuity
 from continuity.api.door_access import DoorAccess
 from continuity.capture.spool import Spool
 from continuity.hosts.hooks.start_worker import take_worker_lock
-from continuity.sources.hosts import table
 from tests.disk import files_holding
 from tests.service.hosts.agents import git, repository, settle, workers
 
@@ -68,7 +67,7 @@ def test_a_capture_hook_imports_nothing_heavy_and_touches_only_the_spool(home, c
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "continuity.capture.spool" in loaded
     assert not loaded & {"click", "pydantic", "sqlite3", "subprocess", "tomllib", "platformdirs"}
-    assert [name for name in loaded if name.startswith("continuity.sources.hosts.")] == [table.__name__]
+    assert [name for name in loaded if name.startswith("continuity.sources")] == []
     assert {path.name for path in home.iterdir()} == {"spool", "config.toml"}
     assert len(Spool(home).waiting()) == 1
     assert files_holding(home, "kestrel") == []

@@ -37,7 +37,7 @@ class TugBoat(Profile):
         return SettingsFiles(folder / "hooks.json", folder / "tug.toml", "Sound the horn.")
 
     def install_faults(self, files, setting):
-        return ["it is moored; cast off"] if setting(files.servers, "moored") else []
+        return [("it is moored", "cast off")] if setting(files.servers, "moored") else []
 
 
 PROFILE = TugBoat()
@@ -67,7 +67,8 @@ def tug(tmp_path, monkeypatch):
     """The host's own folder."""
     package = shutil.copytree(Path(continuity.__file__).parent, tmp_path / "site" / "continuity")
     hosts = package / "sources" / "hosts"
-    (hosts / "table.py").write_text((hosts / "table.py").read_text().replace("\nHOSTS = (", f"\nHOSTS = ({ROW}"))
+    table = hosts.parents[1] / "events" / "hosts.py"
+    table.write_text(table.read_text().replace("\nHOSTS = (", f"\nHOSTS = ({ROW}"))
     (hosts / "tug_boat").mkdir()
     for name, code in {"__init__.py": "", "profile.py": PROFILE, "reader.py": READER}.items():
         (hosts / "tug_boat" / name).write_text(code)

@@ -2,16 +2,15 @@ import ast
 import re
 from pathlib import Path
 
-from continuity.sources.hosts.table import HOSTS, WITH_HOOKS, host_titles, profile_of
+from continuity.events.hosts import HOSTS, WITH_HOOKS, host_titles
+from continuity.sources.hosts.profile import profile_of
 
 ROOT = Path(__file__).parents[3]
 FOLDERS = ("analysis", "commands", "events", "projections", "queries", "service", "sources")
-OWN = ("sources/hosts/table.py", *(f"sources/hosts/{host.name.replace('-', '_')}/" for host in HOSTS))
+OWN = ("events/hosts.py", *(f"sources/hosts/{host.name.replace('-', '_')}/" for host in HOSTS))
 EXEMPT = (
-    "queries/chats.py",  # queries may not import sources, so they know a host by the name in the log
-    "queries/restore/parts.py",
+    "queries/chats.py",  # it recognises the chats in stored history, by rules that only OpenClaw's need
     "service/cli/demo.py",  # describes its sample history
-    "service/cli/imports.py",
 )
 WORDS = {word for host in HOSTS for word in (host.name.partition("-")[0], host.title)}
 NAME = re.compile(rf"(?<![a-z])(?:{'|'.join(map(re.escape, WORDS))})(?![a-z])", re.IGNORECASE)
@@ -35,7 +34,7 @@ def test_no_host_is_named_outside_the_table_and_its_folder():
     files = {path.relative_to(ROOT).as_posix(): path for folder in FOLDERS for path in (ROOT / folder).rglob("*.py")}
     named = {name: found for name, path in files.items() if (found := hosts_named(path.read_bytes()))}
 
-    assert "sources/hosts/table.py" in named
+    assert "events/hosts.py" in named
     assert {name: found for name, found in named.items() if not name.startswith(OWN + EXEMPT)} == {}
 
 
@@ -51,9 +50,9 @@ folder = environ["CLAUDE_CONFIG_DIR"] or f"{home}/.codex"
 
 def test_each_row_agrees_with_its_folder():
     for host in HOSTS:
-        assert host.name in [location.host for location in host.profile.locations()]
-        assert host.name in [reader.name for reader in host.profile.readers()]
-        assert (host.profile.settings_files(None) is not None) == (host.name in WITH_HOOKS)
+        assert host.name in [location.host for location in profile_of(host.name).locations()]
+        assert host.name in [reader.name for reader in profile_of(host.name).readers()]
+        assert (profile_of(host.name).settings_files(None) is not None) == (host.name in WITH_HOOKS)
         assert host.prompt_event in (None, *host.events)
         assert host.title in host_titles()
 

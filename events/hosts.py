@@ -1,0 +1,40 @@
+"""The hosts, by the names that the log records. Each is one row here and one folder in `sources/hosts/`."""
+
+# Every hook imports this, so it imports nothing.
+
+
+class Host:
+    """What every layer may know of a host. The rest is the `PROFILE` in its folder's `profile.py`."""
+
+    def __init__(
+        self,
+        name: str,  # on the command line and in the log; with underscores for hyphens, also the folder's
+        title: str,
+        events: dict[str, int] | None = None,  # those that `install` hooks, with the seconds that the host waits
+        prompt_event: str | None = None,  # the one among them that carries a prompt
+    ) -> None:
+        self.name, self.title, self.events, self.prompt_event = name, title, events or {}, prompt_event
+
+
+# Codex allows a SessionEnd hook 3 seconds at most.
+_EVENTS = {"SessionStart": 15, "UserPromptSubmit": 15, "Stop": 15, "PreCompact": 15, "SessionEnd": 3}
+
+HOSTS = (
+    Host("claude-code", "Claude Code", _EVENTS, "UserPromptSubmit"),
+    Host("codex", "Codex", _EVENTS, "UserPromptSubmit"),
+    Host("pi", "pi"),
+    Host("openclaw", "OpenClaw"),
+)
+
+WITH_HOOKS = {host.name: host for host in HOSTS if host.events}
+
+
+def host_titles() -> str:
+    """For a message: "A, B or C"."""
+    *others, last = (host.title for host in HOSTS)
+    return f"{', '.join(others)} or {last}"
+
+
+def title_of(name: str) -> str:
+    """A runtime's own name, or a newer version's host, stands as it is."""
+    return next((host.title for host in HOSTS if host.name == name), name)
