@@ -66,6 +66,8 @@ class Importer:
         self._done = self._total = 0
 
     def run(self, paths: Iterable[Path], *, discovered: bool = False) -> Tally:
+        if not discovered:  # a named file may hold several projects, and is read again when the exclusions change
+            self._options = "\n".join((self._options, *self._projects.exclusions))
         files = {path.absolute(): (path, root) for given in paths for path, root in self._files(given, discovered)}
         jobs = [job for path, root in files.values() if (job := self._plan(path, root))]
         self._total = sum(job.stamp.size for job in jobs)

@@ -238,3 +238,12 @@ def test_a_handoff_saved_under_a_session_id_before_its_first_turn_does_not_hide_
     assert "lease" in memory.restore(family="run-1", after="compaction").text
     erased = memory.forget(family="run-1")
     assert (erased.turns, erased.handoffs) == (1, 1)
+
+
+def test_turns_that_an_exclusion_kept_out_come_in_once_it_is_lifted(home, tmp_path):
+    lines = [{"session_id": name, "role": "user", "content": "Hello.", "project": name} for name in ("shop", "payroll")]
+    (path := tmp_path / "turns.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    for excluded, turns in ((["payroll"], 1), ([], 2)):
+        with Continuity(home, excluded_projects=excluded) as memory:
+            memory.import_paths(path)
+            assert memory.status().turns == turns
