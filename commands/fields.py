@@ -1,12 +1,11 @@
 """The boundary: each kind of outside value, cleaned, scrubbed and bounded once, before anything is hashed or stored."""
 
-import math
-import struct
 from datetime import tzinfo
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainValidator, ValidationError
 
+from continuity.analysis.models.packing import packed_vector
 from continuity.analysis.secrets import scrub, scrub_and_cut, scrub_tool_input
 from continuity.analysis.text.cleaning import clean, without_colours
 from continuity.events.errors import ContinuityError
@@ -22,7 +21,6 @@ MAX_TOOL_ARGUMENT = 2_000
 
 MAX_TOOL_DEPTH = 12
 MAX_TOOL_ITEMS = 200
-MAX_VECTOR_WIDTH = 16_384
 
 
 def _string(value: object, limit: int) -> str:
@@ -47,18 +45,6 @@ def _time(value: object) -> int:
         return to_milliseconds(value)
     except ContinuityError as error:
         raise ValueError(str(error)) from None
-
-
-def _vector(value: Any) -> bytes:
-    try:
-        packed = struct.pack(f"<{len(value)}f", *value)
-    except (TypeError, OverflowError, struct.error):
-        raise ValueError("expected a flat list of numbers that fit float32") from None
-    if not 0 < len(value) <= MAX_VECTOR_WIDTH:
-        raise ValueError(f"expected 1 to {MAX_VECTOR_WIDTH:,} numbers, got {len(value):,}")
-    if not all(map(math.isfinite, value)):
-        raise ValueError("holds NaN or infinity")
-    return packed
 
 
 def _tool_output(value: object) -> str:
@@ -104,7 +90,7 @@ Phrase = Annotated[str, PlainValidator(lambda value: _key(value, MAX_PHRASE))]  
 Text = Annotated[str, PlainValidator(lambda value: scrub(_string(value, MAX_TEXT)))]
 Label = Annotated[str, PlainValidator(lambda value: scrub(_string(value, MAX_LABEL)))]
 Time = Annotated[int, PlainValidator(_time)]
-Vector = Annotated[bytes, PlainValidator(_vector)]
+Vector = Annotated[bytes, PlainValidator(packed_vector)]
 ToolOutput = Annotated[str, PlainValidator(_tool_output)]
 ToolInput = Annotated[Any, PlainValidator(lambda value: _tool_input(value))]
 AnyCase = BeforeValidator(folded)

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from continuity.analysis.models.packing import packed_vector
+
 Vectors = NDArray[np.float32]
 
 _STORED = np.dtype("<f4")
@@ -13,16 +15,11 @@ class VectorError(ValueError):
 
 
 def checked_vector(values: ArrayLike, width: int | None = None) -> Vectors:
-    """Return the values as one float32 vector, neither scaled nor reordered."""
+    """Return a model's values as one float32 vector, neither scaled nor reordered. It must have a direction."""
     try:
-        with np.errstate(over="ignore"):
-            vector = np.asarray(values, dtype=np.float32)
-    except (TypeError, ValueError, OverflowError):
-        raise VectorError("the embedding holds something other than numbers; pass a flat list of floats") from None
-    if vector.ndim != 1 or not vector.size:
-        raise VectorError(f"the embedding has the shape {vector.shape}; pass a flat, non-empty list of floats")
-    if not np.isfinite(vector).all():
-        raise VectorError("the embedding holds NaN or a number beyond float32; check the model that made it")
+        vector: Vectors = np.frombuffer(packed_vector(values), dtype=_STORED)
+    except ValueError as error:
+        raise VectorError(f"the embedding is unusable ({error}); check the model that made it") from None
     if not vector.any():
         raise VectorError("the embedding is all zeros, so it has no direction; check the model that made it")
     if width is not None and vector.size != width:

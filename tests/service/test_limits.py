@@ -15,6 +15,7 @@ from continuity import ContinuityError
 from continuity.analysis.models.chat import ChatError, ChatModel
 from continuity.analysis.models.embedder import EmbedderError
 from continuity.analysis.models.embedding import choose_embedder
+from continuity.analysis.models.packing import MAX_VECTOR_WIDTH
 from continuity.capture.fault_log import Faults
 from continuity.commands import fields
 
@@ -37,7 +38,7 @@ def nested(depth):
     [
         lambda memory: memory.record_turn("s", "user", "x" * (fields.MAX_TEXT + 1)),
         lambda memory: memory.record_turn("s" * (fields.MAX_KEY + 1), "user", "x"),
-        lambda memory: memory.record_turn("s", "user", "x", embedding=[1.0] * (fields.MAX_VECTOR_WIDTH + 1)),
+        lambda memory: memory.record_turn("s", "user", "x", embedding=[1.0] * (MAX_VECTOR_WIDTH + 1)),
         lambda memory: memory.save_handoff("x" * (fields.MAX_TEXT + 1)),
         lambda memory: memory.forget("x" * (fields.MAX_PHRASE + 1)),
     ],
