@@ -1,14 +1,11 @@
+"""Identity as a store shows it. The rules themselves are in `test_identity_decider.py`."""
+
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from freezegun import freeze_time
 
 from continuity import Continuity, ContinuityError
-from continuity.commands.command import DecisionContext
-from continuity.commands.lifecycle import Lifecycle
-from continuity.commands.state import State
-from continuity.commands.turns.record import RecordTurn
-from continuity.events.envelope import GENESIS, Draft, seal
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 
@@ -19,24 +16,6 @@ def say(memory, session, at=None, key="chat", content="hello", **fields):
 
 def shape(memory, **scope):
     return [(each.reason, each.active, each.turns) for each in memory.segments(**scope)]
-
-
-def test_the_decider_needs_no_store_and_no_clock():
-    context = DecisionContext(State("salt"), now=10**12, lifecycle=Lifecycle(240, 4, UTC))
-
-    def when(session, turn_id):
-        command = RecordTurn.of(session={"id": session, "key": "chat"}, role="user", content="hi", turn_id=turn_id)
-        decided = []
-        for step in command.decide(context):
-            if isinstance(step, Draft):
-                context.state.evolve(seal(step, 1, GENESIS, context.now).envelope, step.data)
-                decided.append(step.data.type)
-        return decided
-
-    assert when("a", "1") == ["segment_opened", "runtime_session_changed", "turn_recorded"]
-    assert when("a", "2") == ["turn_recorded"]
-    assert when("b", "3") == ["runtime_session_changed", "turn_recorded"]
-    assert when("b", "1") == []
 
 
 def test_new_runtime_ids_split_nothing_and_a_rollover_keeps_last_nights_work(memory):
@@ -50,22 +29,6 @@ def test_new_runtime_ids_split_nothing_and_a_rollover_keeps_last_nights_work(mem
     assert "Port the a importer to streaming" in memory.restore(family="chat").text
 
 
-@pytest.mark.parametrize(
-    ("first", "second", "reason"),
-    [("02T22:00", "03T09:00", "idle"), ("03T03:00", "03T09:00", "daily"), ("03T05:00", "03T09:01", "idle")],
-)
-def test_the_split_that_fell_due_first_names_the_reason(memory, first, second, reason):
-    say(memory, "s", f"2026-03-{first}Z")
-    say(memory, "s", f"2026-03-{second}Z")
-    assert shape(memory) == [("initial", False, 1), (reason, True, 1)]
-
-
-def test_exactly_the_idle_time_is_not_yet_idle(memory):
-    say(memory, "s", NOON)
-    say(memory, "s", NOON + timedelta(minutes=240))
-    assert shape(memory) == [("initial", True, 2)]
-
-
 def test_the_clock_splits_and_a_changed_timeout_rewrites_nothing(home):
     with freeze_time(NOON) as clock, Continuity(home) as memory:
         say(memory, "s")
@@ -77,21 +40,11 @@ def test_the_clock_splits_and_a_changed_timeout_rewrites_nothing(home):
         assert shape(memory) == [("initial", False, 1), ("idle", True, 2)]
 
 
-@pytest.mark.parametrize(
-    ("hour", "rollover"),
-    [
-        (4, "2026-03-28T03:00Z"),  # winter
-        (4, "2026-03-29T02:00Z"),  # the night the clocks go forward
-        (2, "2026-03-29T01:00Z"),  # 02:00 does not exist that night
-        (2, "2025-10-26T00:00Z"),  # 02:00 comes twice, and splits once
-    ],
-)
-def test_the_daily_hour_is_local_through_daylight_saving(home, hour, rollover):
-    at = datetime.fromisoformat(rollover)
-    with Continuity(home, timezone="Europe/Berlin", daily_hour=hour) as memory:
-        for minutes in (-70, -1, 0, 59, 61, 130):
-            say(memory, "s", at + timedelta(minutes=minutes))
-        assert shape(memory) == [("initial", False, 2), ("daily", True, 4)]
+def test_the_daily_hour_and_the_zone_are_settings(home):
+    with Continuity(home, timezone="Europe/Berlin", daily_hour=2) as memory:
+        say(memory, "s", "2026-03-02T00:59Z")
+        say(memory, "s", "2026-03-02T01:00Z")
+        assert shape(memory) == [("initial", False, 1), ("daily", True, 1)]
 
 
 def test_without_a_setting_the_zone_is_the_machines(cli, monkeypatch):
@@ -109,12 +62,6 @@ def test_a_runtime_splits_at_once_and_only_once_per_request(memory, reason):
     assert shape(memory) == [("initial", False, 1), (reason, True, 0)]
     assert memory.split("chat", reason, request_id="r1").duplicate
     assert say(memory, "s").segment_key == split.segment_key != before.segment_key
-
-
-def test_an_undated_split_falls_between_dated_turns(memory):
-    say(memory, "s", NOON)
-    split = memory.split("chat")
-    assert say(memory, "s", NOON + timedelta(minutes=1)).segment_key == split.segment_key
 
 
 def test_an_unknown_reason_is_refused(memory):
@@ -150,12 +97,6 @@ def test_adoption_into_a_known_family_leaves_its_segment_active(memory):
     assert shape(memory, family="chat") == [("initial", True, 2), ("initial", False, 1)]
 
 
-def test_one_session_id_under_two_keys_is_two_families(memory):
-    say(memory, "1", NOON, key="a")
-    say(memory, "1", NOON - timedelta(days=9), key="b")
-    assert [(each.family_key, each.opened_at.day) for each in memory.segments()] == [("b", 21), ("a", 2)]
-
-
 def test_odd_timestamps_keep_log_order_and_split_nothing(memory):
     for index, at in enumerate([NOON] * 5 + [NOON - timedelta(hours=1), "2099-01-01T00:00Z"]):
         say(memory, "s", at, content=f"beacon {index}")
@@ -166,12 +107,6 @@ def test_odd_timestamps_keep_log_order_and_split_nothing(memory):
     assert {each.occurred_at for each in turns} == {NOON}
     assert shape(memory, family="chat") == [("initial", True, 7)]
     assert memory.restore().sections[0].text.startswith('Asked: "Tomorrow')
-
-
-def test_a_clock_that_runs_ahead_is_held_to_now(memory):
-    with freeze_time(NOON):
-        say(memory, "s", NOON + timedelta(hours=9))
-        assert memory.segments()[0].last_turn_at == NOON
 
 
 def test_older_history_forms_closed_segments(memory):
@@ -231,26 +166,6 @@ def test_an_undated_adoption_holds_as_of_the_turns_that_follow_it(memory):
         ("chat", "atlas", False),
         ("chat", "atlas", True),
     ]
-
-
-def test_late_history_keeps_its_own_splits_and_session_changes(memory):
-    say(memory, "today")
-    say(memory, "a", NOON)
-    say(memory, "b", NOON + timedelta(minutes=1))
-    memory.split("chat", timestamp=NOON + timedelta(minutes=10))
-    say(memory, "b", NOON + timedelta(minutes=20))
-    assert shape(memory) == [("backfill", False, 2), ("reset", False, 1), ("initial", True, 1)]
-
-
-def test_a_session_with_no_key_is_split_by_its_id(memory):
-    say(memory, "s", key=None)
-    assert memory.split("s").family_key == "session:s"
-
-
-def test_a_far_future_first_turn_splits_nothing(memory):
-    for session, at in (("a", NOON), ("b", "2099-01-01T00:00Z"), ("b", NOON + timedelta(minutes=5))):
-        say(memory, session, at)
-    assert shape(memory) == [("initial", True, 3)]
 
 
 def test_a_time_without_an_offset_is_in_the_zone_that_is_set(home):
