@@ -7,7 +7,7 @@ from pydantic import field_validator
 from continuity.commands.command import Command, Decision, DecisionContext
 from continuity.commands.fields import Key, Text
 from continuity.commands.projects.project import DEFAULT_PROJECT, Project, enter_project
-from continuity.commands.state import ModelHead, State, TurnHead
+from continuity.commands.state import State, TurnHead
 from continuity.events.envelope import Draft, Envelope, event_id, random_key
 from continuity.events.errors import ContinuityError
 from continuity.events.types import (
@@ -51,11 +51,10 @@ def analysis_of(
     state: State, subject: Envelope, analysis: TurnAnalyzed | HandoffAnalyzed, source_key: str, vectors: bytes | None
 ) -> Draft:
     """An analysis has its subject's time and place."""
-    known = state.get(ModelHead, analysis.embedding_model)
-    if known and known.width != analysis.width:
+    if known := state.other_width(analysis):
         raise ContinuityError(
             f"the model {analysis.embedding_model!r} gave vectors {analysis.width} wide, but those stored under that "
-            f"name are {known.width} wide; give the new model a name of its own"
+            f"name are {known} wide; give the new model a name of its own"
         )
     place = (subject.project, subject.family, subject.segment, subject.session)
     return Draft(analysis, source_key, subject.occurred_at, *place, vectors)

@@ -7,6 +7,7 @@ from continuity.commands.fields import Key
 from continuity.commands.state import FamilyHead, SessionHead
 from continuity.events.envelope import Draft, random_key
 from continuity.events.errors import ContinuityError
+from continuity.events.marks import Reference
 from continuity.events.types import ContentSuperseded, RestoreServed
 
 
@@ -42,7 +43,7 @@ class Supersede(Command):
     def decide(self, context: DecisionContext) -> Decision:
         if self.by == self.target and self.span is None:
             raise ContinuityError("nothing can replace itself; give the mark of the newer text, or none")
-        old = context.state.event(self.target.partition(".")[0])
+        old = context.state.event(Reference.read(self.target).event)
         if old is None:
             raise ContinuityError("what was to be superseded is not in the log; take a mark from a restore or a recall")
         superseded = ContentSuperseded(target=self.target, span=self.span, by=self.by)

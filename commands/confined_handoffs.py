@@ -16,7 +16,7 @@ class SaveConfinedHandoff(Command):
     def decide(self, context: DecisionContext) -> Decision:
         state = context.state
         for step in self.handoff.decide(context):
-            met = _edition_met(state, step)
+            met = _version_met(state, step)
             if met and met.family in self.hidden_families:
                 beside = self.handoff.model_copy(update={"handoff_id": state.digest(facts_of(met)["handoff_id"])})
                 yield from self.model_copy(update={"handoff": beside}).decide(context)
@@ -24,8 +24,8 @@ class SaveConfinedHandoff(Command):
             yield step
 
 
-def _edition_met(state: State, step: Draft | Envelope) -> Envelope | None:
-    """The stored edition that the step repeats, follows or precedes."""
+def _version_met(state: State, step: Draft | Envelope) -> Envelope | None:
+    """The stored version that the step repeats, follows or precedes."""
     if isinstance(step, Envelope):
         return step
     other = (step.data.replaces or step.data.precedes) if isinstance(step.data, HandoffSaved) else None

@@ -1,4 +1,4 @@
-"""Saving a handoff: its id, its number, its date and its edition."""
+"""Saving a handoff: its id, its number, its date and its version."""
 
 from datetime import date, datetime
 from pathlib import Path
@@ -12,12 +12,13 @@ from continuity.commands.command import Command, Decision, DecisionContext
 from continuity.commands.fields import Key, Label, Text, Time
 from continuity.commands.identity import is_misdated
 from continuity.commands.lifecycle import credible
+from continuity.commands.outlines import outline_after
 from continuity.commands.projects.git import repository_root
 from continuity.commands.projects.project import DEFAULT_PROJECT, Project, enter_project
 from continuity.commands.state import FamilyHead, HandoffHead, ProjectHead, State
 from continuity.events.envelope import Draft, event_id
 from continuity.events.times import to_datetime, to_milliseconds
-from continuity.events.types import HandoffBody, HandoffSaved
+from continuity.events.types import HandoffBody, HandoffSaved, Outline
 
 
 def handoff_id_of(path: Path) -> str:
@@ -36,6 +37,7 @@ class SaveHandoff(Command):
     timestamp: Time | None = None
     modified_at: Time | None = None  # a file's own time, which yields to a date that the handoff states
     is_live: bool = False  # an agent writes it now, so it was not known before, whatever date it speaks of
+    original: HandoffBody | None = None  # in a merge, the other log's copy, whose sections it keeps
     # Never stored. By its digest, a text is known in which an earlier scrubber found nothing.
     unscrubbed: Any = Field(default=None, repr=False, exclude=True)
 
@@ -67,16 +69,16 @@ class SaveHandoff(Command):
         project_head = state.get(ProjectHead, project) or ProjectHead()
         keys = (project, *project_head.formers)
         for each in dict.fromkeys((digest, state.digest(_plain(clean(self.unscrubbed)).strip()))):
-            latest = _latest_edition(state, keys, self._id(parsed.number, each))
+            latest = _latest_version(state, keys, self._id(parsed.number, each))
             if latest and latest.digest == each and (known := state.event(latest.event)):
                 yield known
                 return
         handoff_id = self._id(parsed.number, digest)
-        previous = _latest_edition(state, keys, handoff_id)
+        previous = _latest_version(state, keys, handoff_id)
 
         # A dated delivery is known whenever it comes again. An undated return to an older text is an edit.
-        edition = previous.edition + 1 if previous else 1
-        occasion = self.timestamp or self.modified_at or f"edition {edition}"
+        version = previous.version + 1 if previous else 1
+        occasion = self.timestamp or self.modified_at or f"edition {version}"  # as stored keys spell it
         source_key = f"handoff:{project}\n{handoff_id}\n{digest}\n{occasion}"
         if known := state.event(event_id(source_key)):
             yield known
@@ -88,15 +90,18 @@ class SaveHandoff(Command):
         if previous and parsed.number == previous.number and not (parsed.written or self.timestamp):
             # Mending an old handoff does not make it the newest.
             written_at = credible(previous.written_at, context.now) or written_at
+        outline = Outline(len(self.markdown), parsed.bounds)
+        if self.original:
+            outline = outline_after(self.original, self.markdown)
         saved = HandoffSaved(
             handoff_id=handoff_id,
             number=unstated_number if parsed.number is None else parsed.number,
-            edition=edition,
+            edition=version,
             digest=digest,
             written_at=written_at,
             replaces=previous.event if previous and not is_older else None,
             precedes=previous.event if previous and is_older else None,
-            body=HandoffBody(markdown=self.markdown, file_name=self.file_name),
+            body=HandoffBody(markdown=self.markdown, file_name=self.file_name, outline=outline),
         )
         at = max(arrived_at, previous_at or 0) if self.is_live or (previous and not is_older) else written_at
         segment = family.segment if family and (at >= family.since or is_misdated(family, context.now)) else None
@@ -110,7 +115,7 @@ def _plain(markdown: str) -> str:
     return markdown.removeprefix("\ufeff").replace("\r", "\n")
 
 
-def _latest_edition(state: State, projects: tuple[str, ...], handoff_id: str) -> HandoffHead | None:
+def _latest_version(state: State, projects: tuple[str, ...], handoff_id: str) -> HandoffHead | None:
     return next((head for key in projects if (head := state.get(HandoffHead, f"{key}\n{handoff_id}"))), None)
 
 

@@ -2,10 +2,15 @@
 
 from typing import Any
 
+from pydantic import InstanceOf
+
 from continuity.commands.command import Command, Decision, DecisionContext
 from continuity.commands.fields import Time
-from continuity.commands.identity import Session, enter_family
-from continuity.events.envelope import Draft, event_id
+from continuity.commands.identity import Address, Session, enter_family, segment_at
+from continuity.commands.maintenance.stored_secrets import SecretsMask
+from continuity.commands.projects.project import Project, enter_project
+from continuity.events.envelope import Draft, Event, event_id
+from continuity.events.errors import ContinuityError
 
 
 class Carry(Command):
@@ -26,6 +31,27 @@ class Carry(Command):
                 data, at = step.data.model_copy(update=self.facts), self.occurred_at or step.occurred_at
                 step = step._replace(source_key=self.source_key, data=data, occurred_at=min(at, step.occurred_at))
             yield step
+
+
+class CopyEvent(Command):
+    """Records the event as it is, scrubbed, in this log's project, family and segment."""
+
+    event: InstanceOf[Event]
+    project: Project | None
+
+    def decide(self, context: DecisionContext) -> Decision:
+        state, (envelope, data, vectors) = context.state, self.event
+        at = min(envelope.occurred_at, context.now)
+        project = (yield from enter_project(state, self.project, at)) if self.project else None
+        family = envelope.family and state.family_key(envelope.family)
+        segment = None
+        if project and family and envelope.segment:
+            segment = segment_at(context, Address(project, family, None, envelope.session), at).segment
+        if body := getattr(data, "body", None):
+            data = data.model_copy(update={"body": SecretsMask().over(body)})
+        if width := state.other_width(data):
+            raise ContinuityError(f"its model's vectors are {width} wide here; give one of the models another name")
+        yield Draft(data, envelope.source_key, at, project, family, segment, envelope.session, vectors)
 
 
 class CarryAdoption(Command):

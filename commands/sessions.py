@@ -20,8 +20,10 @@ from continuity.commands.identity import (
 from continuity.commands.lifecycle import credible
 from continuity.commands.projects.project import DEFAULT_PROJECT
 from continuity.commands.state import FamilyHead, SessionHead
-from continuity.events.envelope import event_id, random_key
+from continuity.events.envelope import Envelope, event_id, random_key
 from continuity.events.types import ContextCompacted, SegmentOpened, SplitReason, Summary
+
+_REQUESTED = "split:"  # begins the source key of a segment that `Split` opened
 
 
 class ChangeSession(Command):
@@ -59,10 +61,12 @@ class Split(Command):
     reason: Annotated[SplitReason, AnyCase] = "reset"
     timestamp: Time | None = None
     request_id: Key = Field(default_factory=random_key)
+    source_key: str | None = None  # in a merge, the other log's, so that the segment has one key in both
 
     def decide(self, context: DecisionContext) -> Decision:
         state = context.state
-        source_key = f"split:{self.session.id if self.session else self.key}\n{self.request_id}"
+        named = self.session.id if self.session else self.key
+        source_key = self.source_key or f"{_REQUESTED}{named}\n{self.request_id}"
         if known := state.event(event_id(source_key)):
             yield known
             return
@@ -88,6 +92,11 @@ class Split(Command):
         if self.session:
             address = address._replace(segment=draft.segment)
             yield from announce_session(state, self.session, address, draft.occurred_at, source_key)
+
+
+def was_requested(opening: Envelope) -> bool:
+    """Whether a runtime asked for this segment. Stored events tell that by their key alone."""
+    return opening.source_key.startswith(_REQUESTED)
 
 
 class RecordCompaction(Command):

@@ -1,7 +1,7 @@
 """The little that deciding needs to know, and how each event changes it.
 
 The log keeps this as head rows, written with the events that change them. They hold no text, and folding `evolve`
-over the log gives them back.
+over the log gives them back. Raise `HEADS_VERSION` whenever a head's fields or `evolve` change.
 """
 
 from collections.abc import Callable
@@ -12,6 +12,11 @@ import orjson
 
 from continuity.events import types
 from continuity.events.envelope import Envelope
+from continuity.events.errors import StoreError
+
+HEADS_VERSION = 1
+# 0.1.0 and 0.2.0 know of no heads version, but decline to write when `LogHead.versions` names a type that they lack.
+HEADS_AS_A_TYPE = "heads"
 
 
 class FamilyHead(NamedTuple):
@@ -72,7 +77,7 @@ class ProjectHead(NamedTuple):
 class HandoffHead(NamedTuple):
     event: str
     digest: str
-    edition: int
+    version: int
     number: int
     saved_at: int
     written_at: int
@@ -83,13 +88,39 @@ class ModelHead(NamedTuple):
 
 
 class LogHead(NamedTuple):
-    """What a process must know of the whole log without reading it."""
+    """What a process must know of the whole log without reading it. Every release reads it, so its fields are fixed."""
 
     versions: dict[str, int]  # the highest of each event type, so that older code can decline to write
     last_erasure: str | None = None  # its event's id
 
 
+class PositionHead(NamedTuple):
+    """The last event that was folded. Kept from version 2 on, to show that a release with other rules has written."""
+
+    position: int
+
+
+# What a row's key begins with. These are stored, and stay when a class is renamed.
+HEAD_KEYS: dict[type, str] = {
+    FamilyHead: "FamilyHead",
+    SessionHead: "SessionHead",
+    SpansHead: "SpansHead",
+    BackfillHead: "BackfillHead",
+    SubagentHead: "SubagentHead",
+    TurnHead: "TurnHead",
+    ProjectHead: "ProjectHead",
+    HandoffHead: "HandoffHead",
+    ModelHead: "ModelHead",
+    LogHead: "LogHead",
+    PositionHead: "PositionHead",
+}
+
 Head = TypeVar("Head", bound=NamedTuple)
+
+
+class UnreadableHeadError(StoreError):
+    def __init__(self) -> None:
+        super().__init__("a head row of the log is damaged, or is another release's; run `continuity verify --repair`")
 
 
 class State:
@@ -114,15 +145,18 @@ class State:
     def get(self, kind: type[Head], name: str | None) -> Head | None:
         if name is None:
             return None
-        key = f"{kind.__name__}:{name}"
+        key = f"{HEAD_KEYS[kind]}:{name}"
         if key not in self._heads:
             stored = self._load_head(key)
-            self._heads[key] = None if stored is None else kind._make(orjson.loads(stored))
+            try:
+                self._heads[key] = None if stored is None else kind._make(orjson.loads(stored))
+            except (TypeError, ValueError):
+                raise UnreadableHeadError from None
         head = self._heads[key]
         return head if isinstance(head, kind) else None
 
     def put(self, name: str, head: NamedTuple) -> None:
-        key = f"{type(head).__name__}:{name}"
+        key = f"{HEAD_KEYS[type(head)]}:{name}"
         self._heads[key] = head
         self._changed.add(key)
 
@@ -145,6 +179,22 @@ class State:
             key = project.alias_of
         return key
 
+    def other_width(self, data: types.Payload) -> int | None:
+        """The width that the model's stored vectors have, where the event's have another."""
+        model, width = data.vector_shape or (None, None)
+        known = self.get(ModelHead, model)
+        return known.width if known and known.width != width else None
+
+    def is_folded_through(self, position: int) -> bool:
+        """Whether the rows were folded by this version's rules, as far as that position."""
+        try:
+            log = self.get(LogHead, "")
+            if log is None or log.versions.get(HEADS_AS_A_TYPE, 1) != HEADS_VERSION:
+                return False
+            return HEADS_VERSION == 1 or self.get(PositionHead, "") == (position,)
+        except UnreadableHeadError:
+            return False
+
     def take_changes(self) -> dict[str, str]:
         changes = {key: orjson.dumps(self._heads[key], default=tuple).decode() for key in self._changed}
         self._changed.clear()
@@ -153,12 +203,14 @@ class State:
 
     def evolve(self, envelope: Envelope, data: types.Payload) -> None:
         self._unsaved[envelope.id] = envelope
-        if (log := self.log_head).versions.get(envelope.type, 0) < envelope.version:
-            self.put("", log._replace(versions=log.versions | {envelope.type: envelope.version}))
+        self._note_version(envelope.type, envelope.version)
+        if HEADS_VERSION > 1:
+            self._note_version(HEADS_AS_A_TYPE, HEADS_VERSION)
+            self.put("", PositionHead(envelope.position))
         if envelope.project and not self.get(ProjectHead, envelope.project):
             self.put(envelope.project, ProjectHead())
-        if width := getattr(data, "width", None):
-            self.put(getattr(data, "embedding_model", ""), ModelHead(width))
+        if shape := data.vector_shape:
+            self.put(shape[0], ModelHead(shape[1]))
         match data:
             case types.TurnRecorded():
                 self._turn_recorded(envelope, data)
@@ -178,6 +230,10 @@ class State:
                 self.put("", self.log_head._replace(last_erasure=envelope.id))
                 for erased in data.bodies:
                     self.put(erased, TurnHead(erased_at=envelope.position))
+
+    def _note_version(self, name: str, version: int) -> None:
+        if (log := self.log_head).versions.get(name, 0) < version:
+            self.put("", log._replace(versions=log.versions | {name: version}))
 
     def _family(self, envelope: Envelope) -> tuple[str, FamilyHead]:
         key, project = envelope.family or "", envelope.project or ""
@@ -255,7 +311,7 @@ class State:
         self.put(key, project._replace(last_number=max(project.last_number, saved.number)))
         name = f"{key}\n{saved.handoff_id}"
         if saved.precedes and (current := self.get(HandoffHead, name)):
-            self.put(name, current._replace(edition=saved.edition))
+            self.put(name, current._replace(version=saved.edition))
             return
         times = (envelope.occurred_at, saved.written_at)
         self.put(name, HandoffHead(envelope.id, saved.digest, saved.edition, saved.number, *times))

@@ -2,14 +2,14 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from continuity.commands.command import Command, DecisionContext
 from continuity.commands.lifecycle import Lifecycle
 from continuity.commands.maintenance.erasure import Erasure
 from continuity.commands.maintenance.verify import Chain
-from continuity.commands.state import State
+from continuity.commands.refold import Fold, refold_is_due, refold_on_opening
+from continuity.commands.state import HEADS_AS_A_TYPE, HEADS_VERSION, State
 from continuity.events import times
 from continuity.events.envelope import Draft, Envelope, Record, event_id, known_payload, payload_type, seal
 from continuity.events.log import Log, Tip
@@ -32,8 +32,7 @@ class Writer:
         self._log = log
         self._lifecycle = lifecycle
         self._lock = threading.Lock()
-        # A command asks for an event, and then the batch asks again. Within one transaction the answer stands.
-        self._find = lru_cache(maxsize=1)(log.find)
+        refold_on_opening(log)
         self._state = self._fresh_state()
         self._state_at: Tip | None = None
 
@@ -64,7 +63,7 @@ class Writer:
                 pass
             wrong = {key: chain.heads[key] for key in doubtful if self._log.head(key) != chain.heads[key]}
             if repair:
-                self._log.append([], wrong)
+                self._log.replace_heads(chain.heads, HEADS_VERSION)
                 self._state_at = None
             return list(wrong)
 
@@ -76,15 +75,18 @@ class Writer:
             state_at, self._state_at = self._state_at, None  # a failure below leaves the state unusable
             with self._log.transaction():
                 tip = self._log.tip()
-                self._find.cache_clear()
-                if tip != state_at or len(self._state) > _MAX_CACHED_HEADS:
+                # Another release may have refolded the rows, or migrated the log, without appending anything.
+                is_current = tip == state_at and self._log.heads_version() == HEADS_VERSION
+                if not is_current or len(self._state) > _MAX_CACHED_HEADS:
+                    if refold_is_due(self._log):
+                        Fold(self._log).save()
                     self._state = self._fresh_state()
                     self._refuse_newer_events(tip)
                 batch = _Batch(DecisionContext(self._state, times.now(), self._lifecycle), tip)
                 result = work(batch)
                 if batch.records:
                     self._log.append(batch.records, self._state.take_changes())
-            self._state_at = batch.tip
+            self._state_at, self._log.unsaved_head = batch.tip, None
             return result
 
     def _refuse_newer_events(self, tip: Tip) -> None:
@@ -92,10 +94,11 @@ class Writer:
         if last := self._log.at(tip.position):
             payload_type(last.envelope)
         for type_name, version in self._state.log_head.versions.items():
-            known_payload(type_name, version)
+            if type_name != HEADS_AS_A_TYPE:
+                known_payload(type_name, version)
 
     def _fresh_state(self) -> State:
-        return State(self._log.salt, self._log.head, self._find)
+        return State(self._log.salt, self._log.stored_head, self._log.find)
 
 
 class _Batch:

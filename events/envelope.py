@@ -1,7 +1,6 @@
 """An event in its three states (decided, stored, read back) and the hash chain that seals it."""
 
 import os
-from functools import lru_cache
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -11,9 +10,9 @@ from continuity.events.errors import StoreError
 from continuity.events.types import PAYLOADS, Payload
 
 GENESIS = "0" * 64
+_BODY_VERSION = "_version"  # in a body that an erasure rewrote in a later shape than its envelope states
 
 
-@lru_cache(maxsize=8)  # deciding and sealing ask for the same few
 def event_id(source_key: str) -> str:
     """The same source gives the same id in every log, so logs can be merged and still refer to each other."""
     return sha256(source_key.encode()).hexdigest()[:32]
@@ -70,7 +69,7 @@ class Body(NamedTuple):
         return cls(os.urandom(16), content, vectors)
 
     def digest(self) -> str:
-        # JSON holds no NUL, so it marks where the vectors begin.
+        # JSON holds no NUL, so it shows where the vectors begin.
         return sha256(b"".join((self.salt, self.content.encode(), b"\0", self.vectors or b""))).hexdigest()
 
 
@@ -118,19 +117,40 @@ def decode(record: Record) -> Event:
     payload = payload_type(envelope)
     try:
         fields = orjson.loads(envelope.facts)
-        if body:
-            fields["body"] = orjson.loads(body.content)
+        if body and (content := orjson.loads(body.content)) is not None:
+            stored = content.pop(_BODY_VERSION, envelope.version)
+            for version in range(stored, known_payload(envelope.type, stored, envelope.position).version):
+                content = payload.upgrade_body(version, content)
+            fields["body"] = content
         data = payload.model_validate(_upgraded(payload, envelope.version, fields))
-    except (ValueError, TypeError, AttributeError):
+    except (ValueError, TypeError, AttributeError, KeyError):
         raise StoreError(
             f"the log is damaged at position {envelope.position}; run `continuity verify` and restore a backup"
         ) from None
     return Event(envelope, data, body.vectors if body else None)
 
 
+def payload_of(envelope: Envelope) -> Payload:
+    """The event without its body, in today's shape."""
+    return decode(Record(envelope, None)).data
+
+
 def facts_of(envelope: Envelope) -> dict[str, Any]:
-    """In today's shape too, for a look that needs no body. A fact that has its default value is absent."""
+    """The same as plain JSON values. A fact that has its default value is absent."""
     return _upgraded(payload_type(envelope), envelope.version, orjson.loads(envelope.facts))
+
+
+def content_of(data: Payload) -> dict[str, Any] | None:
+    """A decoded event's body as plain JSON values."""
+    content: dict[str, Any] | None = data.model_dump(mode="json", include={"body"}, exclude_defaults=True).get("body")
+    return content
+
+
+def rewritten_body(envelope: Envelope, content: dict[str, Any]) -> Body:
+    """A body in today's shape for a stored event. It notes that shape, so that it is not upgraded a second time."""
+    version = payload_type(envelope).version
+    noted = content | {_BODY_VERSION: version} if envelope.version < version else content
+    return Body.salted(orjson.dumps(noted).decode())
 
 
 def _upgraded(payload: type[Payload], version: int, fields: dict[str, Any]) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from continuity.events.envelope import GENESIS, Body, Envelope, Record
-
-FORMAT = 1
+from continuity.events.errors import StoreError
+from continuity.events.migrations import Step, latest_format, steps_after
 
 Result = TypeVar("Result")
 
@@ -61,7 +61,9 @@ class Selection:
 
 class Log(ABC):
     _PUT_HEAD = "INSERT INTO heads (key, state) VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET state = excluded.state"
+    _FORMAT: str  # the query for the format of the tables
     _settled_salt: str | None = None
+    unsaved_head: Callable[[str], str | None] | None = None  # stands in for rows that could not be brought up to date
 
     @abstractmethod
     def transaction(self) -> AbstractContextManager[object]:
@@ -79,6 +81,14 @@ class Log(ABC):
 
     @abstractmethod
     def _change(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
+
+    @abstractmethod
+    def _apply(self, steps: dict[int, Step]) -> None:
+        """Inside a transaction, run the steps and note the format that the last leads to."""
+
+    @abstractmethod
+    def _unfit(self, problem: str) -> StoreError:
+        """The error that says so of this log."""
 
     def retrying(self, attempt: Callable[[], Result]) -> Result:
         """Call what runs one transaction, and again if the back end dropped that through no fault of its own."""
@@ -128,7 +138,18 @@ class Log(ABC):
         where, values = selection.where()
         return dict(self._query(f"SELECT type, count(*) FROM events WHERE {where} GROUP BY type ORDER BY type", values))
 
+    def heads_version(self) -> int:
+        """Every write asks this, so it also refuses a log that a newer release has migrated since it was opened."""
+        [(found, version)] = self._query(
+            f"SELECT ({self._FORMAT}), (SELECT value FROM meta WHERE key = 'heads_version')"
+        )
+        self._refuse_newer(int(found))
+        return int(version or 1)
+
     def head(self, key: str) -> str | None:
+        return (self.unsaved_head or self.stored_head)(key)
+
+    def stored_head(self, key: str) -> str | None:
         rows = self._query("SELECT state FROM heads WHERE key = ?", (key,))
         return rows[0][0] if rows else None
 
@@ -139,6 +160,14 @@ class Log(ABC):
         self._change(_INSERT_BODY, [(envelope.position, *body) for envelope, body in records if body])
         self._change(self._PUT_HEAD, heads.items())
 
+    def replace_heads(self, heads: Mapping[str, str], version: int) -> None:
+        """It touches only what differs, so that a role which may not delete can still put back missing rows."""
+        stored = dict(self._query("SELECT key, state FROM heads"))
+        self._change("DELETE FROM heads WHERE key = ?", [(key,) for key in stored.keys() - heads.keys()])
+        self._change(self._PUT_HEAD, [(key, state) for key, state in heads.items() if stored.get(key) != state])
+        if version != self.heads_version():
+            self._put_meta("heads_version", version)
+
     def replace_bodies(self, bodies: Mapping[int, Body | None]) -> None:
         self._change("DELETE FROM bodies WHERE position = ?", [(position,) for position in bodies])
         self._change(_INSERT_BODY, [(position, *body) for position, body in bodies.items() if body])
@@ -146,6 +175,33 @@ class Log(ABC):
     def adopt_salt(self, salt: str) -> None:
         """For an empty log that is about to become a copy of another."""
         self._change("UPDATE meta SET value = ? WHERE key = 'salt'", [(salt,)])
+
+    def _migrate(self) -> None:
+        """Bring an older format up to date in one transaction, and refuse a newer one."""
+        if (found := self._format()) < latest_format():
+            try:
+                with self.transaction():
+                    if steps := steps_after(self._format()):  # else another process was quicker
+                        self._apply(steps)
+            except StoreError as error:
+                raise self._unfit(
+                    f"has format {found} and could not be brought to {latest_format()}: {error}"
+                ) from None
+            found = self._format()
+        self._refuse_newer(found)
+
+    def _format(self) -> int:
+        return int(self._query(self._FORMAT)[0][0])
+
+    def _refuse_newer(self, found: int) -> None:
+        if found > latest_format():
+            raise self._unfit(
+                f"has format {found} and this Continuity knows {latest_format()}; upgrade agent-continuity"
+            )
+
+    def _put_meta(self, key: str, value: int) -> None:
+        sql = "INSERT INTO meta VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value"
+        self._change(sql, [(key, str(value))])
 
     def _meta(self, key: str) -> str:
         return str(self._query("SELECT value FROM meta WHERE key = ?", (key,))[0][0])

@@ -6,7 +6,8 @@ from typing import Any
 
 from continuity.events.envelope import Envelope, Record, random_key
 from continuity.events.errors import StoreError
-from continuity.events.log import FORMAT, Log, Result
+from continuity.events.log import Log, Result
+from continuity.events.migrations import Step, latest_format
 from continuity.events.postgres_connection import SCHEMA, ConnectionLostError, PostgresConnection
 from continuity.events.postgres_url import PostgresUrl
 
@@ -46,6 +47,7 @@ _TABLES = """
 
 
 class PostgresLog(Log):
+    _FORMAT = "SELECT value FROM meta WHERE key = 'format'"
     _PUT_HEAD = """WITH new (key, state) AS (VALUES (?, ?)),
         updated AS (UPDATE heads SET state = new.state FROM new WHERE heads.key = new.key RETURNING 1)
         INSERT INTO heads SELECT * FROM new WHERE NOT EXISTS (SELECT FROM updated)"""
@@ -57,8 +59,7 @@ class PostgresLog(Log):
         try:
             if not self._exists():
                 self._create()
-            if (found := int(self._meta("format"))) > FORMAT:
-                raise self._unfit(f"has format {found} and this Continuity knows {FORMAT}; upgrade agent-continuity")
+            self._migrate()
         except StoreError:
             self.close()
             raise
@@ -113,6 +114,11 @@ class PostgresLog(Log):
         if rows := list(rows):
             self._server.change(sql.replace("?", "%s"), rows)
 
+    def _apply(self, steps: dict[int, Step]) -> None:
+        for step in steps.values():
+            self._server.query(step.postgres)
+        self._put_meta("format", max(steps))
+
     def _commit(self) -> None:
         try:
             self._server.query("COMMIT")
@@ -147,7 +153,7 @@ class PostgresLog(Log):
             if self._exists():  # another process was quicker
                 return
             self._query(f"CREATE SCHEMA IF NOT EXISTS {SCHEMA}; {_TABLES}")
-            rows = {"id": random_key(), "salt": random_key(), "format": str(FORMAT)}
+            rows = {"id": random_key(), "salt": random_key(), "format": str(latest_format())}
             self._change("INSERT INTO meta VALUES (?, ?)", rows.items())
 
     def _unfit(self, problem: str) -> StoreError:

@@ -8,7 +8,8 @@ from typing import Any
 
 from continuity.events.envelope import random_key
 from continuity.events.errors import StoreError
-from continuity.events.log import FORMAT, Log, Tip
+from continuity.events.log import Log, Tip
+from continuity.events.migrations import Step, latest_format, migrate_sqlite
 from continuity.events.sqlite_file import PATIENCE_SECONDS, SqliteFile
 
 _SCHEMA = (
@@ -33,13 +34,17 @@ _SCHEMA = (
 
 
 class SqliteLog(Log):
+    _FORMAT = "SELECT user_version FROM pragma_user_version"
+
     def __init__(self, path: Path, patience: float = PATIENCE_SECONDS) -> None:
         self.file = SqliteFile(path, {"bodies", "heads"}, synchronous="FULL", patience=patience)
-        if self._format() == 0:
-            self._create()
-        if (found := self._format()) > FORMAT:
+        try:
+            if self._format() == 0:
+                self._create()
+            self._migrate()
+        except StoreError:
             self.close()
-            raise StoreError(f"{path} has format {found} and this Continuity knows {FORMAT}; upgrade agent-continuity")
+            raise
 
     def transaction(self) -> AbstractContextManager[object]:
         return self.file.transaction()
@@ -81,8 +86,11 @@ class SqliteLog(Log):
     def _change(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         self.file.connection.executemany(sql, rows)
 
-    def _format(self) -> int:
-        return int(self._query("PRAGMA user_version")[0][0])
+    def _apply(self, steps: dict[int, Step]) -> None:
+        migrate_sqlite(self.file.connection, steps)
+
+    def _unfit(self, problem: str) -> StoreError:
+        return StoreError(f"{self.file.path} {problem}")
 
     def _create(self) -> None:
         with self.file.transaction() as db:
@@ -91,4 +99,4 @@ class SqliteLog(Log):
             for statement in _SCHEMA:
                 db.execute(statement)
             db.executemany("INSERT INTO meta VALUES (?, ?)", [("id", random_key()), ("salt", random_key())])
-            db.execute(f"PRAGMA user_version = {FORMAT}")
+            db.execute(f"PRAGMA user_version = {latest_format()}")

@@ -4,9 +4,10 @@ An event's own fields are its facts: permanent, and free of text. Whatever a per
 that derives from it, is in its `body`, which is None once erased.
 """
 
-from typing import Any, ClassVar, Literal
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, Protocol
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 Role = Literal["user", "assistant", "system"]
 SplitReason = Literal["reset", "idle", "daily"]
@@ -23,6 +24,7 @@ TurnKind = Literal[
 ]
 EdgeType = Literal["temporal", "semantic_similarity", "conversation_reference"]
 Link = tuple[EdgeType, Literal["from", "to"], str, float]  # an edge from or to another turn's `turn_id`, and its weight
+Bounds = tuple[tuple[tuple[int, int], ...], ...]  # for each section: its heading's characters, then those of its text
 
 
 class Model(BaseModel):
@@ -32,22 +34,75 @@ class Model(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, arbitrary_types_allowed=True)
 
 
+class Wording(Protocol):
+    """What an event needs from outside in order to describe itself."""
+
+    def short(self, text: str) -> str: ...
+
+    def mark(self, reference: str) -> str | None: ...
+
+    def marks(self, references: tuple[str, ...]) -> str: ...
+
+    def title(self, handoff: "HandoffBody") -> str: ...
+
+
 class Payload(Model):
+    """A type of event. It declares here all that listing, erasing and merging need to know of it."""
+
     type: ClassVar[str]
     version: ClassVar[int] = 1
+    letter: ClassVar[str] = "e"  # begins its mark
+    routine: ClassVar[bool] = False  # `diff` counts it, and does not list it
+    retells_turns: ClassVar[bool] = False  # its body may repeat any earlier turn of its session or segment
+    # A merge copies it as it is, translates it into the command that decides it anew, or leaves it out.
+    merging: ClassVar[Literal["copied", "translated", "left_out"]] = "copied"
 
     @classmethod
     def upgrade(cls, version: int, fields: dict[str, Any]) -> dict[str, Any]:
-        """The stored fields of an older version, in the shape of the next. `body` may be absent."""
+        """The facts of an older version, in the shape of the next. `body` is absent, or in today's shape."""
         raise ValueError(f"{cls.type} has no version {version}")
+
+    @classmethod
+    def upgrade_body(cls, version: int, body: dict[str, Any]) -> dict[str, Any]:
+        """The body of an older version, in the shape of the next. An erasure can leave it newer than the facts."""
+        return body
+
+    def describe(self, wording: Wording) -> str:
+        """Its line in the log."""
+        return ""
+
+    @property
+    def derived_from(self) -> tuple[str, ...]:
+        """The ids of the events that it was computed from. It is erased with them, and each log makes its own."""
+        return ()
+
+    @property
+    def extends(self) -> str | None:
+        """The id of the event that it is a later part of."""
+        return None
+
+    @property
+    def given_key(self) -> str | None:
+        """The fact that holds a caller's own id. It is permanent, so an erasure reports a match in it."""
+        return None
+
+    @property
+    def vector_shape(self) -> tuple[str, int] | None:
+        """The model and the width of the vectors in its body."""
+        return None
 
 
 class SegmentOpened(Payload):
     type = "segment_opened"
+    letter = "s"
+    merging = "translated"
     reason: OpeningReason
     active: bool = True  # history older than the active segment opens closed
     since: int | None = None  # it takes turns from this time on, where that is before it opened
     forked_from: str | None = None  # the id of the parent turn's event
+
+    def describe(self, wording: Wording) -> str:
+        return self.reason + ("" if self.active else ", closed")
 
 
 class Place(Model):
@@ -58,21 +113,34 @@ class Place(Model):
 
 class RuntimeSessionChanged(Payload):
     type = "runtime_session_changed"
+    merging = "left_out"  # it follows from the turns
     previous: str | None = None
     host: str | None = None
     place_digest: str | None = None
     body: Place | None = None
 
+    def describe(self, wording: Wording) -> str:
+        branch = f"on {self.body.branch}" if self.body and self.body.branch else ""
+        return " ".join(filter(None, (self.host, branch, self.previous and f"after {self.previous}")))
+
 
 class FamilyAdopted(Payload):
     type = "family_adopted"
+    merging = "translated"
     former: str
     merged: bool = False  # the key had a family already, whose active segment stays active
+
+    def describe(self, wording: Wording) -> str:
+        return f"formerly {self.former}"
 
 
 class ProjectAliased(Payload):
     type = "project_aliased"
+    merging = "translated"
     former: str
+
+    def describe(self, wording: Wording) -> str:
+        return f"formerly {self.former}"
 
 
 class ToolCall(Model):
@@ -92,6 +160,9 @@ class TurnBody(Model):
 
 class TurnRecorded(Payload):
     type = "turn_recorded"
+    letter = "t"
+    routine = True
+    merging = "translated"
     turn_id: str
     role: Role
     kind: TurnKind = "message"
@@ -103,12 +174,30 @@ class TurnRecorded(Payload):
     results_at: tuple[int | None, ...] = ()  # for each tool, when its result arrived, where that is after the turn
     body: TurnBody | None = None
 
+    def describe(self, wording: Wording) -> str:
+        if self.body is None:
+            return ""
+        kind = "" if self.kind == "message" else self.kind
+        who = " ".join(filter(None, ("subagent" if self.agent else "", self.role, kind)))
+        tools = ", ".join(tool.name for tool in self.body.tools)
+        return f"{who}: {wording.short(self.body.content) or wording.short(tools)}"
+
+    @property
+    def given_key(self) -> str:
+        return self.turn_id
+
+    @property
+    def vector_shape(self) -> tuple[str, int] | None:
+        return (self.embedding_model, self.width) if self.embedding_model and self.width else None
+
 
 class TurnExtended(Payload):
     """Later blocks or results arrived. The body holds the turn's text, and the tool calls that are new or complete."""
 
     type = "turn_extended"
     version = 2
+    routine = True
+    merging = "translated"
     turn: str
     revision: int
     places: tuple[int, ...] = ()  # for each tool, its index among all those of the turn
@@ -123,10 +212,21 @@ class TurnExtended(Payload):
         tools = (fields.get("body") or {}).get("tools", ())
         return fields | {"places": list(range(len(tools)))}
 
+    def describe(self, wording: Wording) -> str:
+        return f"later parts of {wording.mark(self.turn)}"
+
+    @property
+    def extends(self) -> str:
+        return self.turn
+
 
 class TurnsAbandoned(Payload):
     type = "turns_abandoned"
+    merging = "translated"
     turns: tuple[str, ...]
+
+    def describe(self, wording: Wording) -> str:
+        return f"rewound past {wording.marks(self.turns)}"
 
 
 class TurnScores(Model):
@@ -142,12 +242,22 @@ class TurnAnalyzed(Payload):
     """With `embedding_model`, the body holds a vector for each passage. Without, the turn keeps those that it has."""
 
     type = "turn_analyzed"
+    routine = True
+    merging = "left_out"
     of: str  # the id of the turn's first event
     imported: bool = False  # the scores are another tool's
     given: bool = False  # so is the vector
     embedding_model: str | None = None
     width: int | None = None
     body: TurnScores | None = None
+
+    @property
+    def derived_from(self) -> tuple[str, ...]:
+        return (self.of,)
+
+    @property
+    def vector_shape(self) -> tuple[str, int] | None:
+        return (self.embedding_model, self.width) if self.embedding_model and self.width else None
 
 
 class OverlayDescription(Model):
@@ -158,6 +268,7 @@ class OverlayDescribed(Payload):
     """An event with no body brings back the built-in description."""
 
     type = "overlay_described"
+    merging = "left_out"  # it steers the analyses, which each log makes for itself
     overlay: str
     body: OverlayDescription | None = None
 
@@ -175,25 +286,64 @@ class Compression(Model):
 
 class ContextCompacted(Payload):
     type = "context_compacted"
+    retells_turns = True
+    merging = "translated"
     compression: Compression | None = None  # absent where a host compacted and gave no figures
     body: Summary | None = None
+
+    def describe(self, wording: Wording) -> str:
+        return wording.short(self.body.summary) if self.body else ""
+
+
+@dataclass(frozen=True)
+class Outline:
+    """Where a handoff's sections lie in its Markdown. It is no Model, so that a mask passes over its numbers."""
+
+    length: int  # of the Markdown that it was made for
+    sections: Bounds
 
 
 class HandoffBody(Model):
     markdown: str
     file_name: str | None = None
+    outline: Outline | None = None
+
+    @field_validator("outline", mode="wrap")
+    @classmethod
+    def _unless_masked(cls, outline: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """When 0.1.0 or 0.2.0 merges an erasure, it puts a marker in place of each number that differs."""
+        try:
+            return validate(outline)
+        except ValidationError:
+            return None
+
+    @property
+    def bounds(self) -> Bounds | None:
+        """None where no outline was recorded, or a release that knows of none has changed the text since."""
+        return self.outline.sections if self.outline and self.outline.length == len(self.markdown) else None
 
 
 class HandoffSaved(Payload):
     type = "handoff_saved"
+    letter = "h"
+    merging = "translated"
     handoff_id: str
     number: int
-    edition: int
+    edition: int  # the handoff's version, from 1
     digest: str
     written_at: int
-    replaces: str | None = None  # the id of the previous edition's event
-    precedes: str | None = None  # that of a later edition which came first, and stays the current one
+    replaces: str | None = None  # the id of the previous version's event
+    precedes: str | None = None  # that of a later version which came first, and stays the current one
     body: HandoffBody | None = None
+
+    def describe(self, wording: Wording) -> str:
+        if self.body is None:
+            return ""
+        return f"handoff {self.number}, version {self.edition}: {wording.title(self.body)}".removesuffix(": ")
+
+    @property
+    def given_key(self) -> str:
+        return self.handoff_id
 
 
 class SectionRows(Model):
@@ -202,10 +352,20 @@ class SectionRows(Model):
 
 class HandoffAnalyzed(Payload):
     type = "handoff_analyzed"
+    routine = True
+    merging = "left_out"
     of: str
     embedding_model: str
     width: int
     body: SectionRows | None = None
+
+    @property
+    def derived_from(self) -> tuple[str, ...]:
+        return (self.of,)
+
+    @property
+    def vector_shape(self) -> tuple[str, int]:
+        return self.embedding_model, self.width
 
 
 class EntityName(Model):
@@ -216,7 +376,11 @@ class EntityActivated(Payload):
     """An event with no body clears the entity."""
 
     type = "entity_activated"
+    merging = "translated"
     body: EntityName | None = None
+
+    def describe(self, wording: Wording) -> str:
+        return wording.short(self.body.name) if self.body else "cleared"
 
 
 class ConceptCounts(Model):
@@ -227,11 +391,13 @@ class ConceptsTouched(Payload):
     """Heat from another tool's heatmap. Turns need no such event."""
 
     type = "concepts_touched"
+    merging = "translated"
     body: ConceptCounts | None = None
 
 
 class RestoreServed(Payload):
     type = "restore_served"
+    merging = "left_out"  # it tells what the other log held
     occasion: str  # what asked for it: a hook's event, or a tool
     basis: str  # how its parts were chosen
     as_of: int  # how many events the log held
@@ -239,17 +405,32 @@ class RestoreServed(Payload):
     tokens: int
     confidence: str | None = None
 
+    def describe(self, wording: Wording) -> str:
+        return f"{self.circumstances}: {wording.marks(self.shown)}"
+
+    @property
+    def circumstances(self) -> str:
+        return f"{self.occasion}, {self.tokens} tokens, chosen by {self.basis}"
+
 
 class ContentSuperseded(Payload):
     type = "content_superseded"
+    merging = "translated"
     target: str  # an event's id; a section's ends in "." and its ordinal
     span: tuple[int, int] | None = None  # the characters of one decision, where the rest still stands
     by: str | None = None
 
+    def describe(self, wording: Wording) -> str:
+        return f"{wording.mark(self.target)} is replaced" + (f" by {wording.mark(self.by)}" if self.by else "")
+
 
 class ContentErased(Payload):
     type = "content_erased"
+    merging = "left_out"  # a merge compares what the two logs have forgotten, and records an erasure of its own
     bodies: dict[str, str | None]  # by event id: the digest of what was left in place of the body, if anything
+
+    def describe(self, wording: Wording) -> str:
+        return f"{len(self.bodies)} bodies"
 
 
 PAYLOADS: dict[str, type[Payload]] = {payload.type: payload for payload in Payload.__subclasses__()}

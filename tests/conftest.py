@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,19 @@ def home(tmp_path):
 def memory(home):
     with Continuity(home) as opened:
         yield opened
+
+
+@pytest.fixture
+def used_store(tmp_path):
+    """Opens a store that has a turn of its own, so that an export is merged into it and not copied."""
+    with ExitStack() as stack:
+
+        def named(name):
+            opened = stack.enter_context(Continuity(tmp_path / name))
+            opened.record_turn(name, "user", "Hello.")
+            return opened
+
+        yield named
 
 
 @pytest.fixture

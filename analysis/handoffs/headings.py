@@ -2,6 +2,7 @@
 
 import re
 
+# `first_splitter` depends on which headings have a meaning, so give a new one a table of its own.
 # The first row that matches wins, so "Open decisions" is a thread and "Files changed" is not work.
 _MEANINGS = (
     (

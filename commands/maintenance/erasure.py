@@ -1,16 +1,15 @@
 """Works out from the log which bodies an erasure takes, and what is left of each."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
 
-import orjson
-
 from continuity.analysis.forgetting.masking import Mask
-from continuity.events.envelope import Body, Draft, Envelope, Record, decode, facts_of, random_key
+from continuity.commands.outlines import outline_after
+from continuity.events.envelope import Body, Draft, Envelope, Record, decode, payload_of, random_key, rewritten_body
 from continuity.events.log import Log, Selection
-from continuity.events.types import ContentErased, ContextCompacted, HandoffSaved, TurnExtended, TurnRecorded
+from continuity.events.types import ContentErased, HandoffSaved, Payload, TurnExtended, TurnRecorded
 
 _BODIES_IN_AN_EVENT = 5_000
 _TURNS = (TurnRecorded.type, TurnExtended.type)
@@ -26,7 +25,7 @@ class ErasureTarget:
     mask: Mask | None = None  # with one, only its matches go; without, whole bodies do
     bodies: Mapping[str, Any] | None = None  # another log's erasure: by event id, the content that it left, if any
 
-    def covers(self, envelope: Envelope, facts: dict[str, Any]) -> bool:
+    def covers(self, envelope: Envelope, facts: Payload) -> bool:
         within = self.selection
         return (
             (within.projects is None or envelope.project in within.projects)
@@ -34,8 +33,8 @@ class ErasureTarget:
             and within.session in (None, envelope.session)
             and (within.since is None or envelope.occurred_at >= within.since)
             and (within.until is None or envelope.occurred_at <= within.until)
-            and self.turn in (None, subject_of(envelope, facts))
-            and self.handoff_id in (None, facts.get("handoff_id") if envelope.type == HandoffSaved.type else None)
+            and self.turn in (None, facts.extends or envelope.id)
+            and self.handoff_id in (None, facts.handoff_id if isinstance(facts, HandoffSaved) else None)
             and (self.bodies is None or envelope.id in self.bodies)
         )
 
@@ -93,27 +92,27 @@ class Erasure:
 
     def _consider(self, record: Record) -> None:
         envelope, body = record
-        facts = facts_of(envelope)
+        facts = payload_of(envelope)
         if envelope.body_digest != (body.digest() if body else None):
             self._altered.add(envelope.id)
-        elif envelope.type == ContentErased.type:
-            self._altered.difference_update(facts["bodies"])
+        elif isinstance(facts, ContentErased):
+            self._altered.difference_update(facts.bodies)
         covered, mask = self.target.covers(envelope, facts), self.target.mask
         if covered and mask:
-            keys = (envelope.project, envelope.family, envelope.session, facts.get("turn_id"), facts.get("handoff_id"))
+            keys = (envelope.project, envelope.family, envelope.session, facts.given_key)
             self.keys.update(key for key in keys if key and mask.is_in(key))
         if body is None:
             return
-        if not self._touched.isdisjoint(sources_of(facts)):
-            self._take(envelope, facts, None)
+        if not self._touched.isdisjoint(facts.derived_from):
+            self._take(record, facts, None)
         elif covered and not mask:
-            self._take(envelope, facts, (self.target.bodies or {}).get(envelope.id))
+            self._take(record, facts, (self.target.bodies or {}).get(envelope.id))
         elif covered and mask and mask.may_be_in(body.content):
             self._take_matches(record, facts, mask)
-        elif not mask and envelope.type == ContextCompacted.type:
+        elif not mask and facts.retells_turns:
             self._summaries.append(envelope)
 
-    def _take_matches(self, record: Record, facts: dict[str, Any], mask: Mask) -> None:
+    def _take_matches(self, record: Record, facts: Payload, mask: Mask) -> None:
         written = getattr(decode(record).data, "body", None)
         if written is None or (masked := mask.over(written)) == written:
             return
@@ -122,13 +121,13 @@ class Erasure:
             type(written).model_validate(content)
         except ValueError:  # the match was in a count or a fixed word, where no marker fits
             content = None
-        self._take(record.envelope, facts, None if sources_of(facts) else content)
+        self._take(record, facts, None if facts.derived_from else content)
 
-    def _take(self, envelope: Envelope, facts: dict[str, Any], content: object) -> None:
-        # Vectors never remain, since they were made from the text.
-        remains = None if content is None else Body.salted(orjson.dumps(content).decode())
+    def _take(self, record: Record, facts: Payload, content: dict[str, Any] | None) -> None:
+        envelope = record.envelope
+        remains = None if content is None else _remains(record, content)
         self._changes.append(ErasedBody(envelope, remains))
-        self._touched.update((envelope.id, subject_of(envelope, facts)))
+        self._touched.update((envelope.id, facts.extends or envelope.id))
         if envelope.type in _TURNS and remains is None:
             for key in filter(None, (envelope.session, envelope.segment)):
                 self._first_erased[key] = min(envelope.occurred_at, self._first_erased.get(key, envelope.occurred_at))
@@ -144,12 +143,9 @@ class Erasure:
         return any(time <= summary.occurred_at for time in times)
 
 
-def subject_of(envelope: Envelope, facts: dict[str, Any]) -> str:
-    """An event's own id, or for a later version of a turn, that of the first."""
-    return str(facts["turn"]) if envelope.type == TurnExtended.type else envelope.id
-
-
-def sources_of(facts: dict[str, Any]) -> list[str]:
-    """An event that was computed from others names them in the fact `of`."""
-    sources = facts.get("of") or []
-    return [sources] if isinstance(sources, str) else list(sources)
+def _remains(record: Record, content: dict[str, Any]) -> Body:
+    """Vectors never remain, since they were made from the text."""
+    stored = decode(record).data
+    if isinstance(stored, HandoffSaved) and stored.body:
+        content = content | {"outline": asdict(outline_after(stored.body, content["markdown"]))}
+    return rewritten_body(record.envelope, content)

@@ -16,7 +16,7 @@ from continuity.commands.identity import (
     segment_at,
     session_in_family,
 )
-from continuity.commands.state import FamilyHead, ModelHead, State, SubagentHead
+from continuity.commands.state import FamilyHead, State, SubagentHead
 from continuity.commands.turns.content import TurnContent
 from continuity.commands.turns.extend import ExtendTurn, stored_revision
 from continuity.events.envelope import Draft, Envelope, event_id, random_key
@@ -106,8 +106,7 @@ class RecordTurn(Command, TurnContent):
         model = width = None
         if self.embedding:
             model, width = self.embedding_model or SUPPLIED_MODEL, len(self.embedding) // 4
-            require_width(context.state, model, width)
-        return TurnRecorded(
+        turn = TurnRecorded(
             turn_id=self.turn_id,
             role=self.role,
             kind=self.kind,
@@ -119,6 +118,12 @@ class RecordTurn(Command, TurnContent):
             results_at=self.result_times(at, context.now),
             body=self.body(),
         )
+        if known := context.state.other_width(turn):
+            raise ContinuityError(
+                f"embedding: {width} numbers, but vectors of the model {model!r} have {known}; "
+                "name another model with embedding_model"
+            )
+        return turn
 
 
 class AbandonTurns(Command):
@@ -136,12 +141,3 @@ class AbandonTurns(Command):
         at = context.lifecycle.effective_time(self.timestamp, last.occurred_at, context.now)
         abandoned = TurnsAbandoned(turns=tuple(turn.id for turn in turns))
         yield Draft(abandoned, source_key, at, last.project, last.family, last.segment, last.session)
-
-
-def require_width(state: State, model: str, width: int) -> None:
-    known = state.get(ModelHead, model)
-    if known and known.width != width:
-        raise ContinuityError(
-            f"embedding: {width} numbers, but vectors of the model {model!r} have {known.width}; "
-            "name another model with embedding_model"
-        )

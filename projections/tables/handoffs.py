@@ -1,13 +1,15 @@
-"""The warm-restore index in SQL: saved handoffs in every edition, and their sections."""
+"""The warm-restore index in SQL: saved handoffs in every version, and their sections."""
 
 import sqlite3
 from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from continuity.analysis.handoffs.parser import ParsedHandoff, Section, parse_handoff
+from continuity.analysis.handoffs.parser import ParsedHandoff, parse_handoff
+from continuity.analysis.handoffs.sections import Section, sections_at, stored_bounds
 from continuity.analysis.text.cleaning import one_line
 from continuity.events.envelope import Event
+from continuity.events.marks import mark_of
 from continuity.events.types import HandoffBody, HandoffSaved
 from continuity.projections.projector import TableProjector
 from continuity.projections.tables.clock import Clock
@@ -21,20 +23,20 @@ NEWEST_FIRST = "ORDER BY written_at DESC, number DESC, position DESC"
 class Handoff(NamedTuple):
     position: int
     time: int
-    id: str  # of this edition's event
+    id: str  # of this version's event
     handoff_id: str
     project: str
     family: str | None
     segment: str | None
     number: int
-    edition: int
+    edition: int  # its version, under the name of the column
     written_at: int
     title: str
     entity: str | None
 
     @property
     def mark(self) -> str:
-        return f"h{self.position}"
+        return mark_of(HandoffSaved.type, self.position)
 
 
 class HandoffSection(NamedTuple):
@@ -47,7 +49,7 @@ class HandoffSection(NamedTuple):
 
     @property
     def mark(self) -> str:
-        return f"h{self.handoff}.{self.ordinal}"
+        return mark_of(HandoffSaved.type, self.handoff, self.ordinal)
 
 
 def handoffs_where(
@@ -73,7 +75,8 @@ def sections_of(view: View, handoff: int) -> list[HandoffSection]:
 def split_handoff(position: int, body: HandoffBody) -> tuple[ParsedHandoff, list[HandoffSection]]:
     """Every projector numbers a handoff's sections through this. A title alone still makes one section."""
     parsed = parse_handoff(body.markdown, body.file_name)
-    sections = parsed.sections or (Section("CONTEXT", "", parsed.title or body.markdown.strip()),)
+    stored = sections_at(body.markdown, stored_bounds(body.markdown, body.bounds))
+    sections = stored or (Section("CONTEXT", "", parsed.title or body.markdown.strip()),)
     return parsed, [
         HandoffSection(position, ordinal, each.name, each.heading, _digest(each.text), each.text)
         for ordinal, each in enumerate(sections, 1)

@@ -5,17 +5,14 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-import orjson
-
 from continuity.analysis.handoffs.parser import parse_handoff
 from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.tokens import clip
-from continuity.events import types
 from continuity.events.envelope import Record, decode
 from continuity.events.log import Log, Selection
 from continuity.events.marks import mark_for, mark_of
 from continuity.events.times import to_datetime
-from continuity.events.types import Model
+from continuity.events.types import PAYLOADS, HandoffBody, Model, TurnRecorded
 from continuity.projections.tables.turns import CURRENT
 from continuity.projections.view import VISIBLE
 from continuity.queries.lattice.pending import pending_analyses
@@ -69,7 +66,7 @@ class Diff(Model):
 
 
 def entry(log: Log, record: Record) -> LogEntry:
-    envelope = record.envelope
+    envelope, data, _ = decode(record)
     erased = envelope.body_digest is not None and record.body is None
     return LogEntry(
         position=envelope.position,
@@ -82,8 +79,8 @@ def entry(log: Log, record: Record) -> LogEntry:
         session_id=envelope.session,
         occurred_at=to_datetime(envelope.occurred_at),
         recorded_at=to_datetime(envelope.recorded_at),
-        facts=orjson.loads(envelope.facts),
-        summary="[erased]" if erased else _summary(log, decode(record).data),
+        facts=data.model_dump(mode="json", exclude={"body"}, exclude_defaults=True),
+        summary="[erased]" if erased else data.describe(_Wording(log)),
     )
 
 
@@ -107,12 +104,12 @@ def diff(before: Scope, after: Scope, log: Log) -> Diff:
         after.selection, through=min(before.view.position, after.view.position), since=before.view.time + 1
     )
     events = Counter(log.count_by_type(by_position)) + Counter(log.count_by_type(by_time))
-    notable = [kind for kind in events if not kind.startswith("turn_") and not kind.endswith("_analyzed")]
+    notable = [kind for kind in events if not PAYLOADS[kind].routine]
     selections: list[Selection] = [replace(each, types=notable) for each in (by_time, by_position)]
     turns_before = {segment.segment_key: segment.turns for segment in list_segments(before)}
     return Diff(
         events=dict(sorted(events.items())),
-        turns=events["turn_recorded"],
+        turns=events[TurnRecorded.type],
         segments=[each for each in list_segments(after) if turns_before.get(each.segment_key, -1) < each.turns],
         changes=[entry(log, record) for selection in selections for record in log.scan(selection)],
         entity_before=focus(before).name,
@@ -139,47 +136,18 @@ def _project_status(scope: Scope, key: str) -> ProjectStatus:
     )
 
 
-def _summary(log: Log, data: types.Payload) -> str:
-    match data:
-        case types.TurnRecorded(body=body) if body:
-            who = " ".join(
-                filter(None, ("subagent" if data.agent else "", data.role, data.kind * (data.kind != "message")))
-            )
-            return f"{who}: {_short(body.content) or _short(', '.join(tool.name for tool in body.tools))}"
-        case types.TurnExtended():
-            return f"later parts of {mark_for(log, data.turn)}"
-        case types.TurnsAbandoned():
-            return f"rewound past {_marks(log, data.turns)}"
-        case types.SegmentOpened():
-            return data.reason + ("" if data.active else ", closed")
-        case types.RuntimeSessionChanged():
-            branch = f"on {data.body.branch}" if data.body and data.body.branch else ""
-            return " ".join(filter(None, (data.host, branch, data.previous and f"after {data.previous}")))
-        case types.FamilyAdopted() | types.ProjectAliased():
-            return f"formerly {data.former}"
-        case types.HandoffSaved(body=body) if body:
-            title = parse_handoff(body.markdown, body.file_name).title
-            return f"handoff {data.number}, version {data.edition}: {_short(title)}".removesuffix(": ")
-        case types.EntityActivated():
-            return _short(data.body.name) if data.body else "cleared"
-        case types.ContextCompacted():
-            return _short(data.body.summary) if data.body else ""
-        case types.RestoreServed():
-            return f"{occasion_of(data)}: {_marks(log, data.shown)}"
-        case types.ContentSuperseded():
-            return f"{mark_for(log, data.target)} is replaced" + (f" by {mark_for(log, data.by)}" if data.by else "")
-        case types.ContentErased():
-            return f"{len(data.bodies)} bodies"
-    return ""
+class _Wording:
+    def __init__(self, log: Log) -> None:
+        self._log = log
 
+    def short(self, text: str) -> str:
+        return clip(one_line(text[: 20 * _SUMMARY_TOKENS]), _SUMMARY_TOKENS)
 
-def occasion_of(served: types.RestoreServed) -> str:
-    return f"{served.occasion}, {served.tokens} tokens, chosen by {served.basis}"
+    def mark(self, reference: str) -> str | None:
+        return mark_for(self._log, reference)
 
+    def marks(self, references: tuple[str, ...]) -> str:
+        return " ".join(filter(None, map(self.mark, references))) or "nothing"
 
-def _marks(log: Log, references: tuple[str, ...]) -> str:
-    return " ".join(filter(None, (mark_for(log, reference) for reference in references))) or "nothing"
-
-
-def _short(text: str) -> str:
-    return clip(one_line(text[: 20 * _SUMMARY_TOKENS]), _SUMMARY_TOKENS)
+    def title(self, handoff: HandoffBody) -> str:
+        return self.short(parse_handoff(handoff.markdown, handoff.file_name).title)

@@ -17,7 +17,7 @@ from continuity.projections.derived.handoff import derive
 from continuity.projections.tables.annotations import is_abandoned
 from continuity.projections.tables.handoffs import sections_of
 from continuity.projections.tables.turns import IN_ORDER, NEWEST_FIRST, Turn, turns_where
-from continuity.queries.audit.log import entry, occasion_of
+from continuity.queries.audit.log import entry
 from continuity.queries.restore.cuts import keep_start
 from continuity.queries.restore.parts import dotted, from_derived
 from continuity.queries.scope import Scope
@@ -154,7 +154,7 @@ def _event(scope: Scope, log: Log, record: Record) -> str:
         # A record by 0.1.0 may name other projects' events, as it took words such as `t2,` for marks.
         own = scope.within(record.envelope.project or scope.project)
         lines[1:] = [
-            occasion_of(data),
+            data.circumstances,
             "",
             *filter(None, (_quoted_then(own, log, reference) for reference in data.shown)),
         ]

@@ -1,6 +1,7 @@
 """Turns another log's events back into the commands that would record them here.
 
-Segments, session changes and analyses are not carried over: they follow from the turns, by this log's settings.
+Each type's `merging` says what becomes of it. Segments, session changes and analyses follow from the turns, by this
+log's settings.
 """
 
 import struct
@@ -14,16 +15,18 @@ from continuity.commands.command import Command
 from continuity.commands.focus import ActivateEntity, TouchConcepts
 from continuity.commands.handoffs import SaveHandoff
 from continuity.commands.identity import KEYLESS
-from continuity.commands.merge import Carry, CarryAdoption
+from continuity.commands.merge import Carry, CarryAdoption, CopyEvent
 from continuity.commands.projects.aliases import JoinKeys
 from continuity.commands.projects.project import DEFAULT_PROJECT, Project
-from continuity.commands.sessions import RecordCompaction, Split
-from continuity.commands.state import ModelHead, ProjectHead, State
+from continuity.commands.sessions import RecordCompaction, Split, was_requested
+from continuity.commands.state import ProjectHead, State
 from continuity.commands.turns.extend import ExtendTurn
 from continuity.commands.turns.record import AbandonTurns, RecordTurn
 from continuity.events import types
 from continuity.events.envelope import Envelope, Event, facts_of
+from continuity.events.errors import ContinuityError
 from continuity.events.log import Log
+from continuity.events.marks import Reference
 from continuity.sources.export.format import ExportFile
 from continuity.sources.export.merge_erasures import erasure_times
 from continuity.sources.export.merge_handoffs import HandoffTwins, stated_id
@@ -37,7 +40,7 @@ class Merge:
 
     def __init__(self, export: ExportFile, log: Log, named: Project | None) -> None:
         self.known = 0
-        self.outdated: set[str] = set()  # the editions of handoffs that were left out
+        self.outdated: set[str] = set()  # the versions of handoffs that were left out
         self._export = export
         self._state = State(log.salt, log.head, log.find)
         self._named = named
@@ -56,6 +59,10 @@ class Merge:
         if (known := self._state.event(envelope.id)) and not _has_grown(data, known):
             self.known += isinstance(data, types.TurnRecorded | types.TurnExtended | types.HandoffSaved)
             return None
+        if data.merging == "left_out" or data.derived_from:
+            return None
+        if data.merging == "copied":
+            return CopyEvent(event=event, project=self._project(envelope.project) if envelope.project else None)
         return self._translate(data, event)
 
     def _look_ahead(self) -> set[str]:
@@ -93,7 +100,7 @@ class Merge:
 
     @singledispatchmethod
     def _translate(self, data: types.Payload, event: Event) -> Command | None:
-        return None
+        raise NotImplementedError(f"{data.type} is to be translated in a merge, and has no translation")
 
     @_translate.register
     def _turn(self, turn: types.TurnRecorded, event: Event) -> Command | None:
@@ -122,7 +129,7 @@ class Merge:
     @_translate.register
     def _split(self, opened: types.SegmentOpened, event: Event) -> Command | None:
         envelope = event.envelope
-        if not envelope.source_key.startswith("split:"):
+        if not was_requested(envelope):
             return None
         return _carry(
             event,
@@ -131,7 +138,7 @@ class Merge:
             key=envelope.family,
             session=self._session(envelope) if envelope.session else None,
             reason=opened.reason,
-            request_id=envelope.source_key.rpartition("\n")[2] or envelope.id,
+            source_key=envelope.source_key,
         )
 
     @_translate.register
@@ -171,17 +178,21 @@ class Merge:
                 self.outdated.add(envelope.id)
                 return None
             self.twins.add(envelope, saved)
-            text = saved.body.model_dump() | {"handoff_id": stated_id(saved)}
+            text = saved.body.model_dump(exclude={"outline"}) | {"handoff_id": stated_id(saved), "original": saved.body}
         place = {"project": self._project(envelope.project), "family": envelope.family}
         return _carry(event, SaveHandoff.of, {"written_at": saved.written_at}, **place, **text)
 
     @_translate.register
     def _supersession(self, superseded: types.ContentSuperseded, event: Event) -> Command | None:
-        if superseded.target.partition(".")[0] in self.outdated:
+        theirs = Reference.read(superseded.target)
+        if theirs.event in self.outdated:
             return None
-        target, by = self._local_name(superseded.target), superseded.by and self._local_name(superseded.by)
+        if (passage := self.twins.local_passage(theirs, superseded.span)) is None:
+            raise ContinuityError("it supersedes a section that is split otherwise here; use `supersede` here too")
+        target, span = passage
+        by = superseded.by and self._successor(Reference.read(superseded.by))
         return Carry(
-            command=Supersede(target=target, span=superseded.span, by=by),
+            command=Supersede(target=str(target), span=span, by=by),
             type=superseded.type,
             source_key=event.envelope.source_key,
             occurred_at=event.envelope.occurred_at,
@@ -199,8 +210,7 @@ class Merge:
 
     def _vector(self, turn: types.TurnRecorded, vectors: bytes | None) -> dict[str, Any]:
         """A supplied vector, unless its model's name stands for another width here."""
-        model = self._state.get(ModelHead, turn.embedding_model)
-        if not vectors or (model and model.width != turn.width):
+        if not vectors or self._state.other_width(turn):
             return {}
         return {
             "embedding": struct.unpack_from(f"<{len(vectors) // 4}f", vectors),
@@ -222,9 +232,10 @@ class Merge:
     def _project_key(self, key: str) -> str:
         return self._state.project_key(self._project(key).key)
 
-    def _local_name(self, name: str) -> str:
-        their_id, dot, ordinal = name.partition(".")
-        return self.twins.local_id(their_id) + dot + ordinal
+    def _successor(self, theirs: Reference) -> str:
+        """The section here that holds theirs, or else the whole handoff."""
+        passage = self.twins.local_passage(theirs)
+        return str(passage[0]) if passage else self.twins.local_id(theirs.event)
 
     def _marker(self, envelope: Envelope) -> str | None:
         return FORGOTTEN if envelope.id in self._export.erased else None

@@ -5,15 +5,12 @@ from collections.abc import Iterator, Mapping
 from functools import reduce
 from typing import Any, NamedTuple
 
-import orjson
-
 from continuity.analysis.forgetting.alignment import later_text
 from continuity.analysis.forgetting.masking import TextMask
 from continuity.analysis.forgetting.surviving_text import lost_passages, remainder
-from continuity.commands.maintenance.erasure import sources_of, subject_of
-from continuity.events.envelope import Envelope, Record, decode, facts_of
+from continuity.events.envelope import Envelope, Record, content_of, decode, facts_of, payload_of
 from continuity.events.log import Log, Selection
-from continuity.events.types import ContentErased, TurnBody, TurnExtended
+from continuity.events.types import ContentErased, HandoffSaved, Payload, TurnBody, TurnExtended
 from continuity.sources.export.format import ExportFile
 
 _RESULT = ("output", "error", "rejected")
@@ -42,10 +39,11 @@ def bodies_to_erase(export: ExportFile, log: Log, twins: Mapping[str, str]) -> d
     outgrown = set()
     for subject, record in _versions(log, standing):
         if record.body:
-            mine, theirs = orjson.loads(record.body.content), standing[subject]
+            data = decode(record).data
+            mine, theirs = _text_of(data), standing[subject]
             left = None
             if theirs and theirs.content is not None:
-                content = _counterpart(record, theirs.content)
+                content = _counterpart(data, theirs.content)
                 if facts_of(record.envelope).get("revision", 0) > theirs.revision:
                     outgrown.add(subject)
                     content = _with_later_parts(content, mine)
@@ -78,34 +76,38 @@ def _standing(export: ExportFile) -> dict[str, _Standing | None]:
     """The latest content of all that the other log erased from, by the id of its first version."""
     # An erasure may name events of projects that were not exported.
     standing: dict[str, _Standing | None] = dict.fromkeys(export.erased)
-    for _, record in export.records():
-        envelope = record.envelope
-        facts = facts_of(envelope)
-        subject = subject_of(envelope, facts)
-        if sources_of(facts):  # each log makes and erases its own analyses
+    for _, (envelope, data, _) in export.decoded():
+        subject = data.extends or envelope.id
+        if data.derived_from:  # each log makes and erases its own analyses
             standing.pop(envelope.id, None)
         elif envelope.id in standing or subject in standing:
             standing.pop(envelope.id, None)
             earlier = standing.get(subject)
-            standing[subject] = _Standing(_grown(earlier and earlier.content, record), facts.get("revision", 0))
+            revision = facts_of(envelope).get("revision", 0)
+            standing[subject] = _Standing(_grown(earlier and earlier.content, data), revision)
     return standing
 
 
-def _grown(earlier: Any, record: Record) -> Any:
+def _text_of(data: Payload) -> Any:
+    """A body in today's shape. A handoff's outline is left out, since an erasure works that out from what remains."""
+    content = content_of(data)
+    if content and isinstance(data, HandoffSaved):
+        content.pop("outline", None)
+    return content
+
+
+def _grown(earlier: Any, extension: Payload) -> Any:
     """An event's content. That of an extension is the whole turn, with the calls that it does not repeat."""
-    if record.body is None:
-        return None
-    content, extension = orjson.loads(record.body.content), decode(record).data
-    if not isinstance(extension, TurnExtended) or earlier is None:
+    content = _text_of(extension)
+    if not isinstance(extension, TurnExtended) or earlier is None or content is None:
         return content
     tools = dict(enumerate(earlier.get("tools", ())))
     tools.update(zip(extension.places, content.get("tools", ()), strict=False))
     return (earlier if extension.results_only else content) | {"tools": list(tools.values())}
 
 
-def _counterpart(record: Record, theirs: Any) -> Any:
+def _counterpart(extension: Payload, theirs: Any) -> Any:
     """Their content, with only the calls that an extension here holds."""
-    extension = decode(record).data
     if not isinstance(extension, TurnExtended):
         return theirs
     tools = theirs.get("tools", ())
@@ -117,5 +119,5 @@ def _versions(log: Log, subjects: dict[str, Any]) -> Iterator[tuple[str, Record]
         if (envelope := log.find(subject)) and (record := log.at(envelope.position)):
             yield subject, record
     for record in log.scan(Selection(types=[TurnExtended.type])):
-        if (subject := subject_of(record.envelope, facts_of(record.envelope))) in subjects:
-            yield subject, record
+        if (turn := payload_of(record.envelope).extends) and turn in subjects:
+            yield turn, record

@@ -8,16 +8,21 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
+from continuity.analysis.handoffs.sections import sections_at, stored_bounds
 from continuity.commands.state import State
 from continuity.events.envelope import Envelope, decode
 from continuity.events.log import Log, Selection
+from continuity.events.marks import Reference
 from continuity.events.types import HandoffSaved
 
+Span = tuple[int, int]
 
-class _Edition(NamedTuple):
+
+class _Version(NamedTuple):
     id: str
     at: int
     digests: set[str]  # of the text as it was saved and as it now stands, under either salt
+    saved: HandoffSaved
 
 
 class HandoffTwins:
@@ -34,7 +39,8 @@ class HandoffTwins:
         self._erased_at = erased_at
         self._paired = set(their_ids)
         self.pairs: dict[str, str] = {}  # their id, and that of its twin here
-        self._editions: dict[tuple[str, str | None], list[_Edition]] = defaultdict(list)
+        self._copies: dict[str, tuple[HandoffSaved, HandoffSaved]] = {}  # by their id: theirs, and its twin
+        self._versions: dict[tuple[str, str | None], list[_Version]] = defaultdict(list)
         for record in log.scan(Selection(types=[HandoffSaved.type])):
             envelope, saved, _ = decode(record)
             if isinstance(saved, HandoffSaved):
@@ -43,38 +49,69 @@ class HandoffTwins:
     def local_id(self, their_id: str) -> str:
         return self.pairs.get(their_id, their_id)
 
+    def local_passage(self, theirs: Reference, span: Span | None = None) -> tuple[Reference, Span | None] | None:
+        """Where their handoff, section or span is here. None if a twin was split so that no one section holds it."""
+        here = Reference(self.local_id(theirs.event), theirs.ordinal)
+        if not theirs.ordinal or theirs.event not in self._copies:
+            return here, span
+        their_texts, my_texts = map(_section_texts, self._copies[theirs.event])
+        if their_texts == my_texts or not my_texts or theirs.ordinal > len(their_texts):
+            return here, span
+        section = their_texts[theirs.ordinal - 1]
+        quote = section[slice(*span)] if span else section
+        # The same section goes before one that holds its words, and a near one before a far one.
+        holders = [
+            (text != section, abs(ordinal - theirs.ordinal), ordinal, text)
+            for ordinal, text in enumerate(my_texts, 1)
+            if quote in text
+        ]
+        if not holders:  # an erasure may have changed the words on one side
+            return (here, span) if len(my_texts) == len(their_texts) else None
+        *_, ordinal, text = min(holders)
+        start = text.index(quote)
+        return Reference(here.event, ordinal), span if text == section else (start, start + len(quote))
+
     def add(self, envelope: Envelope, saved: HandoffSaved) -> None:
-        self._editions_of(envelope, saved).append(_Edition(envelope.id, envelope.occurred_at, self._digests(saved)))
+        version = _Version(envelope.id, envelope.occurred_at, self._digests(saved), saved)
+        self._versions_of(envelope, saved).append(version)
 
     def pair(self, envelope: Envelope, saved: HandoffSaved, *, erased: bool) -> None:
-        """Look for its twin. A return to the text of an earlier edition is a new one, unless either was erased."""
-        digests, editions = self._digests(saved), self._editions_of(envelope, saved)
-        replaced = self.local_id(saved.replaces or "")
-        start = next((index + 1 for index, each in enumerate(editions) if each.id == replaced), 0)
-        for index, edition in enumerate(editions):
-            may_pair = index >= start or erased or edition.id in self._erased_at
-            if may_pair and edition.id not in self._paired and edition.digests & digests:
-                self._paired.add(edition.id)
-                self.pairs[envelope.id] = edition.id
+        """Look for its twin. A return to the text of an earlier version is a new one, unless either was erased."""
+        digests, versions = self._digests(saved), self._versions_of(envelope, saved)
+        previous = self.local_id(saved.replaces or "")
+        start = next((index + 1 for index, each in enumerate(versions) if each.id == previous), 0)
+        for index, version in enumerate(versions):
+            may_pair = index >= start or erased or version.id in self._erased_at
+            if may_pair and version.id not in self._paired and version.digests & digests:
+                self._paired.add(version.id)
+                self.pairs[envelope.id] = version.id
+                self._copies[envelope.id] = saved, version.saved
                 return
 
     def is_outdated(self, envelope: Envelope, saved: HandoffSaved) -> bool:
-        """Whether saving it would replace a later edition, or bring back a handoff that was forgotten after it."""
-        editions = self._editions_of(envelope, saved)
-        if not editions or stated_id(saved) is None:
+        """Whether saving it would replace a later version, or bring back a handoff that was forgotten after it."""
+        versions = self._versions_of(envelope, saved)
+        if not versions or stated_id(saved) is None:
             return False
-        if any(self._erased_at.get(edition.id, -1) >= envelope.occurred_at for edition in editions):
+        if any(self._erased_at.get(version.id, -1) >= envelope.occurred_at for version in versions):
             return True
-        latest = editions[-1]
+        latest = versions[-1]
         follows = saved.replaces is not None and self.local_id(saved.replaces) == latest.id
         # Of two with one time, both logs pick the same.
         return not follows and (envelope.occurred_at, envelope.id) < (latest.at, latest.id)
 
-    def _editions_of(self, envelope: Envelope, saved: HandoffSaved) -> list[_Edition]:
-        return self._editions[self._project_key(envelope.project or ""), stated_id(saved)]
+    def _versions_of(self, envelope: Envelope, saved: HandoffSaved) -> list[_Version]:
+        return self._versions[self._project_key(envelope.project or ""), stated_id(saved)]
 
     def _digests(self, saved: HandoffSaved) -> set[str]:
         return {saved.digest, *(digest(saved.body.markdown.strip()) for digest in self._digesters if saved.body)}
+
+
+def _section_texts(saved: HandoffSaved) -> list[str]:
+    if saved.body is None:
+        return []
+    markdown = saved.body.markdown
+    return [section.text for section in sections_at(markdown, stored_bounds(markdown, saved.body.bounds))]
 
 
 def stated_id(saved: HandoffSaved) -> str | None:

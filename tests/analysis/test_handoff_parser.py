@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from continuity.analysis.handoffs.parser import TEMPLATE, Section, parse_handoff
+from continuity.analysis.handoffs.parser import TEMPLATE, parse_handoff
+from continuity.analysis.handoffs.sections import Section
 
 NOTE = """\
 # HANDOFF S12 — label-printer

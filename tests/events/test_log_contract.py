@@ -1,7 +1,6 @@
 """What every back end promises. Each test runs on SQLite and on PostgreSQL."""
 
 import os
-import sqlite3
 import subprocess
 import sys
 import threading
@@ -9,7 +8,6 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from benchmarks.postgres_cluster import execute
 from continuity import Continuity, ContinuityError
 from continuity.api.opening import open_log
 from continuity.events.envelope import GENESIS, Body, Draft, event_id, seal
@@ -27,19 +25,6 @@ def connect(home, log_url):
 @pytest.fixture
 def log(connect):
     return connect()
-
-
-@pytest.fixture
-def administer(home, log_url):
-    """Run SQL behind the product's back."""
-
-    def run(sql):
-        if log_url:
-            return execute(log_url, f"SET search_path = continuity; {sql}")
-        with closing(sqlite3.connect(home / "log.db")) as db:
-            return db.executescript(sql)
-
-    return run
 
 
 def named(name, at=0, **envelope):

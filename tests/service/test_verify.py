@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from continuity import Continuity, ContinuityError
-from continuity.events.log import FORMAT
+from continuity.events.migrations import latest_format
 from tests.disk import tamper
 
 
@@ -102,7 +102,7 @@ def test_the_command_prints_the_head_or_fails_in_one_line(home, head, cli):
 
 
 def test_a_store_of_a_newer_format_is_refused_and_left_as_it_is(home, head):
-    tamper(home / "log.db", f"PRAGMA user_version = {FORMAT + 1}")
+    tamper(home / "log.db", f"PRAGMA user_version = {latest_format() + 1}")
     before = (home / "log.db").read_bytes()
     with pytest.raises(ContinuityError, match="upgrade"):
         Continuity(home)

@@ -4,15 +4,15 @@ from datetime import datetime
 
 from continuity.analysis.forgetting.masking import texts_in
 from continuity.analysis.text.cleaning import one_line
-from continuity.commands.maintenance.erasure import ErasedBody, Erasure, sources_of, subject_of
-from continuity.events.envelope import Record, decode, facts_of
+from continuity.commands.maintenance.erasure import ErasedBody, Erasure
+from continuity.events.envelope import Record, decode, payload_of
 from continuity.events.log import Log
+from continuity.events.marks import mark_of
 from continuity.events.times import to_datetime
 from continuity.events.types import HandoffSaved, Model, TurnExtended, TurnRecorded
 
 _EXCERPTS = 10
 _EXCERPT_LENGTH = 100
-_MARK_LETTERS = {TurnRecorded.type: "t", HandoffSaved.type: "h"}
 
 
 class Excerpt(Model):
@@ -44,12 +44,12 @@ def report_on(erasure: Erasure, log: Log | None, *, pending: bool) -> Forgetting
     derived = 0
     changes = erasure.changes()
     for change in changes:
-        envelope, facts = change.envelope, facts_of(change.envelope)
+        envelope, facts = change.envelope, payload_of(change.envelope)
         if envelope.type in (TurnRecorded.type, TurnExtended.type):
-            turns.setdefault(subject_of(envelope, facts), change)
-        elif envelope.type == HandoffSaved.type:
-            handoffs[envelope.project, facts["handoff_id"]] = change
-        elif sources_of(facts):
+            turns.setdefault(facts.extends or envelope.id, change)
+        elif isinstance(facts, HandoffSaved):
+            handoffs[envelope.project, facts.handoff_id] = change
+        elif facts.derived_from:
             derived += 1
         else:
             notes.append(change)
@@ -76,7 +76,7 @@ def _excerpt(change: ErasedBody, log: Log, marker: str | None) -> Excerpt:
     start = max(0, text.find(marker) - _EXCERPT_LENGTH // 3) if marker else 0
     end = start + _EXCERPT_LENGTH
     return Excerpt(
-        mark=f"{_MARK_LETTERS.get(envelope.type, 'e')}{envelope.position}",
+        mark=mark_of(envelope.type, envelope.position),
         timestamp=to_datetime(envelope.occurred_at),
         text=("…" if start else "") + one_line(text[start:end]) + ("…" if end < len(text) else ""),
     )

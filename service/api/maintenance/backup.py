@@ -7,6 +7,7 @@ from pathlib import Path
 
 from continuity.api.store import Store
 from continuity.commands.maintenance.verify import Chain
+from continuity.commands.state import HEADS_VERSION
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.log import Log, Selection, Tip
 from continuity.events.sqlite_log import SqliteLog
@@ -60,7 +61,7 @@ def _copy(log: Log, path: Path, progress: Progress | None) -> Tip:
             if progress:
                 progress(min(chain.tip.position, total), total)
         with copy.transaction():
-            copy.append([], chain.heads)
+            copy.replace_heads(chain.heads, HEADS_VERSION)
         copy.file.purge()  # closing would move the write-ahead log into the file too, but hides a failure
     return chain.tip
 
