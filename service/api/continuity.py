@@ -17,7 +17,7 @@ from continuity.api.maintenance.export import Export, export
 from continuity.api.maintenance.replay import Replay, replay
 from continuity.api.maintenance.verify import Verification, verify
 from continuity.api.recording import HandoffReceipt, Receipt, Supersession, TurnReceipt
-from continuity.api.request import count_of, overlay_named, project_to_write
+from continuity.api.request import count_of, overlay_named, project_to_write, query_text
 from continuity.api.store import Store, Within
 from continuity.commands.analyses import DescribeOverlay
 from continuity.commands.fields import in_zone
@@ -30,6 +30,7 @@ from continuity.events.types import Role, SplitReason
 from continuity.projections.engine.table_runner import Progress
 from continuity.queries.audit.log import Diff, LogEntry, Status, status
 from continuity.queries.audit.show import Shown, show
+from continuity.queries.audit.sql import SqlQuery, SqlResult
 from continuity.queries.lattice.overlays import OverlayTurns, overlay_turns
 from continuity.queries.lattice.resume import Resumed, resume
 from continuity.queries.restore.layout import Restore
@@ -328,6 +329,12 @@ class Continuity:
     def diff(self, a: AsOf, b: AsOf = None, *, project: str | None = None, family: str | None = None) -> Diff:
         """What moment `b`, by default the present, holds that the earlier moment `a` does not."""
         return audit.diff(self._store, a, b, project, family)
+
+    def sql(self, query: str, as_of: AsOf = None) -> SqlResult:
+        """Run one SQLite SELECT over the views `turns`, `tool_calls`, `segments`, `handoffs` and `events`."""
+        text = query_text("query", query)
+        # It runs after `ask` has returned, so that a slow query keeps no other reader waiting.
+        return self._store.ask(lambda scope: SqlQuery(scope, self._store.log, text), as_of).run()
 
     # Maintaining
 

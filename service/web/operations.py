@@ -37,6 +37,7 @@ OPERATIONS = (
     Operation("GET", "/log", "log", ByPosition()),
     Operation("GET", "/diff", "diff"),
     Operation("GET", "/status", "status"),
+    Operation("POST", "/sql", "sql"),
     Operation("POST", "/verify", "verify"),
     Operation("GET", "/doctor", "doctor"),
     Operation("POST", "/flush", "flush"),

@@ -164,3 +164,14 @@ def test_a_turn_is_superseded_and_then_forgotten(api):
 def test_the_manual_lists_every_route():
     manual = (Path(__file__).parents[3] / "docs" / "http.md").read_text(encoding="utf-8")
     assert [each for each in OPERATIONS if f"| `{each.verb} /v1{each.path}` | `{each.method}` |" not in manual] == []
+
+
+def test_sql_answers_as_of_a_position_and_refuses_a_write(api):
+    first, _ = (say(api, "audit", content) for content in ("one", "two"))
+    query = "select content, x'00' as content, 9e999 as most from turns where family = 'audit'"
+    assert post(api, "sql", query=query, as_of=first["position"]) == {
+        "columns": ["content", "content", "most"],
+        "rows": [["one", {"blob": "00"}, {"real": "Infinity"}]],
+    }
+    assert api.post("/v1/sql", json={"query": "delete from turns"}).status_code == 422
+    assert "SqlResult" in api.get("/openapi.json").json()["components"]["schemas"]
