@@ -1,23 +1,20 @@
 """Files that are either whole or absent, under names that are safe on every system."""
 
-import os
 import re
 from hashlib import sha256
 from pathlib import Path
 
+from continuity.events.atomic_file import atomic_file
 from continuity.events.errors import StoreError
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
+    """For a file in the home, whose folders are made as needed. It is not synced."""
     try:
         _make_private_folder(path.parent)
-        with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600), "wb") as file:
+        with atomic_file(path, durable=False) as file:
             file.write(content)
-        partial.replace(path)
     except OSError as error:
-        if partial.exists():
-            partial.unlink()
         raise StoreError(
             f"cannot write {path} ({error.strerror}); check the home's free space and permissions"
         ) from None
@@ -30,12 +27,6 @@ def remove_file(path: Path) -> None:
     except OSError as error:
         if path.is_file():
             raise StoreError(f"cannot delete {path} ({error.strerror}); close what uses it, or delete it") from None
-
-
-def unfinished_name(name: str) -> str | None:
-    """The file that this one was to become, if it is what a killed `write_atomically` leaves."""
-    match = re.fullmatch(r"\.(.+)\.[0-9a-f]{8}\.partial", name)
-    return match[1] if match else None
 
 
 def starts_with(path: Path, pattern: bytes) -> bool:

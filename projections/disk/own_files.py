@@ -9,9 +9,10 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from continuity.events.atomic_file import unfinished_name
 from continuity.events.errors import StoreError
 from continuity.events.log import Log
-from continuity.projections.disk.atomic import remove_file, unfinished_name, write_atomically
+from continuity.projections.disk.atomic import remove_file, write_atomically
 from continuity.projections.disk.unlisted_files import unlisted_files
 
 LIST_FILE = ".continuity-files"

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import orjson
 
+from continuity.events.atomic_file import unfinished_name
 from continuity.events.envelope import facts_of
 from continuity.events.log import Log, Selection
 from continuity.events.types import HandoffSaved
-from continuity.projections.disk.atomic import starts_with, unfinished_name
+from continuity.projections.disk.atomic import starts_with
 from continuity.projections.files.handoffs import handoff_path
 from continuity.projections.files.lattice import has_own_layout
 

@@ -8,7 +8,7 @@ import sys
 import time
 from contextlib import suppress
 
-from continuity.capture.spool import open_privately
+from continuity.events.atomic_file import open_privately
 from continuity.events.errors import ContinuityError
 
 _MAX_LOG_BYTES = 256 * 1024

@@ -5,7 +5,7 @@ transcript is watched: a session that crashes calls no hook for its last turns.
 """
 
 # Every hook imports this, so it does without pathlib and typing.
-# ruff: noqa: PTH103, PTH105, PTH107, PTH113, PTH116, PTH118, PTH119, PTH120, PTH123, PTH208
+# ruff: noqa: PTH103, PTH107, PTH113, PTH116, PTH118, PTH119, PTH123, PTH208
 import json
 import os
 import re
@@ -13,9 +13,11 @@ import stat
 import time
 from contextlib import suppress
 
+from continuity.events.atomic_file import atomic_file, unfinished_name
+
 _OVERDUE_SECONDS = 600
 _WATCHED_SECONDS = 7 * 24 * 3600
-_OWN_NAME = r"(?:\d+-\d+|[0-9a-f]{24})\.json(?:\.\d+\.partial)?"
+_OWN_NAME = r"(?:\d+-\d+|[0-9a-f]{24})\.json(?:\.\d+\.partial)?"  # 0.2.0 and earlier name unfinished notes so
 _OWN_START = b'{"host": "'
 
 
@@ -65,7 +67,7 @@ class Spool:
     def add(self, note: Note) -> None:
         """Return once the note is on disk."""
         self.create()
-        _write(os.path.join(self._waiting, f"{time.time_ns()}-{os.getpid()}.json"), note, synced=True)
+        _write(os.path.join(self._waiting, f"{time.time_ns()}-{os.getpid()}.json"), note, durable=True)
 
     def waiting(self) -> Notes:
         return _read_all(self._waiting)
@@ -96,7 +98,7 @@ class Spool:
             kept = os.path.join(self._heard, f"{name}.json")
             if earlier := _read(kept):
                 last.continues = last.continues or earlier.continues
-            _write(kept, last, synced=False)
+            _write(kept, last, durable=False)
         for path in notes.keys() - {kept}:
             _remove(path)
 
@@ -109,26 +111,9 @@ class Spool:
                     os.remove(path)
 
 
-def open_privately(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
-
-
-def _write(path: str, note: Note, *, synced: bool) -> None:
-    partial = f"{path}.{os.getpid()}.partial"
-    try:
-        with open(partial, "wb", opener=open_privately) as file:
-            file.write(json.dumps(vars(note)).encode())
-            if synced:
-                file.flush()
-                os.fsync(file.fileno())
-        os.replace(partial, path)
-    except OSError:
-        _remove(partial)
-        raise
-    if synced and os.name != "nt":
-        folder = os.open(os.path.dirname(path), os.O_RDONLY)
-        os.fsync(folder)
-        os.close(folder)
+def _write(path: str, note: Note, *, durable: bool) -> None:
+    with atomic_file(path, durable=durable) as file:
+        file.write(json.dumps(vars(note)).encode())
 
 
 def _read_all(folder: str) -> Notes:
@@ -146,7 +131,8 @@ def _read(path: str) -> Note | None:
 
 def _is_own(path: str) -> bool:
     """A note that was cut short is known by what there is of its start."""
-    if not re.fullmatch(_OWN_NAME, os.path.basename(path)) or not os.path.isfile(path):
+    name = os.path.basename(path)
+    if not re.fullmatch(_OWN_NAME, unfinished_name(name) or name) or not os.path.isfile(path):
         return False
     with open(path, "rb") as file:
         return _OWN_START.startswith(file.read(len(_OWN_START)))

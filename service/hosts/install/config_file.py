@@ -7,6 +7,7 @@ from pathlib import Path
 
 from continuity.analysis.text.decoding import encoding_of
 from continuity.analysis.text.documents import LimitError, read_file
+from continuity.events.atomic_file import atomic_file
 from continuity.events.errors import ContinuityError
 
 _MARK = "\ufeff"
@@ -74,15 +75,7 @@ class ConfigFile:
 
 def _replace(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        partial.touch(0o600)
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+    with atomic_file(path, durable=True) as file:
+        file.write(content)
         with suppress(FileNotFoundError):
-            shutil.copymode(path, partial)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+            shutil.copymode(path, file.name)
