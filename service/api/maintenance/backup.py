@@ -1,15 +1,16 @@
 """Copies a log of any kind into a SQLite file, checking each event, so that damage never passes for a backup."""
 
 import os
-import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from continuity.api.store import Store
 from continuity.commands.maintenance.verify import Chain
 from continuity.commands.state import HEADS_VERSION
+from continuity.events.atomic_file import atomic_file
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.log import Log, Selection, Tip
+from continuity.events.sqlite_file import side_files
 from continuity.events.sqlite_log import SqliteLog
 from continuity.events.types import ContentErased, Model
 from continuity.projections.engine.table_runner import Progress
@@ -31,6 +32,10 @@ def back_up(store: Store, destination: str | os.PathLike[str], progress: Progres
     return Backup(path=str(path), events=tip.position, head=tip.hash)
 
 
+class _ErasedMeanwhileError(Exception):
+    """An erasure during the copy took bodies that the copy has no event to account for."""
+
+
 def copy_log(log: Log, path: Path, progress: Progress | None) -> Tip:
     """The copy is built beside its place, and takes its name only when it is whole."""
     if path.exists():
@@ -38,14 +43,15 @@ def copy_log(log: Log, path: Path, progress: Progress | None) -> Tip:
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         for _ in range(_ATTEMPTS):
-            with tempfile.TemporaryDirectory(prefix=".backup-", dir=path.parent) as scratch:
-                partial = Path(scratch) / path.name
-                tip = _copy(log, partial, progress)
-                # An erasure during the copy took bodies that the copy has no event to account for.
-                if not log.read(Selection(types=[ContentErased.type], after=tip.position), 1):
-                    partial.replace(path)
-                    _sync_folder(path.parent)
-                    return tip
+            with suppress(_ErasedMeanwhileError), atomic_file(path, durable=True) as file:
+                try:
+                    tip = _copy(log, Path(file.name), progress)
+                finally:
+                    for each in side_files(Path(file.name)):  # SQLite leaves them when the disk is full
+                        each.unlink(missing_ok=True)
+                if log.read(Selection(types=[ContentErased.type], after=tip.position), 1):
+                    raise _ErasedMeanwhileError
+                return tip
     except OSError as error:
         raise StoreError(f"cannot write {path} ({error.strerror}); choose another place") from None
     raise StoreError("the log was erased from during each attempt to copy it; try again later")
@@ -64,12 +70,3 @@ def _copy(log: Log, path: Path, progress: Progress | None) -> Tip:
             copy.replace_heads(chain.heads, HEADS_VERSION)
         copy.file.purge()  # closing would move the write-ahead log into the file too, but hides a failure
     return chain.tip
-
-
-def _sync_folder(folder: Path) -> None:
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -1,7 +1,6 @@
 """Writes the log, or one project's part of it, as JSON lines."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
@@ -9,6 +8,7 @@ from typing import IO
 from continuity.api.request import require_project
 from continuity.api.store import Store
 from continuity.commands.maintenance.verify import Chain
+from continuity.events.atomic_file import atomic_file
 from continuity.events.envelope import Record, facts_of
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.log import Selection
@@ -28,15 +28,8 @@ def export(store: Store, destination: str | os.PathLike[str], project: str | Non
     path = Path(destination).expanduser().absolute()
     try:
         _require_free(store, path)
-        # The file is its owner's alone, and takes its name only when it is whole.
-        with tempfile.TemporaryDirectory(prefix=".export-", dir=path.parent) as scratch:
-            partial = Path(scratch) / path.name
-            partial.touch(0o600)
-            with partial.open("wb") as file:
-                events = export_to(store, file, project, progress)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
+        with atomic_file(path, durable=True) as file:
+            events = export_to(store, file, project, progress)
     except OSError as error:
         raise ContinuityError(f"cannot write {path} ({error.strerror}); choose another place") from None
     return Export(path=str(path), events=events, project=project)
