@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.sentence_ends import QUOTE_BREAK
 from continuity.analysis.text.terms import terms
 from continuity.analysis.text.tokens import choose, clip, count_tokens
 
@@ -52,7 +53,6 @@ _FENCED = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE
 _NOT_PROSE = re.compile(r"\s*(?:#{1,6} |\||[-=*_─]{3,}\s*$|\*\*[\w ]{1,25}:?\*\*:?\s*$)")
 _DECORATION = re.compile(r"^\s*(?:[-*•>]|\d+[.)])\s+|\*\*|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?")
 _LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\n]{1,500}\)")
-_SENTENCE_BREAK = re.compile(r"(?<=[^\d\s][.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.) +|(?<=[。！？])")
 
 
 def is_assent(text: str) -> bool:
@@ -106,7 +106,7 @@ def closing_question(reply: str) -> str | None:
 def _sentences(markdown: str) -> list[str]:
     lines = [line for line in _FENCED.sub("", markdown[:_READ_AT_MOST]).splitlines() if not _NOT_PROSE.match(line)]
     plain = (_FILLER.sub("", one_line(_DECORATION.sub("", _LINK.sub(r"\1", line)))) for line in lines)
-    said = [sentence for line in plain for sentence in _SENTENCE_BREAK.split(line) if sentence]
+    said = [sentence for line in plain for sentence in QUOTE_BREAK.split(line) if sentence]
     # One announcement straight after another means that the first led into code, which is left out.
     return [each for each, following in pairwise([*said, ""]) if not (each.endswith(":") and following.endswith(":"))]
 

@@ -1,10 +1,10 @@
 """Cuts long text into passages, and picks those that matter when the whole will not fit."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from continuity.analysis.text.sentence_ends import PASSAGE_BREAK
 from continuity.analysis.text.terms import terms
 from continuity.analysis.text.tokens import clip, count_tokens
 
@@ -14,7 +14,6 @@ SECTION_PASSAGE_TOKENS = 48  # a handoff packs a fact into each line, and a vect
 
 _SENTENCE_TOKENS = 60
 _PIECE_TOKENS = 40  # an excerpt is made of pieces this long; shorter ones would read as scraps
-_SENTENCE_END = re.compile(r"\n\s*\n|\n|(?<=[^\d\s][.!?]) +|(?<=[。！？；])")
 _CUT_TOKENS = count_tokens(f" {CUT} ")
 # The share of a piece's worth that passes to the next one, and to the one before. An answer tends to follow its cue.
 _FORWARD, _BACKWARD = 0.6, 0.4
@@ -72,7 +71,7 @@ def excerpts(texts: Sequence[Quotable], weights: Mapping[str, float], tokens: in
 def sentences(text: str, tokens: int = _SENTENCE_TOKENS) -> Iterator[str]:
     """Yield the text sentence by sentence and line by line, cutting any that is longer than so many tokens."""
     start = 0
-    for end in [*(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]:
+    for end in [*(match.end() for match in PASSAGE_BREAK.finditer(text)), len(text)]:
         while start < end:
             piece = _leading_piece(text[start : min(end, start + 4 * tokens + 1)], tokens)
             yield piece
