@@ -3,16 +3,16 @@
 import re
 from datetime import UTC, date, datetime, time, timedelta, timezone
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+from continuity.analysis.text.date_parts import DAY, MONTH_STEM, month_number
+
 _YEAR = r"(?P<year>(?:19[7-9]|2[01]\d)\d)"
-_MONTH_NAME = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
+_MONTH_NAME = rf"(?P<month>{MONTH_STEM})[a-z]{{0,6}}\.?"  # also "Januar" and "marzo"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _SPELLINGS = (
     rf"{_YEAR} ?[-/._年] ?(?P<month>\d\d?) ?[-/._月] ?(?P<day>\d\d?)日?",
     rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
-    rf"{_DAY}\.?[ -](?:of )?{_MONTH_NAME},?[ -]{_YEAR}",
-    rf"\b{_MONTH_NAME} {_DAY},? {_YEAR}",
+    rf"{DAY}\.?[ -](?:of )?{_MONTH_NAME},?[ -]{_YEAR}",
+    rf"\b{_MONTH_NAME} {DAY},? {_YEAR}",
     rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.{_YEAR}",
     # With slashes the order is known only where one number cannot be a month, or both are the same.
     rf"(?P<day>1[3-9]|[23]\d)[/-](?P<month>\d\d?)[/-]{_YEAR}",
@@ -40,9 +40,8 @@ def is_only_a_date(text: str) -> bool:
 
 
 def _moment(match: re.Match[str]) -> datetime | date | None:
-    month = int(match["month"]) if match["month"].isdigit() else _MONTHS.index(match["month"]) + 1
     try:
-        day = date(int(match["year"]), month, int(match["day"]))
+        day = date(int(match["year"]), month_number(match["month"]), int(match["day"]))
     except ValueError:
         return None
     try:

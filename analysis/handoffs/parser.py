@@ -10,6 +10,7 @@ from datetime import date, datetime
 from continuity.analysis.handoffs.dates import first_date
 from continuity.analysis.handoffs.first_splitter import Bounds, split
 from continuity.analysis.handoffs.sections import Section, sections_at
+from continuity.analysis.text.date_parts import MONTH_NAME
 
 TEMPLATE = """\
 # HANDOFF S{number} — {subject}
@@ -36,10 +37,7 @@ TEMPLATE = """\
 
 _DATE_FIELDS = ("written", "date", "日期", "updated", "created", "时间")
 # A number can be a handoff's id, so the start of a date or a time must never pass for one.
-_REST_OF_A_DATE = (
-    r"[-./_]\d\d?(?!\d)|[:：]\d\d| ?[年月]|\.?[ _-](?:of )?(?:[ap]m|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?"
-    r"|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)(?![a-z])"
-)
+_REST_OF_A_DATE = rf"[-./_]\d\d?(?!\d)|[:：]\d\d| ?[年月]|\.?[ _-](?:of )?(?:[ap]m|{MONTH_NAME})(?![a-z])"
 _NUMBER = re.compile(
     rf"(?<![a-z0-9])(?:s|(?:session|hand-?off)[ _#-]{{0,2}}(?!\d{{1,6}}(?:{_REST_OF_A_DATE})))"
     r"(\d{1,6})(?![a-z0-9]|\.\d)",

@@ -7,7 +7,8 @@ from datetime import date, timedelta
 
 from dateutil.relativedelta import relativedelta
 
-_MONTHS = "january february march april may june july august september october november december"
+from continuity.analysis.text.date_parts import DAY, MONTH_NAME, month_number
+
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _COUNTS = {"a": 1, "an": 1, "a couple of": 2, "a few": 3} | {
     word: count for count, word in enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight"], 1)
@@ -23,8 +24,7 @@ _UNITS_BACK = {
 }
 _YEARS_BACK = 10  # how far a date with no year is looked for
 
-_MONTH = "(?P<month>{})\\b\\.?".format("|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS.split()) + "|sept")
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_MONTH = rf"(?P<month>{MONTH_NAME})\b\.?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _UNIT = "(?P<unit>day|weekend|week|month|year)"
 _LEAD_IN = r"(?:in|during|since|of|from|last|this|early|late|mid|around)[ -]"
@@ -58,11 +58,10 @@ def mentions_time(text: str) -> bool:
 
 def _calendar(parts: dict[str, str], today: date) -> Iterator[Period]:
     """A day, a month or a year. With no year given, it is that day or month of any year so far."""
-    name, day = parts.get("month", ""), parts.get("day")
-    month = _MONTHS.split().index(next(m for m in _MONTHS.split() if m[:3] == name[:3])) + 1 if name.isalpha() else name
+    month, day = parts.get("month"), parts.get("day")
     for year in [int(parts["year"])] if parts.get("year") else range(today.year, today.year - _YEARS_BACK, -1):
         try:
-            first = date(year, int(month or 1), int(day or 1))
+            first = date(year, month_number(month or "1"), int(day or 1))
         except ValueError:
             continue
         yield _whole("day" if day else "month" if month else "year", first)
@@ -130,8 +129,8 @@ _FORMS = [
         (rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.{_YEAR}", _calendar),
         (rf"(?P<month>\d\d?)/(?P<day>\d\d?)/{_YEAR}", _either_order),
         (rf"(?:{_YEAR} ?年 ?)?(?P<month>\d\d?) ?月(?: ?(?P<day>\d\d?) ?[日号])?", _calendar),
-        (rf"{_DAY} ?(?:of )?{_MONTH}(?:,? ?{_YEAR})?", _calendar),
-        (rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?", _calendar),
+        (rf"{DAY} ?(?:of )?{_MONTH}(?:,? ?{_YEAR})?", _calendar),
+        (rf"{_MONTH} {DAY}(?:,? ?{_YEAR})?", _calendar),
         (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
         (rf"{_LEAD_IN}{_MONTH}", _calendar),
         (rf"{_LEAD_IN}{_YEAR}", _calendar),
