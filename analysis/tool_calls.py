@@ -1,10 +1,15 @@
-"""What a tool call did, read from the shapes of argument that the hosts use."""
+"""What a tool call did, read from the shapes of argument that the hosts use, and the text that stands for it."""
 
 import re
 import shlex
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.nested_values import texts_in
+
+_CALL_CHARACTERS = 200
+_MOST_CALLS = 20
 
 _SHELLS = {"bash", "shell", "shell_command", "exec", "exec_command", "local_shell", "powershell", "run_command"}
 _EDITORS = re.compile(r"edit|write|patch|create_file|str_replace", re.IGNORECASE)
@@ -30,9 +35,18 @@ class PlanItem(NamedTuple):
     status: str  # "done", "in progress" or "pending"
 
 
+def describe_calls(calls: Iterable[tuple[str, object]]) -> str:
+    """Return a line for each distinct call: the tool's name and the start of its arguments. Results are left out."""
+    lines = (one_line(" ".join((name, *texts_in(arguments)))[:_CALL_CHARACTERS]) for name, arguments in calls)
+    return "\n".join(list(dict.fromkeys(lines))[:_MOST_CALLS])
+
+
 def shell_command(name: str, arguments: Any) -> str | None:
-    if name.lower() not in _SHELLS:
-        return None
+    return command_in(arguments) if name.lower() in _SHELLS else None
+
+
+def command_in(arguments: Any) -> str | None:
+    """The command line in a call's arguments, without a `bash -c` around it or a `cd` before it."""
     command = arguments.get("command", arguments.get("cmd")) if isinstance(arguments, dict) else arguments
     if isinstance(command, list):
         words = [str(word) for word in command]

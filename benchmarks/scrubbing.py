@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from continuity.analysis.forgetting.masking import texts_in
 from continuity.analysis.secrets import REDACTED, scrub
 from continuity.analysis.text.decoding import decode_text
+from continuity.analysis.text.nested_values import texts_in
 from continuity.sources.parsing.json_lines import parse_line
 from tests.made_up_secrets import SHAPES, survivors
 
@@ -28,7 +28,7 @@ def texts_of(path: Path) -> Iterator[str]:
         return
     for line in path.read_bytes().splitlines():
         with suppress(ValueError):
-            yield "\n".join(texts_in(parse_line(line)))
+            yield "\n".join(texts_in(parse_line(line), keys=True))
 
 
 def survival() -> None:

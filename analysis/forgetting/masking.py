@@ -1,7 +1,6 @@
 """Finds what is to be forgotten in a text or in a structure of texts, and puts a marker in its place."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from pydantic import BaseModel
@@ -51,15 +50,3 @@ class TextMask(Mask):
 
     def over_text(self, text: str) -> str:
         return FORGOTTEN.join(self._pattern.sub(FORGOTTEN, part) for part in text.split(FORGOTTEN))
-
-
-def texts_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, BaseModel):
-        yield from texts_in([field for _, field in value])
-    elif isinstance(value, dict):
-        yield from texts_in([*value.values(), *value])
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from texts_in(item)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import orjson
 
 from continuity.analysis.scoring.overlays import joined_overlays
-from continuity.analysis.turn_text import describe_calls
+from continuity.analysis.tool_calls import describe_calls
 from continuity.events.envelope import Envelope, Event
 from continuity.events.types import (
     ContextCompacted,

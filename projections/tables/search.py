@@ -3,10 +3,11 @@
 import sqlite3
 import struct
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from zlib import crc32
 
+from continuity.analysis.text.nested_values import values_in
 from continuity.analysis.text.terms import terms
 from continuity.events.envelope import Envelope, Event
 from continuity.events.types import HandoffBody, HandoffSaved, ToolCall, TurnBody, TurnExtended, TurnRecorded
@@ -164,7 +165,7 @@ def _calls_and_results(turn: TurnRecorded | TurnExtended) -> tuple[str, list[tup
 
 
 def _call_text(tool: ToolCall) -> str:
-    return " ".join((tool.name, *_values(tool.input)))
+    return " ".join((tool.name, *map(str, values_in(tool.input))))
 
 
 def _row_id(db: sqlite3.Connection, table: str, columns: Sequence[str], *values: str | None) -> int:
@@ -176,12 +177,3 @@ def _row_id(db: sqlite3.Connection, table: str, columns: Sequence[str], *values:
 
 def _aside(text: str) -> list[str]:
     return [ASIDE + term for term in set(terms(text))]
-
-
-def _values(value: object) -> Iterator[str]:
-    if isinstance(value, dict | list | tuple):
-        inner: Iterable[object] = value.values() if isinstance(value, dict) else value
-        for each in inner:
-            yield from _values(each)
-    elif value is not None:
-        yield str(value)

@@ -2,6 +2,8 @@
 
 import re
 
+from continuity.analysis.tool_calls import command_in
+
 LEFT_OUT = "[Continuity's own output is not stored]"
 
 _OPENING = re.compile(r"<continuity-record(?=[\s>])")
@@ -43,10 +45,8 @@ def is_own_tool(name: str) -> bool:
 
 def runs_continuity(tool_input: object) -> bool:
     """And nothing else that prints: another program's output on the same line is history like any other."""
-    command = (tool_input.get("command") or tool_input.get("cmd")) if isinstance(tool_input, dict) else None
-    if isinstance(command, list):
-        command = " ".join(map(str, command))
-    if not isinstance(command, str) or "continuity" not in command:
+    command = command_in(tool_input) if isinstance(tool_input, dict) else None  # a bare text may be a search's words
+    if not command or "continuity" not in command:
         return False
     steps = [step for step in _STEP_BREAK.split(command.partition("<<")[0]) if step.strip() and not _SILENT.match(step)]
     return bool(steps) and all(_OWN_COMMAND.search(step.strip()) for step in steps)

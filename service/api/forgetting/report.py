@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from continuity.analysis.forgetting.masking import texts_in
 from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.nested_values import texts_in
 from continuity.commands.maintenance.erasure import ErasedBody, Erasure
 from continuity.events.envelope import Record, decode, payload_of
 from continuity.events.log import Log
@@ -71,7 +71,7 @@ def report_on(erasure: Erasure, log: Log | None, *, pending: bool) -> Forgetting
 def _excerpt(change: ErasedBody, log: Log, marker: str | None) -> Excerpt:
     envelope = change.envelope
     record = Record(envelope, change.remains) if marker else log.at(envelope.position)
-    texts = list(texts_in(getattr(decode(record).data, "body", None))) if record else []
+    texts = list(texts_in(getattr(decode(record).data, "body", None), keys=True)) if record else []
     text = next((text for text in texts if text and (marker or "") in text), "")
     start = max(0, text.find(marker) - _EXCERPT_LENGTH // 3) if marker else 0
     end = start + _EXCERPT_LENGTH
