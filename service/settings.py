@@ -1,5 +1,6 @@
 """Settings: arguments over `CONTINUITY_<NAME>` variables over `<home>/config.toml` over the defaults."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -63,7 +64,9 @@ class Settings(Model):
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        text = decode_text(read_file(path, MAX_SETTINGS))
+        data = read_file(path, MAX_SETTINGS)
+        # Plain ASCII spares a hook the tenth of a second that the detector takes to load.
+        text = data.decode() if re.fullmatch(rb"(?:[\t\n -~]|\r\n)*+", data) else decode_text(data)
         check_toml(text)
         with exhaustion_as_limit():
             table = tomllib.loads(text)

@@ -13,7 +13,7 @@ from typing import IO, Any, cast
 
 import orjson
 
-from continuity.analysis.text.decoding import decode_text, encoding_of
+from continuity.analysis.text.decoding import decode_text
 from continuity.analysis.text.documents import (
     MAX_DOCUMENT,
     MAX_VALUES,
@@ -181,10 +181,8 @@ def odd_encoding(start: bytes) -> str | None:
     """The encoding of a file whose lines do not end in the byte of a line feed."""
     if b"\n" not in start and b"}\r{" in start:
         return "utf-8-sig"
-    if not start.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff", b"{\0", b"\0{")):
-        return None
-    encoding = encoding_of(start)
-    return encoding if encoding.startswith(("utf-16", "utf-32")) else None
+    encoding = json.detect_encoding(start)
+    return None if encoding.startswith("utf-8") or start.startswith(bytes(4)) else encoding  # a crash can leave NULs
 
 
 def _parse_leniently(line: bytes) -> object:
@@ -200,7 +198,7 @@ def _parse_leniently(line: bytes) -> object:
 
 
 def _decoded(line: bytes) -> str:
-    with suppress(UnicodeDecodeError):
+    with suppress(UnicodeDecodeError):  # every line of a file that is no JSON comes here, too many for the detector
         return line.decode("utf-8-sig")
     check_size(len(line) + 5 * line.count(0), MAX_LINE)
     return decode_text(line.replace(b"\0", b"\\u0000"))

@@ -186,6 +186,12 @@ def test_a_transcript_as_windows_saves_it_gives_the_same_turns(memory, session, 
     assert texts(memory) == ["用户 one", "two"]
 
 
+def test_a_transcript_that_starts_with_the_nuls_of_a_crash_is_read(memory, session, tmp_path):
+    session.chat("one", "two")
+    (tmp_path / "s.jsonl").write_bytes(bytes(64) + "\n".join(map(json.dumps, session.records)).encode())
+    assert memory.import_paths(tmp_path / "s.jsonl").new == 2
+
+
 def test_lines_may_end_in_a_bare_carriage_return(memory, session, tmp_path):
     session.chat("one", "two")
     (tmp_path / "s.jsonl").write_text("\r".join(map(json.dumps, session.records)), newline="")

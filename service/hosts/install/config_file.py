@@ -1,11 +1,11 @@
 """Another program's settings file: changed in memory, then replaced whole, in the encoding that it had."""
 
+import json
 import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from continuity.analysis.text.decoding import encoding_of
 from continuity.analysis.text.documents import LimitError, read_file
 from continuity.events.atomic_file import atomic_file
 from continuity.events.errors import ContinuityError
@@ -21,8 +21,8 @@ class ConfigFile:
         self._limit = limit
         self._original = self._read()
         data = self._original or b""
-        encoding = encoding_of(data)
-        if encoding == "utf-16":
+        encoding = json.detect_encoding(data)  # it suits TOML too, which also starts with ASCII
+        if encoding == "utf-16":  # that codec would write in this machine's byte order
             encoding = "utf-16-le" if data.startswith(b"\xff") else "utf-16-be"
         # Bytes that are not UTF-8 pass through unchanged, whatever they were meant to be.
         self._encoding = encoding if encoding.startswith("utf-16") else "utf-8"

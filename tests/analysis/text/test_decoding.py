@@ -18,6 +18,7 @@ def test_every_unicode_form_reads_the_same(encoding, line_end):
     [
         ("cp1252", "We chose the café’s menu — “naïve” but cheap at 5 €."),
         ("cp1252", "Größe geändert"),
+        ("cp1250", "Opravili jsme opakované odesílání objednávek a přidali kontrolu do fronty úloh."),
         ("cp1251", "Исправили повторную отправку заказов и добавили проверку в очередь задач."),
         ("gbk", "修复了用户身份验证的问题，然后重新运行测试，全部通过。下一步是整理文档。"),
         ("big5", "修復了使用者身分驗證的問題，然後重新執行測試，全部通過。下一步是整理文件。"),
@@ -30,8 +31,35 @@ def test_a_windows_code_page_is_recognised(encoding, line):
     assert decode_text(note.encode(encoding)) == note
 
 
-def test_one_damaged_byte_does_not_spoil_the_rest():
-    assert decode_text(NOTE.encode() + b"\xff end") == NOTE + "\ufffd end"
+@settings(max_examples=1000, derandomize=True, deadline=None)
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")), st.sampled_from(["utf-8", "utf-8-sig"]))
+def test_any_utf8_reads_as_utf8(text, encoding):
+    assert decode_text(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "é",
+        "┌──┬──┐\n│✓ │→ │\n└──┴──┘",
+        "Ã© is how é looks when it is misread",
+        "\x1b[31mrot\x1b[0m und grün \x1b$B ~{ +AGE-",
+        '<meta charset="windows-1251"> café',
+        "# coding: cp1252\nnaïve",
+        "%PDF-1.7 is how the résumé starts",
+        f"{NOTE}\0",
+        NOTE + "\0" * 500,
+        pytest.param("plain " * 200_000 + "é", id="late"),
+    ],
+)
+def test_utf8_that_looks_like_something_else_reads_as_utf8(text, encoding):
+    assert decode_text(text.encode(encoding)) == text
+
+
+def test_a_preview_that_ends_within_a_character_is_still_utf8():
+    assert decode_text(NOTE.encode()[:-2]) == NOTE[:-2] + "\ufffd"
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)

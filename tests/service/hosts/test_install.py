@@ -73,6 +73,8 @@ def test_installing_twice_leaves_one_copy_and_uninstalling_the_original(cli, use
         b'{"hooks": {"Stop": [{"hooks": []}]}, "latin": "caf\xe9"}',
         json.dumps(SETTINGS, indent="\t").replace("\n", "\r\n").encode("utf-8-sig"),
         json.dumps(SETTINGS, indent=4, ensure_ascii=False).encode("utf-16"),
+        ("\ufeff" + json.dumps(SETTINGS)).encode("utf-16-be"),
+        json.dumps(SETTINGS).encode("utf-16-le"),
     ],
 )
 def test_settings_come_back_byte_for_byte_however_they_were_saved(home, user, content):

@@ -175,6 +175,7 @@ def test_a_start_loads_no_model_and_writes_no_projected_file(home, project, clau
     for folder in [path for path in home.iterdir() if path.is_dir() and path.name != "spool"]:
         folder.rename(home.parent / folder.name)
     monkeypatch.delenv("CONTINUITY_EMBEDDER")
+    (home / "config.toml").write_bytes(b"idle_minutes = 240\r\n")
     message = {"hook_event_name": "SessionStart", "session_id": "new", "cwd": str(project), "source": "startup"}
 
     command = [sys.executable, "-X", "importtime", "-m", "continuity", "--home", home, "hook", "claude-code"]
@@ -183,5 +184,5 @@ def test_a_start_loads_no_model_and_writes_no_projected_file(home, project, clau
     assert "Lower the ramp" in done.stdout
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "pydantic" in loaded
-    assert not loaded & {"onnxruntime", "numpy", "click", "yaml"}
+    assert not loaded & {"onnxruntime", "numpy", "click", "yaml", "chardet"}
     assert [path.name for path in home.iterdir() if path.is_dir()] == ["spool"]
