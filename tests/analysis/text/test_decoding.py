@@ -8,7 +8,7 @@ NOTE = "# Handoff\n\n## Work\nThe café’s menu — 菜单 — is fixed 🎉\n"
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"])
 def test_every_unicode_form_reads_the_same(encoding, line_end):
     assert decode_text(NOTE.replace("\n", line_end).encode(encoding)) == NOTE
 
@@ -49,6 +49,8 @@ def test_any_utf8_reads_as_utf8(text, encoding):
         '<meta charset="windows-1251"> café',
         "# coding: cp1252\nnaïve",
         "%PDF-1.7 is how the résumé starts",
+        "# coding: utf-16-le\n",
+        "The café’s\0 menu is queued.",
         f"{NOTE}\0",
         NOTE + "\0" * 500,
         pytest.param("plain " * 200_000 + "é", id="late"),
