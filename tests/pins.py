@@ -16,6 +16,7 @@ from types import NoneType, UnionType
 
 from continuity import Continuity
 from continuity.analysis.handoffs.first_splitter import split
+from continuity.api.door_access import DoorAccess
 from continuity.commands import state
 from continuity.commands.refold import Fold
 from continuity.events.types import PAYLOADS
@@ -107,7 +108,7 @@ def routes():
     from continuity.web.app import build_app
 
     with tempfile.TemporaryDirectory() as home, Continuity(home, **SETTINGS) as memory:
-        document = build_app(memory, threading.Event()).openapi()
+        document = build_app(DoorAccess(memory), threading.Event()).openapi()
     lines = []
     for path, operations in document["paths"].items():
         for method, operation in operations.items():

@@ -59,6 +59,14 @@ def open_access(**settings: object) -> "DoorAccess":
     return DoorAccess(open_memory(**settings))
 
 
+def open_caught_up() -> "DoorAccess":
+    """For a read, which may first have to wait for the tables."""
+    access = open_access()
+    with progress_bar("Catching up") as progress:
+        access.catch_up(progress)
+    return access
+
+
 def read_options(command: Callable[..., None], default_project: str | None = None) -> Callable[..., None]:
     """Give a command the options that all reads share, settled into a `ReadRequest` as its first argument."""
 
@@ -68,9 +76,7 @@ def read_options(command: Callable[..., None], default_project: str | None = Non
     @json_option
     @functools.wraps(command)
     def with_reading(project: str | None, family: str | None, as_of: str | None, as_json: bool, **rest: Any) -> None:
-        access = open_access()
-        with progress_bar("Catching up") as progress:
-            access.catch_up(progress)
+        access = open_caught_up()
         chosen = None if family and not project else project_to_read(access, project or default_project)
         if family:
             access.require_family(family)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from continuity.analysis.text.cleaning import one_line
-from continuity.cli.options import json_option, moment, open_memory
+from continuity.cli.options import json_option, open_caught_up
 from continuity.cli.output import note, say, say_json, say_table
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def sql(query: str, as_of: str | None, as_json: bool, as_csv: bool) -> None:
     """
     if as_json and as_csv:
         raise click.UsageError("Give either --json or --csv.")
-    result = open_memory().sql(query, as_of=moment(as_of))
+    result = open_caught_up().memory.sql(query, as_of)
     if as_json:
         say_json(result)
     elif as_csv:

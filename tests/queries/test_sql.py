@@ -139,7 +139,8 @@ def test_what_was_forgotten_shows_at_no_moment(filled):
 
 @pytest.mark.parametrize("hidden", [Hidden(projects=frozenset({"beds"})), Hidden(families=frozenset({"garden"}))])
 def test_what_a_reader_must_not_see_is_in_no_view(filled, hidden):
-    shown = everything(filled._hiding(lambda scope: hidden))
+    filled._store.hide = lambda scope: hidden
+    shown = everything(filled)
     assert all(shown.values())
     assert not re.search("beds|garden|beans", repr(shown))
 
