@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from continuity.analysis.handoffs.parser import parse_handoff
 from continuity.analysis.text.decoding import decode_text
 from continuity.analysis.text.documents import MAX_NOTE, LimitError
-from continuity.commands.handoffs import SaveHandoff, handoff_id_of
+from continuity.commands.handoffs.save import SaveHandoff, handoff_id_of
 from continuity.events.errors import ContinuityError
 from continuity.sources.hosts.profile import profiles
 from continuity.sources.parsing.json_lines import read_source

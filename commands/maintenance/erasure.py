@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from continuity.analysis.forgetting.masking import Mask
-from continuity.commands.outlines import outline_after
+from continuity.commands.handoffs.outlines import outline_after
 from continuity.events.envelope import Body, Draft, Envelope, Record, decode, payload_of, random_key, rewritten_body
 from continuity.events.log import Log, Selection
 from continuity.events.types import ContentErased, HandoffSaved, Payload, TurnExtended, TurnRecorded

@@ -117,14 +117,14 @@ def _tool(tool: ToolCall, *, in_full: bool) -> str:
 
 
 def _handoff(scope: Scope, mark: Mark) -> str | None:
-    for number, edition, written_at, replaced_at, replaced_time, markdown in scope.view.rows(
+    for number, version, written_at, replaced_at, replaced_time, markdown in scope.view.rows(
         "SELECT number, edition, written_at, replaced_at, replaced_time, markdown FROM handoffs WHERE position = :at",
         at=mark.position,
     ):
         edited = replaced_at is not None and replaced_at <= scope.view.position and replaced_time <= scope.view.time
         facts = [
             minute(scope, written_at),
-            f"saved handoff {number}, version {edition}",
+            f"saved handoff {number}, version {version}",
             "since edited" * edited,
         ]
         if mark.ordinal is None:

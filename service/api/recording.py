@@ -7,9 +7,9 @@ from continuity.api.request import family_to_write, project_to_write
 from continuity.api.store import Store
 from continuity.commands.annotations import Supersede
 from continuity.commands.command import Command
-from continuity.commands.confined_handoffs import SaveConfinedHandoff
 from continuity.commands.fields import in_zone
-from continuity.commands.handoffs import SaveHandoff
+from continuity.commands.handoffs.confined import SaveConfinedHandoff
+from continuity.commands.handoffs.save import SaveHandoff
 from continuity.commands.projects.project import Project
 from continuity.commands.sessions import ChangeSession
 from continuity.commands.turns.arguments import turn_command

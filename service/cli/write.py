@@ -31,7 +31,7 @@ def save(
     from continuity.analysis.handoffs.parser import TEMPLATE
     from continuity.analysis.text.decoding import decode_text
     from continuity.analysis.text.documents import MAX_NOTE, read_file, read_whole
-    from continuity.commands.handoffs import handoff_id_of
+    from continuity.commands.handoffs.save import handoff_id_of
     from continuity.events.errors import ContinuityError, StoreError
 
     if template:

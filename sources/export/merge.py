@@ -13,7 +13,7 @@ from continuity.analysis.forgetting.masking import FORGOTTEN
 from continuity.commands.annotations import Supersede
 from continuity.commands.command import Command
 from continuity.commands.focus import ActivateEntity, TouchConcepts
-from continuity.commands.handoffs import SaveHandoff
+from continuity.commands.handoffs.save import SaveHandoff
 from continuity.commands.identity import KEYLESS
 from continuity.commands.merge import Carry, CarryAdoption, CopyEvent
 from continuity.commands.projects.aliases import JoinKeys

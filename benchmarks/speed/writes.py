@@ -11,8 +11,8 @@ from agents import SQLiteSession, set_tracing_disabled
 from eventsourcing.application import Application
 from eventsourcing.domain import Aggregate, event
 
-from benchmarks.speed_stores import Stores
-from benchmarks.speed_timing import ROUNDS, Row, compared, medians, timed
+from benchmarks.speed.stores import Stores
+from benchmarks.speed.timing import ROUNDS, Row, compared, medians, timed
 from continuity import Continuity
 
 set_tracing_disabled(True)  # the SDK would send its traces to OpenAI

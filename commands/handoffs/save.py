@@ -10,9 +10,9 @@ from continuity.analysis.handoffs.parser import parse_handoff
 from continuity.analysis.text.cleaning import clean
 from continuity.commands.command import Command, Decision, DecisionContext
 from continuity.commands.fields import Key, Label, Text, Time
+from continuity.commands.handoffs.outlines import outline_after
 from continuity.commands.identity import is_misdated
 from continuity.commands.lifecycle import credible
-from continuity.commands.outlines import outline_after
 from continuity.commands.projects.git import repository_root
 from continuity.commands.projects.project import DEFAULT_PROJECT, Project, enter_project
 from continuity.commands.state import FamilyHead, HandoffHead, ProjectHead, State

@@ -8,8 +8,8 @@ from itertools import islice
 from uuid import uuid4
 
 from benchmarks.quality import PlainSearch
-from benchmarks.speed_stores import Stores
-from benchmarks.speed_timing import BARE_PYTHON, COMMAND, Row, compared, medians, run, spelt, timed
+from benchmarks.speed.stores import Stores
+from benchmarks.speed.timing import BARE_PYTHON, COMMAND, Row, compared, medians, run, spelt, timed
 from continuity import Continuity
 
 _SAVES = 50

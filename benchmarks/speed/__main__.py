@@ -15,20 +15,20 @@ from pathlib import Path
 from tabulate import tabulate
 
 import continuity
-from benchmarks import speed_bulk, speed_reads, speed_writes
-from benchmarks.speed_stores import Stores
+from benchmarks.speed import bulk, reads, writes
+from benchmarks.speed.stores import Stores
 
 GROUPS = {
-    "write": speed_writes.against_peers,
-    "write-large": speed_writes.at_a_million,
-    "recall": speed_reads.recall,
-    "as-of": speed_reads.as_of,
-    "handoffs": speed_reads.handoffs,
-    "processes": speed_reads.processes,
-    "replay": speed_bulk.replay,
-    "replay-large": speed_bulk.replay_at_a_million,
-    "import": speed_bulk.importing,
-    "analysis": speed_bulk.analysis,
+    "write": writes.against_peers,
+    "write-large": writes.at_a_million,
+    "recall": reads.recall,
+    "as-of": reads.as_of,
+    "handoffs": reads.handoffs,
+    "processes": reads.processes,
+    "replay": bulk.replay,
+    "replay-large": bulk.replay_at_a_million,
+    "import": bulk.importing,
+    "analysis": bulk.analysis,
 }
 
 

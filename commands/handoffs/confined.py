@@ -1,7 +1,7 @@
 """Saving a handoff for a caller from whom some families are hidden."""
 
 from continuity.commands.command import Command, Decision, DecisionContext
-from continuity.commands.handoffs import SaveHandoff
+from continuity.commands.handoffs.save import SaveHandoff
 from continuity.commands.state import State
 from continuity.events.envelope import Draft, Envelope, facts_of
 from continuity.events.types import HandoffSaved

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks.speed_stores import Stores
-from benchmarks.speed_timing import COMMAND, ROUNDS, Row, compared, medians, peak_memory, run, size_of, spelt, timed
+from benchmarks.speed.stores import Stores
+from benchmarks.speed.timing import COMMAND, ROUNDS, Row, compared, medians, peak_memory, run, size_of, spelt, timed
 from continuity import Continuity
 from continuity.analysis.models.embedding import choose_embedder
 

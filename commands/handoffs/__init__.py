@@ -1,0 +1,1 @@
+"""Saving handoffs, and recording where their sections lie."""
