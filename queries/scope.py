@@ -14,6 +14,8 @@ from continuity.projections.view import View
 
 AsOf = int | str | datetime | None
 
+ALL_PROJECTS = "*"  # at a door whose default is the working directory's project
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -42,12 +44,14 @@ class Scope:
     def named(self, project: str | None, family: str | None) -> Self:
         """Within what a caller named. `within` takes keys as they were stored."""
         scope = self.within(None if project is None else self.names.project_named(clean(str(project))), family)
+        if scope.project == ALL_PROJECTS and ALL_PROJECTS not in self.names.projects:
+            raise ContinuityError(f"project: {ALL_PROJECTS!r} is no project's name; leave it out to cover all")
         if family is None:
             return scope
         found = self.names.family_named(name := clean(str(family)))
         if found is None or found == scope.family:
             return scope
-        # The id itself stays among the keys, since a handoff may have been saved under it before the session began.
+        # The id itself stays among the keys, since an earlier version may have saved a handoff under it.
         return replace(scope, families=(*self.names.family_keys(found), name), session=name)
 
     def within(self, project: str | None = None, family: str | None = None) -> Self:

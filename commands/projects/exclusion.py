@@ -10,7 +10,7 @@ from continuity.events.errors import ContinuityError
 
 class ExcludedError(ContinuityError):
     def __init__(self) -> None:
-        super().__init__("this project is in the setting excluded_projects, so nothing is recorded; take it out there")
+        super().__init__("this project or folder is in the setting excluded_projects, so nothing is recorded")
 
 
 class UnlessExcluded(Command):

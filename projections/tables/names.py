@@ -19,9 +19,10 @@ class Names:
     def project(self, key: str) -> str:
         return _followed(self._aliases, key)
 
-    def project_named(self, name: str) -> str:
+    def project_named(self, name: str, *, any_case: bool = False) -> str:
         """The key for a name that a caller gave: a key, else one project's short name. An unknown name stays as it is.
 
+        A key that is its own short name may be an opaque id, so another letter case reaches it only with `any_case`.
         A key that was stored goes to `project`.
         """
         recorded = "SELECT 1 FROM projects WHERE project = :key AND position <= :position"
@@ -30,24 +31,36 @@ class Names:
         if self._view.rows(f"SELECT 1 FROM projects WHERE project = :key AND {self._view.project_shown}", key=key):
             return key
         namesakes = [each for each in self.projects if self.label(each).casefold() == name.casefold()]
+        namesakes = [each for each in namesakes if any_case or self.label(each) != each]
         if len(namesakes) > 1:
             raise ContinuityError(f"{name!r} names several projects; give one of {', '.join(namesakes)}")
         return namesakes[0] if namesakes else key
 
     def family_named(self, name: str) -> str | None:
-        """The family of that key, else of that runtime session id."""
+        """The family of that key, else the one that the runtime session of that id was in last."""
         name = clean(name)
         keys = orjson.dumps(self.family_keys(name)).decode()
-        visible = f"{VISIBLE} AND {self._view.shown}"
-        under_key = f"WHERE family IN (SELECT value FROM json_each(:keys)) AND {visible} LIMIT 1"
-        if self._view.rows(f"SELECT 1 FROM segments {under_key}", keys=keys):
+        under_key = f"WHERE family IN (SELECT value FROM json_each(:keys)) AND {VISIBLE} AND {self._view.shown}"
+        if self._view.rows(f"SELECT 1 FROM segments {under_key} LIMIT 1", keys=keys):
             return self.family(name)
-        latest = (
-            f"SELECT segment FROM segment_sessions WHERE session = :id AND {VISIBLE} ORDER BY position DESC LIMIT 1"
+        saved_at = self._view.value(f"SELECT min(position) FROM handoffs {under_key}", keys=keys)
+        # Earlier versions saved a handoff under the id of a known session. That must not hide the session's family.
+        entered = self._entered_by(name)
+        if entered and (saved_at is None or entered[0][0] < saved_at):
+            return entered[-1][1]
+        return None if saved_at is None else self.family(name)
+
+    def families_of_session(self, session_id: str) -> set[str]:
+        return {family for _, family in self._entered_by(session_id)}
+
+    def _entered_by(self, session_id: str) -> list[tuple[int, str]]:
+        """The position at which the session entered each of its segments, and that segment's family."""
+        rows = self._view.rows(
+            f"""SELECT position, (SELECT family FROM segments WHERE segment = entered.segment)
+                FROM segment_sessions AS entered WHERE session = :id AND {VISIBLE} ORDER BY position""",
+            id=session_id,
         )
-        if family := self._view.value(f"SELECT family FROM segments WHERE segment = ({latest})", id=name):
-            return self.family(family)
-        return self.family(name) if self._view.rows(f"SELECT 1 FROM handoffs {under_key}", keys=keys) else None
+        return [(position, self.family(family)) for position, family in rows if family]
 
     def family(self, key: str) -> str:
         return _followed(self._adoptions, key)

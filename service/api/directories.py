@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+from continuity.analysis.text.cleaning import clean
 from continuity.api.request import require_project
 from continuity.api.store import Store
 from continuity.commands.projects.aliases import JoinKeys
@@ -11,9 +12,8 @@ from continuity.commands.state import ProjectHead, State
 from continuity.events.errors import StoreError
 from continuity.events.project_keys import is_remote, path_of, root_of
 from continuity.queries.directories import beginnings
+from continuity.queries.scope import ALL_PROJECTS
 from continuity.sources.projects import Projects
-
-ALL_PROJECTS = "*"
 
 
 def project_at(store: Store, directory: str, projects: Projects | None = None) -> Project:
@@ -32,9 +32,12 @@ def project_at(store: Store, directory: str, projects: Projects | None = None) -
 
 
 def project_to_read(store: Store, name: str | None) -> str | None:
-    """A name stays as it is once it is found to be known, so that it means the same as in Python at any moment."""
+    if name == ALL_PROJECTS:
+        return None
     if name is not None:
-        return None if name == ALL_PROJECTS else require_project(store, name) and name
+        # The name itself is passed on where it will do, so that it means the same as in Python at any moment.
+        key = require_project(store, name, any_case=True)
+        return name if store.ask(lambda scope: scope.names.project_named(clean(name))) == key else key
     directory = str(Path.cwd())
     here = project_at(store, directory)
     return None if _is_unheard_of(store, here, directory) else store.ask(lambda scope: scope.names.project(here.key))

@@ -64,11 +64,16 @@ class DoorAccess:
 
     def project_to_write(self, name: str | None) -> Project:
         """The project of that name, else the working directory's."""
-        if name is not None:
-            return Project.of(key=request.project_to_write(self._store, name), told_by="name")
-        if Projects(excluded=self.settings.excluded_projects).excludes(str(Path.cwd())):
+        self.refuse_excluded(Path.cwd())
+        return self.project_at(str(Path.cwd())) if name is None else self.project_named(name)
+
+    def project_named(self, name: str) -> Project:
+        """For a name that a person typed, which need not be known yet."""
+        return Project.of(key=request.project_to_write(self._store, name, any_case=True), told_by="name")
+
+    def refuse_excluded(self, folder: Path) -> None:
+        if Projects(excluded=self.settings.excluded_projects).excludes(str(folder)):
             raise ExcludedError
-        return self.project_at(str(Path.cwd()))
 
     def project_of_mark(self, mark: str) -> str | None:
         record = self.log.at(Mark.read(mark).position)

@@ -67,6 +67,8 @@ def record_turns(store: Store, turns: Iterable[Mapping[str, Any]]) -> list[TurnR
 
 
 def change_session(store: Store, session_key: str, session_id: str) -> Receipt:
+    if session_key != session_id:  # a session may be adopted under its own id
+        session_key = family_to_write(store, session_key) or session_key
     [outcome] = store.record([ChangeSession.of(session={"id": session_id, "key": session_key})])
     if outcome.envelope and outcome.envelope.segment:
         return Receipt(**_receipt_fields(outcome))

@@ -40,9 +40,12 @@ def overlay_named(name: str) -> Overlay:
         raise ContinuityError(str(error)) from None
 
 
-def require_project(store: Store, name: str) -> str:
+def require_project(store: Store, name: str, *, any_case: bool = False) -> str:
     """The key of the project with that key or short name."""
-    if key := store.ask(lambda scope: scope.project in scope.names.projects and scope.project, project=name):
+    key, known = store.ask(
+        lambda scope: (scope.names.project_named(clean(str(name)), any_case=any_case), scope.names.projects)
+    )
+    if key in known:
         return key
     raise ContinuityError(f"there is no project {name!r}; `continuity status --project '*'` lists them")
 
@@ -54,11 +57,11 @@ def require_family(store: Store, name: str) -> str:
     raise ContinuityError(f"there is no family {name!r}; `continuity segments` lists them")
 
 
-def project_to_write(store: Store, name: Name) -> Name | str:
+def project_to_write(store: Store, name: Name, *, any_case: bool = False) -> Name | str:
     """A short name becomes its project's key. Any other name is a key already, or starts a new project."""
     if not isinstance(name, str) or store.state().get(ProjectHead, clean(name)):
         return name
-    return store.ask(lambda scope: scope.names.project_named(clean(name)))
+    return store.ask(lambda scope: scope.names.project_named(clean(name), any_case=any_case))
 
 
 def family_to_write(store: Store, name: str | None) -> str | None:

@@ -3,6 +3,7 @@
 import io
 import sys
 from collections import Counter
+from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 import click
@@ -25,8 +26,9 @@ def import_(paths: tuple[str, ...], project: str | None, analyze: bool, as_json:
     from continuity.api.import_projector import followed
 
     access = open_access()
+    named = None if project is None else access.project_named(project).key
     with progress_bar("Importing", "B") as bar, followed(access.home, bar) as advance:
-        report = access.memory.import_paths(paths or None, project, analyze=False, progress=advance)
+        report = access.memory.import_paths(paths or None, named, analyze=False, progress=advance)
     for line in (*report.warnings, *report.errors):
         note(line)
     if as_json:
@@ -51,7 +53,8 @@ def record(project: str | None, as_json: bool) -> None:
     from continuity.events.errors import ContinuityError
 
     access = open_access()
-    named = None if project is None else access.project_to_write(project).key
+    access.refuse_excluded(Path.cwd())
+    named = None if project is None else access.project_named(project).key
     counts = Counter[str]()
     for number, outcome in access.record_lines(cast(io.BufferedReader, sys.stdin.buffer), named):
         if isinstance(outcome, ContinuityError):

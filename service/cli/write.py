@@ -42,6 +42,8 @@ def save(
     if family:
         access.require_family(family)
     try:
+        for folder in (Path.cwd(), file.resolve().parent):
+            access.refuse_excluded(folder)
         saved = access.save_handoff(
             None if family and not project else access.project_to_write(project),
             family,
@@ -85,10 +87,11 @@ def entity(name: str | None, clear: bool, project: str | None, as_of: str | None
     if (name and clear) or (as_of and (name or clear)):
         raise click.UsageError("Give only one of NAME, --clear and --as-of.")
     access = open_access()
-    only_looks_here = project is None and not (name or clear)
-    chosen = access.project_at(str(Path.cwd())) if only_looks_here else access.project_to_write(project)
     if name or clear:
+        chosen = access.project_to_write(project)
         access.set_entity(name, chosen)
+    else:
+        chosen = access.project_at(str(Path.cwd())) if project is None else access.project_named(project)
     focus = access.memory.entity(chosen.key, as_of=as_of)
     if as_json:
         say_json(focus)

@@ -41,8 +41,13 @@ def stream_routes(access: DoorAccess, stopping: threading.Event) -> APIRouter:
         start = next(each for each in (last_event_id, after, end) if each is not None)
         if start > end:
             raise ContinuityError(f"after: there is no position {start}; the log ends at {end}")
-        memory.log(project=project, family=family, type=type, after=end, limit=1)  # refuses a bad name or type
-        return Subscription(start, project, family, type)
+        memory.log(type=type, after=end, limit=1)  # refuses an unknown type
+        return by_keys(Subscription(start, project, family, type))
+
+    def by_keys(wanted: Subscription) -> Subscription:
+        """A short name or a session id keeps its first meaning, whatever is recorded later."""
+        project, family = access.ask(lambda scope: (scope.project, scope.family), None, wanted.project, wanted.family)
+        return wanted._replace(project=project, family=family)
 
     @router.get("/events", operation_id="events", response_class=EventSourceResponse)
     async def events(wanted: Annotated[Subscription, Depends(subscription)]) -> AsyncIterable[ServerSentEvent]:
@@ -55,6 +60,7 @@ def stream_routes(access: DoorAccess, stopping: threading.Event) -> APIRouter:
             if end <= seen:
                 await asyncio.sleep(_LOOK_EVERY_SECONDS)
                 continue
+            wanted = await run_in_threadpool(by_keys, wanted)
             fields = wanted._replace(after=seen)._asdict()
             entries = await run_in_threadpool(memory.log, **fields, limit=_BATCH, as_of=end)
             for entry in entries:

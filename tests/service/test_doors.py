@@ -13,6 +13,7 @@ from pydantic_core import to_jsonable_python
 
 from benchmarks.server_process import serving
 from continuity import Continuity, ContinuityError
+from continuity.commands.handoffs.save import SaveHandoff
 from continuity.web.operations import OPERATIONS
 
 SHOP = "example.invalid/acme/shop"
@@ -27,7 +28,7 @@ TOOLS = {"recall": "recall_past_conversation", "restore": "warm_restore"}
 
 class Doors:
     def __init__(self, home, folder, http):
-        self.home, self.folder, self._http = home, folder, http
+        self.home, self.folder, self.client = home, folder, http
 
     def python(self, method, **fields):
         with Continuity(self.home, timezone="Asia/Tokyo") as memory:
@@ -38,7 +39,7 @@ class Doors:
 
     def http(self, method, **fields):
         [route] = [each for each in OPERATIONS if each.method == method]
-        reply = self._http.request(
+        reply = self.client.request(
             route.verb, f"/v1{route.path}", **{"params" if route.verb == "GET" else "json": fields}
         )
         return reply.json() if reply.is_success else {REFUSED: reply.text}
@@ -214,12 +215,16 @@ def test_nothing_is_recorded_from_an_excluded_folder_or_imported_into_its_projec
 
     for arguments in (
         ["save"],
+        ["save", "--family", "chat"],
+        ["record"],
         ["entity", "bonuses"],
         ["overlay", "mission", "--describe", "Bonuses"],
         ["import", "../plain.jsonl", "--project", "payroll"],
         ["import", "../named.jsonl"],
     ):
         assert "excluded_projects" in doors.run(*arguments, stdin=NOTE, cwd=folder).stderr, arguments
+    (folder / "HANDOFF.md").write_text(NOTE)
+    assert "excluded_projects" in doors.run("save", str(folder / "HANDOFF.md")).stderr
     assert doors.python("status")["position"] == before
 
 
@@ -231,13 +236,60 @@ def test_a_key_wins_over_another_projects_short_name_even_before_its_first_turn(
     assert memory.recall("gate code", project="shop", as_of=before).hits == []
 
 
-def test_a_handoff_saved_under_a_session_id_before_its_first_turn_does_not_hide_the_session(memory):
-    memory.save_handoff(NOTE, family="run-1")
+def test_an_opaque_key_is_reached_in_another_letter_case_only_by_a_person(memory, cli):
+    memory.record_turn("s", "user", "The gate code is walrus.", project="aB3x")
+
+    assert memory.forget(project="Ab3X").turns == 0
+    assert memory.save_handoff(NOTE, project="Ab3X").project == "Ab3X"
+    memory.record_turn("t", "user", "The door code is otter.", project="Garden")
+    assert "otter" in cli("recall", "code", "--project", "garden").stdout
+
+
+def test_a_star_is_refused_where_no_project_means_all(memory):
+    with pytest.raises(ContinuityError, match="leave it out"):
+        memory.forget("walrus", project="*")
+
+
+def test_a_handoff_that_an_earlier_version_saved_under_a_session_id_does_not_hide_the_session(memory):
     memory.record_turn("run-1", "user", "Never delete a lease.", session_key="chat")
+    memory._store.handle([SaveHandoff.of(markdown=NOTE, family="run-1")])
 
     assert "lease" in memory.restore(family="run-1", after="compaction").text
     erased = memory.forget(family="run-1")
     assert (erased.turns, erased.handoffs) == (1, 1)
+
+
+def test_a_family_of_handoffs_keeps_its_key_when_a_session_takes_the_same_id(memory):
+    memory.save_handoff(NOTE, family="42")
+    memory.record_turn("42", "user", "Somebody else's words.", session_key="dave")
+
+    assert memory.save_handoff(f"{NOTE} More.", family="42").family_key == "42"
+    erased = memory.forget(family="42")
+    assert (erased.turns, erased.handoffs) == (0, 2)
+
+
+def test_forget_refuses_a_session_id_that_ran_in_two_families(memory):
+    for key in ("alice", "bob"):
+        memory.record_turn("1", "user", "Hello.", session_key=key)
+    with pytest.raises(ContinuityError, match="alice, bob"):
+        memory.forget(family="1")
+
+
+def test_a_new_runtime_id_joins_the_family_that_an_earlier_one_names(memory):
+    memory.record_turn("run-1", "user", "Hello.", session_key="chat")
+    assert memory.change_session("run-1", "run-2").family_key == "chat"
+
+
+def test_a_stream_keeps_the_project_that_its_short_name_meant(doors):
+    def record(project):
+        doors.python("record_turn", session_id=project, role="user", content="Hello.", project=project)
+
+    record("example.invalid/a/quay")
+    with doors.client.stream("GET", "/v1/events", params={"project": "quay", "type": "turn_recorded"}) as stream:
+        record("example.invalid/b/quay")
+        record("example.invalid/a/quay")
+        first = next(line for line in stream.iter_lines() if line.startswith("data:"))
+    assert json.loads(first.removeprefix("data:"))["project"] == "example.invalid/a/quay"
 
 
 def test_turns_that_an_exclusion_kept_out_come_in_once_it_is_lifted(home, tmp_path):

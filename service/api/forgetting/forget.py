@@ -45,6 +45,10 @@ class ForgetRequest(Input):
 
     def target(self, everything: Scope) -> ErasureTarget:
         scope = everything.named(self.project, self.family)
+        if scope.session and len(families := scope.names.families_of_session(scope.session)) > 1:
+            raise ContinuityError(
+                f"session {scope.session!r} ran in several families; give one of {', '.join(sorted(families))}"
+            )
         since, until = (
             None if time is None else to_milliseconds(time, scope.zone) for time in (self.since, self.until)
         )
