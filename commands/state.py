@@ -192,7 +192,7 @@ class State:
             if log is None or log.versions.get(HEADS_AS_A_TYPE, 1) != HEADS_VERSION:
                 return False
             return HEADS_VERSION == 1 or self.get(PositionHead, "") == (position,)
-        except UnreadableHeadError:
+        except (UnreadableHeadError, AttributeError):  # the second, for a field of the wrong type
             return False
 
     def take_changes(self) -> dict[str, str]:

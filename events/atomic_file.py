@@ -16,7 +16,7 @@ def atomic_file(path: str | os.PathLike[str], *, durable: bool) -> Iterator[io.B
     With `durable`, its content and its name are both on the disk by then, and so outlast a power cut.
     """
     folder, name = os.path.split(path)
-    partial = os.path.join(folder, f".{name}.{os.urandom(4).hex()}.partial")
+    partial = os.path.join(folder, f".{name[:200]}.{os.urandom(4).hex()}.partial")
     try:
         with open(partial, "xb", opener=open_privately) as file:
             yield file

@@ -144,7 +144,7 @@ class Log(ABC):
             f"SELECT ({self._FORMAT}), (SELECT value FROM meta WHERE key = 'heads_version')"
         )
         self._refuse_newer(int(found))
-        return int(version or 1)
+        return int(version or 1) if str(version or 1).isdecimal() else 0
 
     def head(self, key: str) -> str | None:
         return (self.unsaved_head or self.stored_head)(key)

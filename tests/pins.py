@@ -14,7 +14,10 @@ from itertools import product
 from pathlib import Path
 from types import NoneType, UnionType
 
+from freezegun import freeze_time
+
 from continuity import Continuity
+from continuity.analysis.handoffs import dates, headings
 from continuity.analysis.handoffs.first_splitter import split
 from continuity.api.door_access import DoorAccess
 from continuity.commands import state
@@ -76,6 +79,9 @@ def heads():
 
 def projectors():
     with tempfile.TemporaryDirectory() as home, kept_store(home) as memory:
+        # Unlike the kept store's handoffs, a new one records its sections' bounds.
+        with freeze_time("2030-01-01"):
+            memory.save_handoff("# HANDOFF S90\n## WORK\nPruned.\n## THREADS\nGraft.", "pins")
         memory.replay()
 
         def tables(scope):
@@ -101,7 +107,11 @@ def first_splitter():
         *("##决策\n好\n", "## Open questions ##\n", "Risks:\nfrost\n", "```"),
     ]
     texts = map("".join, product(starts, fields, parts, parts))
-    return [f"first_splitter frozen {digest((text, split(text).bounds) for text in texts)}"]
+    return [
+        f"first_splitter frozen {digest((text, split(text).bounds) for text in texts)}",
+        f"first_splitter frozen headings {digest(headings._MEANINGS)}",
+        f"first_splitter frozen dates {digest([(dates._TIME, *dates._SPELLINGS)])}",
+    ]
 
 
 def routes():
@@ -179,6 +189,11 @@ def broken_promises(pin, before, now):
         return sorted(set(before) - set(now))
     versions = {tuple(line.split()[:2]) for line in before} & {tuple(line.split()[:2]) for line in now}
     changed = set(before) ^ set(now)
+    # A name that is gone, or whose version went down, is held to all its lines.
+    raised = {name: int(version[1:]) for name, version, *_ in map(str.split, now) if version != "frozen"}
+    for name, version, *_ in map(str.split, before):
+        if version == "frozen" or raised.get(name, 0) < int(version[1:]):
+            versions.add((name, version))
     if pin is events:  # an optional field may be added
         optional = [line for line in changed if line not in before and " = " in line]
         within = tuple(f"{line.partition(':')[0]}." for line in optional)

@@ -30,6 +30,8 @@ def test_every_head_has_a_stored_key():
         (events, ["e v1 a: int"], ["e v1 a: int", "e v1 b: int"], False),
         (events, ["e v1 a: int"], ["e v1 a: int", "e v1 b: int = 0"], True),
         (routes, ["GET /a query b"], ["GET /a query c"], False),
+        (events, ["a v1 x: int", "b v1 x: int"], ["a v1 x: int"], False),
+        (events, ["a v2 x: int"], ["a v1 x: int"], False),
     ],
 )
 def test_the_pins_are_not_written_anew_over_a_forgotten_raise(pin, before, now, allowed):

@@ -1,5 +1,7 @@
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -122,3 +124,20 @@ def test_a_newer_event_anywhere_in_the_log_stops_writes_and_reads(home, head, mo
         for attempt in (lambda: memory.record_turn("s", "user", "x"), lambda: memory.forget("one"), memory.segments):
             with pytest.raises(ContinuityError, match="newer Continuity; upgrade"):
                 attempt()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE heads SET state = '[null,null]' WHERE key = 'LogHead:'",
+        "REPLACE INTO meta VALUES ('heads_version', 'x')",
+    ],
+)
+def test_damaged_bookkeeping_is_folded_anew_on_opening(home, damage):
+    with Continuity(home) as memory:
+        memory.record_turn("s", "user", "Hello.", session_key="chat")
+    with closing(sqlite3.connect(home / "log.db")) as db, db:
+        db.execute(damage)
+    with Continuity(home) as memory:
+        assert memory.record_turn("s", "user", "Again.").family_key == "chat"
+        assert memory.verify().ok
