@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from continuity.commands.command import Command, DecisionContext
@@ -32,6 +33,8 @@ class Writer:
         self._log = log
         self._lifecycle = lifecycle
         self._lock = threading.Lock()
+        # A command asks for an event, and then the batch asks again. Asking once saves a tenth of a bulk write.
+        self._find = lru_cache(maxsize=1)(log.find)
         refold_on_opening(log)
         self._state = self._fresh_state()
         self._state_at: Tip | None = None
@@ -75,6 +78,7 @@ class Writer:
             state_at, self._state_at = self._state_at, None  # a failure below leaves the state unusable
             with self._log.transaction():
                 tip = self._log.tip()
+                self._find.cache_clear()
                 # Another release may have refolded the rows, or migrated the log, without appending anything.
                 is_current = tip == state_at and self._log.heads_version() == HEADS_VERSION
                 if not is_current or len(self._state) > _MAX_CACHED_HEADS:
@@ -98,7 +102,7 @@ class Writer:
                 known_payload(type_name, version)
 
     def _fresh_state(self) -> State:
-        return State(self._log.salt, self._log.stored_head, self._log.find)
+        return State(self._log.salt, self._log.stored_head, self._find)
 
 
 class _Batch:

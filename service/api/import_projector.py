@@ -1,5 +1,6 @@
 """A second process that projects a large import while it is still being read."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -37,6 +38,7 @@ def _follow(home: str) -> None:
     """Until stdin closes, which it also does if the import is killed."""
     from continuity.api.store import Store
 
+    gc.set_threshold(100_000)  # as in the command
     waiting = threading.Thread(target=sys.stdin.buffer.read, daemon=True)
     waiting.start()
     store = Store(home, {})

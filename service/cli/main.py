@@ -1,5 +1,6 @@
 """The command group, and the one place where a fault becomes a line on stderr."""
 
+import gc
 import os
 import sys
 
@@ -24,6 +25,8 @@ def cli(home: str | None) -> None:
 
 
 def run() -> None:
+    # A replay makes many objects and no cycles, and searching them takes a fifth of its time.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")
