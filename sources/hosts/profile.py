@@ -2,6 +2,7 @@
 
 import os
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
@@ -33,6 +34,35 @@ class SettingsFiles(NamedTuple):
     hooks: Path  # JSON
     servers: Path  # JSON or TOML, by its suffix
     next_step: str  # what the person has to do afterwards
+
+
+class Hook(NamedTuple):
+    """One hook in a hooks file, and its position there."""
+
+    event: str
+    group: int
+    place: int  # within its group
+    matcher: Any
+    handler: dict[str, Any]
+
+
+class HookTrust(ABC):
+    """Where a host that runs only approved hooks notes each approval."""
+
+    table: tuple[str, ...]  # the keys that lead to the entries in `file`
+    digest_field: str
+    remedy: str  # for hooks that it skips
+
+    def __init__(self, file: Path) -> None:
+        self.file = file  # TOML
+
+    @abstractmethod
+    def key(self, source: str, hook: Hook) -> str:
+        """The name of a hook's entry. `source` names the hook's file."""
+
+    @abstractmethod
+    def digest(self, hook: Hook) -> str:
+        """What the entry holds if the hook was approved as it is now."""
 
 
 class Profile:
@@ -73,9 +103,9 @@ class Profile:
         """The settings that keep it from running the hooks, each as a finding and its remedy."""
         return ()
 
-    def install_warnings(self, files: SettingsFiles, setting: LookUp) -> Iterable[tuple[str, str]]:
-        """Likewise, for what only may keep it from running them."""
-        return ()
+    def hook_trust(self) -> HookTrust | None:
+        """None for a host that runs every hook in its settings."""
+        return None
 
     # Hooks and MCP.
 

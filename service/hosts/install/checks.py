@@ -8,10 +8,12 @@ from typing import Any
 
 from continuity.api.maintenance.doctor import Check
 from continuity.events.errors import ContinuityError
+from continuity.events.hosts import Host
 from continuity.hosts.install.entries import Place, Wiring, open_config, places
 from continuity.hosts.install.installer import InstallRecord
 from continuity.hosts.install.launcher import command_line, pinned_home
-from continuity.sources.hosts.profile import profile_of
+from continuity.hosts.install.trust import TrustEntries
+from continuity.sources.hosts.profile import Hook, profile_of
 
 
 def check_wiring(home: Path) -> list[Check]:
@@ -46,12 +48,17 @@ def _check_place(place: Place, home: Path) -> list[Check]:
             faults.append((f"{files.servers} disables the MCP server", "remove its `enabled = false`"))
         faults += profile_of(host.name).install_faults(files, _setting)
         checks = [Check.of(host.title, "fault", *fault) for fault in faults]
-        checks += [
-            Check.of(host.title, "warning", *line) for line in profile_of(host.name).install_warnings(files, _setting)
-        ]
+        checks += _check_trust(host, wiring.trust, wiring.own_hooks(), str(files.hooks))
     except ContinuityError as error:
         return [Check.of_error(host.title, "fault", error)]
     return checks or [Check.of(host.title, "ok", f"hooks in {files.hooks}, MCP server in {files.servers}")]
+
+
+def _check_trust(host: Host, trust: TrustEntries | None, hooks: list[Hook], where: str) -> Iterator[Check]:
+    if trust and (skipped := trust.skipped(hooks)):
+        events = ", ".join(dict.fromkeys(hook.event for hook in skipped))
+        finding = f"it skips the hooks for {events} in {where}, which are not trusted or are turned off"
+        yield Check.of(host.title, "warning", finding, trust.remedy)
 
 
 def _broken_entries(wiring: Wiring, home: Path) -> Iterator[str]:

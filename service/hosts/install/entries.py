@@ -9,7 +9,8 @@ from continuity.hosts.install.json_config import JsonConfig
 from continuity.hosts.install.json_edits import Pointer
 from continuity.hosts.install.launcher import command_line, launcher, runs, words_of
 from continuity.hosts.install.toml_config import TomlConfig
-from continuity.sources.hosts.profile import SettingsFiles, profile_of
+from continuity.hosts.install.trust import TrustEntries
+from continuity.sources.hosts.profile import Hook, SettingsFiles, profile_of
 
 SERVER_NAME = "continuity"
 
@@ -33,6 +34,18 @@ def open_config(path: Path, blanks: Blanks) -> JsonConfig | TomlConfig:
     return kind(path, blanks.setdefault(str(path), {}))
 
 
+def hooks_in(config: JsonConfig) -> list[Hook]:
+    """Every hook of a hooks file, in order. What is malformed is passed over."""
+    return [
+        Hook(event, group_index, place, group.get("matcher"), handler)
+        for event, groups in (config.get(("hooks",), dict) or {}).items()
+        for group_index, group in enumerate(groups if isinstance(groups, list) else ())
+        if isinstance(group, dict) and isinstance(group.get("hooks"), list)
+        for place, handler in enumerate(group["hooks"])
+        if isinstance(handler, dict)
+    ]
+
+
 class Wiring:
     """All changes stay in memory until the files are saved."""
 
@@ -41,9 +54,14 @@ class Wiring:
         self.hooks = JsonConfig(place.files.hooks, blanks.setdefault(str(place.files.hooks), {}))
         self.servers = open_config(place.files.servers, blanks)
         self._server = profile_of(place.host.name).servers_key, SERVER_NAME
+        self.trust = self._open_trust()
+
+    def own_hooks(self) -> list[Hook]:
+        name = self.place.host.name
+        return [hook for hook in hooks_in(self.hooks) if runs(words_of(hook.handler, shell=True), "hook", name)]
 
     def hook_commands(self, event: str) -> list[list[str]]:
-        return [words_of(self.hooks.get(pointer), shell=True) for pointer in self._own_hooks(event)]
+        return [words_of(self.hooks.get(pointer), shell=True) for pointer in self._own_pointers(event)]
 
     def server_command(self) -> list[str] | None:
         words = words_of(self.server_entry(), shell=False)
@@ -53,32 +71,42 @@ class Wiring:
         return self.servers.get_entry(*self._server)
 
     def connect(self, home: Path) -> None:
-        words = launcher(home)
+        words, before = launcher(home), hooks_in(self.hooks)
         for event, timeout in self.place.host.events.items():
             self._put_hook(event, command_line([*words, "hook", self.place.host.name]), timeout)
         chosen = ["--chats"] if "--chats" in (self.server_command() or ()) else []
         self._put_server({"command": words[0], "args": [*words[1:], "mcp", *chosen]})
+        self._move_trust(before)
 
     def disconnect(self) -> None:
+        before = hooks_in(self.hooks)
         for event in self.hooks.get(("hooks",), dict) or ():
-            for pointer in reversed(self._own_hooks(event)):
+            for pointer in reversed(self._own_pointers(event)):
                 self._remove_hook(pointer)
         if self.server_command():
             self.servers.remove_entry(*self._server)
+        self._move_trust(before)
 
-    def _own_hooks(self, event: str) -> list[Pointer]:
-        groups = (self.hooks.get(("hooks",), dict) or {}).get(event)
-        return [
-            ("hooks", event, group_index, "hooks", index)
-            for group_index, group in enumerate(groups if isinstance(groups, list) else ())
-            if isinstance(group, dict) and isinstance(group.get("hooks"), list)
-            for index, handler in enumerate(group["hooks"])
-            if runs(words_of(handler, shell=True), "hook", self.place.host.name)
-        ]
+    def _open_trust(self) -> TrustEntries | None:
+        if (rules := profile_of(self.place.host.name).hook_trust()) is None:
+            return None
+        config = self.servers
+        if config.path != rules.file or not isinstance(config, TomlConfig):
+            config = TomlConfig(rules.file, {})
+        path = self.hooks.path
+        return TrustEntries(rules, config, [str(path), str(path.parent.resolve() / path.name), str(path.resolve())])
+
+    def _move_trust(self, before: list[Hook]) -> None:
+        """Trust goes by position, so a hook that moves up would otherwise stop running."""
+        if self.trust:
+            self.trust.follow(before, hooks_in(self.hooks))
+
+    def _own_pointers(self, event: str) -> list[Pointer]:
+        return [("hooks", event, hook.group, "hooks", hook.place) for hook in self.own_hooks() if hook.event == event]
 
     def _put_hook(self, event: str, command: str, timeout: int) -> None:
         handler = {"type": "command", "command": command, "timeout": timeout}
-        own = self._own_hooks(event)
+        own = self._own_pointers(event)
         for repeat in reversed(own[1:]):
             self._remove_hook(repeat)
         if not own:
@@ -99,4 +127,4 @@ class Wiring:
             raise ContinuityError(
                 f"{self.servers.path} has another MCP server named {SERVER_NAME!r}; rename it and try again"
             )
-        self.servers.set_entry(*self._server, fields)
+        self.servers.set_entry(*self._server, fields=fields)

@@ -78,7 +78,8 @@ class Installer:
         if changed and not self._dry_run:
             for file in changed.values():
                 file.save()
-                del receipt.blanks[str(file.path)]
+            for path in (place.files.hooks, place.files.servers):
+                del receipt.blanks[str(path)]
             receipt.projects.pop(str(place.files.hooks), None)
             if str(place.files.hooks.parent) in receipt.folders:
                 receipt.folders.remove(str(place.files.hooks.parent))
@@ -109,6 +110,8 @@ class Installer:
 
 def _changed_files(wiring: Wiring) -> dict[str, ConfigFile]:
     files: dict[str, ConfigFile] = {"the hooks": wiring.hooks, f"the MCP server `{SERVER_NAME}`": wiring.servers}
+    if wiring.trust and wiring.trust.config is not wiring.servers:
+        files["the trust entries"] = wiring.trust.config
     changed = {what: file for what, file in files.items() if file.changed}
     for file in changed.values():
         file.require_writable()

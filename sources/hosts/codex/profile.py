@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from continuity.sources.hosts.profile import Location, LookUp, Profile, SettingsFiles, moved
+from continuity.sources.hosts.profile import HookTrust, Location, LookUp, Profile, SettingsFiles, moved
 
 if TYPE_CHECKING:
     from continuity.sources.reader import Reader
@@ -44,12 +44,10 @@ class _Codex(Profile):
             if setting(files.servers, "features", name) is False:
                 yield f"{files.servers} turns hooks off", f"remove `{name} = false` from its features"
 
-    def install_warnings(self, files: SettingsFiles, setting: LookUp) -> Iterator[tuple[str, str]]:
-        """It notes its trust in a hook in the user's settings, under a key that starts with the hook's file."""
-        trusted = setting(self.settings_files(None).servers, "hooks", "state")
-        spellings = (str(files.hooks), str(files.hooks.resolve()))
-        if not isinstance(trusted, dict) or not any(key.startswith(spellings) for key in trusted):
-            yield f"no hook in {files.hooks} has been trusted, so it skips them", "trust them with /hooks in Codex"
+    def hook_trust(self) -> HookTrust:
+        from continuity.sources.hosts.codex.trust import CodexTrust
+
+        return CodexTrust(self.settings_files(None).servers)  # also for a project's hooks
 
     def find_transcript(self, session_id: str) -> Path | None:
         if "/" in session_id or "\\" in session_id:

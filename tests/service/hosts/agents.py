@@ -7,10 +7,14 @@ import sys
 import time
 import uuid
 from datetime import UTC, datetime
+from pathlib import Path
 
 from continuity.capture.fault_log import Faults
 from continuity.capture.spool import Spool
 from continuity.hosts.hooks.start_worker import take_worker_lock
+from continuity.hosts.install.entries import hooks_in
+from continuity.hosts.install.json_config import JsonConfig
+from continuity.sources.hosts.codex.trust import CodexTrust
 
 
 def run_hook(home, *arguments, stdin, cwd=None):
@@ -68,6 +72,19 @@ def repository(folder, branch="main", remote=None):
 def git(folder, *arguments):
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
     subprocess.run(["git", "-C", str(folder), *identity, *arguments], check=True, capture_output=True)
+
+
+def trust_hooks(hooks_file, source=None, digest=None):
+    """Approve each hook that has no entry yet, as Codex's /hooks does."""
+    config = Path.home() / ".codex" / "config.toml"
+    text = config.read_text() if config.exists() else ""
+    if "[hooks.state]" not in text:
+        text += "\n[hooks.state]\n"
+    rules = CodexTrust(config)
+    for hook in hooks_in(JsonConfig(hooks_file, {})):
+        if (key := json.dumps(rules.key(source or str(hooks_file), hook))) not in text:
+            text += f'\n[hooks.state.{key}]\ntrusted_hash = "{digest or rules.digest(hook)}"\n'
+    config.write_text(text)
 
 
 class Tab:

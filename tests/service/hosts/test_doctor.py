@@ -11,7 +11,7 @@ from continuity.capture.fault_log import Faults
 from continuity.hosts.doctor import diagnose
 from continuity.hosts.install.entries import places
 from continuity.hosts.install.installer import Installer
-from tests.service.hosts.agents import ClaudeTab, wait_until, worker_is_running
+from tests.service.hosts.agents import ClaudeTab, trust_hooks, wait_until, worker_is_running
 
 
 @pytest.fixture
@@ -75,8 +75,7 @@ def test_codex_s_hooks_are_flagged_until_they_are_trusted(home, user, settings):
     assert "/hooks in Codex" in line
 
     config = user / ".codex" / "config.toml"
-    key = json.dumps(f"{user / '.codex' / 'hooks.json'}:stop:0:0")
-    config.write_text(f'{config.read_text()}\n[hooks.state.{key}]\ntrusted_hash = "sha256:0"\n')
+    trust_hooks(user / ".codex" / "hooks.json")
     assert complaints(diagnose(home)) == []
 
     config.write_text(f"{config.read_text()}\n[features]\nhooks = false\n")
