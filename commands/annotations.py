@@ -11,6 +11,10 @@ from continuity.events.marks import Reference
 from continuity.events.types import ContentSuperseded, RestoreServed
 
 
+def served_key(request_id: str) -> str:
+    return f"served:{request_id}"
+
+
 class RecordServed(Command):
     """It opens, splits and freshens nothing: being told something is no activity."""
 
@@ -26,7 +30,7 @@ class RecordServed(Command):
         family = state.get(FamilyHead, family_key)
         yield Draft(
             self.served,
-            f"served:{self.request_id}",
+            served_key(self.request_id),
             context.now,
             project=state.project_key(self.project) if self.project else None,
             family=family_key,

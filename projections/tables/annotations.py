@@ -61,6 +61,12 @@ def superseded_where(view: View, condition: str, **values: object) -> list[Super
     ]
 
 
+def compactions_of(view: View, session: str) -> list[int]:
+    """The positions of a runtime session's compactions, in order."""
+    sql = f"SELECT position FROM compactions WHERE session = :session AND {VISIBLE} ORDER BY position"
+    return [position for (position,) in view.rows(sql, session=session)]
+
+
 def active_entity(view: View, condition: str, **values: object) -> str | None:
     sql = f"SELECT position, time, name FROM entities WHERE {condition} AND {VISIBLE} ORDER BY time DESC, position DESC"
     latest = Clock(view).latest(view.rows(sql, **values))

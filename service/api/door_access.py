@@ -110,10 +110,11 @@ class DoorAccess:
         *,
         project: str | None,
         session_id: str | None = None,
-    ) -> None:
-        """Record what an agent has just been told, by reference."""
+        key: str | None = None,
+    ) -> bool:
+        """Record what an agent is told, by reference. False if something was recorded under that `key` before."""
         facts = {"occasion": occasion, "basis": basis, "tokens": tokens, "confidence": confidence}
-        restore.record_served(self._store, marks, project, session_id, **facts)
+        return restore.record_served(self._store, marks, project, session_id, key, **facts)
 
     def forget(self, confirm: Callable[[Forgetting], bool], **fields: object) -> Forgetting:
         """`fields` are those of the public method. Nothing goes unless `confirm` accepts the preview."""

@@ -8,6 +8,7 @@ from continuity.api.recall import query_vector
 from continuity.api.request import count_of, query_text
 from continuity.api.store import Store, Within
 from continuity.commands.annotations import RecordServed
+from continuity.events.envelope import random_key
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.marks import Mark, reference_to
 from continuity.events.types import RestoreServed
@@ -65,8 +66,10 @@ def _keep_output(store: Store, text: str) -> None:
 
 
 def record_served(
-    store: Store, marks: Sequence[str], project: str | None, session_id: str | None, **facts: Any
-) -> None:
+    store: Store, marks: Sequence[str], project: str | None, session_id: str | None, key: str | None, **facts: Any
+) -> bool:
     shown = tuple(filter(None, (reference_to(store.log, Mark.read(mark)) for mark in marks)))
     served = RestoreServed(as_of=store.log.tip().position, shown=shown, **facts)
-    store.handle([RecordServed.of(served=served, project=project, session_id=session_id)])
+    command = RecordServed.of(served=served, project=project, session_id=session_id, request_id=key or random_key())
+    [outcome] = store.handle([command])
+    return not outcome.duplicate

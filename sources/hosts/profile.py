@@ -111,15 +111,12 @@ class Profile:
 
     context_tokens = 2_500  # it cuts what a hook gives the agent beyond this
     clear_end_reasons: tuple[str | None, ...] = ()  # besides `clear`, what its SessionEnd may give for a /clear
+    restores_before_compacting = False  # it runs SessionStart before it writes the compaction to the transcript
     project_variable: str | None = None  # in which it tells an MCP server the project's folder
 
     def find_transcript(self, session_id: str) -> Path | None:
         """For a hook's message that names none."""
         return None
-
-    def repeated_turns(self, transcript: Path) -> Iterable[str]:
-        """Source keys, newest first, by which a session that was resumed under a new id is traced to its family."""
-        return ()
 
 
 def profile_of(name: str) -> Profile:

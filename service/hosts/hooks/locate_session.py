@@ -1,13 +1,9 @@
 """The project and the family that a hook's session belongs to, and the session that a `/clear` ended."""
 
-from contextlib import suppress
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
-from continuity.analysis.text.cleaning import clean
 from continuity.capture.spool import Note, Spool
-from continuity.events.envelope import event_id
-from continuity.events.log import Log
 from continuity.queries.scope import Scope
 from continuity.queries.segments import project_of_family
 from continuity.sources.hosts.profile import profile_of
@@ -31,23 +27,12 @@ def whereabouts(access: "DoorAccess", projects: Projects, note: Note) -> Whereab
     here = access.project_at(note.directory, projects).key
 
     def locate(scope: Scope) -> Whereabouts:
-        family = (scope.names.family_named(note.session) or _family_of_copy(access.log, note)) if goes_on else None
+        family = scope.names.family_named(note.session) if goes_on else None
         if family and (project := project_of_family(scope, family)):
             return Whereabouts(scope.names.project(project), family)
         return Whereabouts(scope.names.project(here), family)
 
     return access.ask(locate)
-
-
-def _family_of_copy(log: Log, note: Note) -> str | None:
-    """A host may resume under a new id, in a transcript that repeats turns which the log has."""
-    if not note.transcript or not note.current_stamp():
-        return None
-    with suppress(OSError):
-        for key in profile_of(note.host).repeated_turns(Path(note.transcript)):
-            if turn := log.find(event_id(clean(key))):
-                return turn.family
-    return None
 
 
 def predecessor(spool: Spool, start: Note) -> str | None:
@@ -57,7 +42,8 @@ def predecessor(spool: Spool, start: Note) -> str | None:
     """
     # In this order, a note that a worker moves meanwhile is seen at least once.
     notes = [note for note in (*spool.waiting().values(), *spool.heard().values()) if note.host == start.host]
-    taken = {start.session, *(note.continues for note in notes)}
+    # A second registration of the hook may have noted this same start.
+    taken = {start.session, *(note.continues for note in notes if note.session != start.session)}
     latest = {note.session: note for note in sorted(notes, key=lambda note: note.at) if note.session not in taken}
     recent = [note for note in latest.values() if abs(start.at - note.at) < _patience(note)]
     # An agent's `cd` moves the directory that its hooks report.

@@ -11,6 +11,7 @@ from continuity.events.marks import Mark, reference_to
 from continuity.events.types import ContextCompacted, RestoreServed
 from continuity.hosts.hooks.deadline import with_access
 from continuity.hosts.hooks.locate_session import whereabouts
+from continuity.hosts.hooks.told import answer_key
 from continuity.settings import Settings
 from continuity.sources.hosts.profile import profile_of
 from continuity.sources.projects import Projects
@@ -32,16 +33,19 @@ def prompt_context(home: str, note: Note, prompt: object) -> str:
 
 def _context(access: "DoorAccess", projects: Projects, note: Note, prompt: str) -> str:
     log = access.log
+    if (key := answer_key(log, note)) is None:
+        return ""
     project = whereabouts(access, projects, note).project
     budget = min(_TOKENS, profile_of(note.host).context_tokens)
     context = access.memory.context(prompt[:MAX_QUERY], project, session_id=note.session, budget=budget)
     marks = [turn.mark for turn in context.turns]
     if not marks or {reference_to(log, Mark.read(mark)) for mark in marks} <= _just_given(log, note):
         return ""
-    access.record_served(
-        note.event, "closeness to the prompt", marks, context.tokens, project=project, session_id=note.session
+    basis = "closeness to the prompt"
+    is_first = access.record_served(
+        note.event, basis, marks, context.tokens, project=project, session_id=note.session, key=key
     )
-    return context.text
+    return context.text if is_first else ""
 
 
 def _just_given(log: Log, note: Note) -> set[str]:

@@ -9,6 +9,7 @@ from continuity.capture.spool import Note, Spool
 from continuity.commands.projects.git import branch_of
 from continuity.hosts.hooks.deadline import TooSlowError, with_access
 from continuity.hosts.hooks.locate_session import predecessor, whereabouts
+from continuity.hosts.hooks.told import answer_key, missed_restore, occasion_of
 from continuity.queries.wording import wrapped
 from continuity.settings import Settings
 from continuity.sources.hosts.profile import profile_of
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 _CATCH_UP_SECONDS = 1.0
 _NEW_START_TOKENS, _WORKING_STATE_TOKENS = 1_000, 1_500
+_REPLAYED = ("resume", "fork")  # the host sends the conversation again, with the restores in it
 
 _AFTER_CLEAR = "Work from before this /clear is on record; recall_past_conversation or `continuity recall` finds it."
 _LAGGING = "The newest turns are still being recorded, so the record may end early; warm_restore gives it afresh."
@@ -65,32 +67,35 @@ def _catch_up_and_brief(access: "DoorAccess", projects: Projects, note: Note) ->
     finished = own_finished and intake.take_all()
     work_left = not finished or log.tip() != before
 
+    key = answer_key(log, note)
+    if key is None or (note.cause in _REPLAYED and not missed_restore(access, note)):
+        return "", work_left
     project, family = whereabouts(access, projects, note)
     briefing = _brief(access, note, project, family)
     lags = not (own_finished if family else finished) and not note.follows_clear
     text = "\n".join(filter(None, (briefing.text, wrapped(_LAGGING) if lags else "")))
-    if text:
-        access.record_served(
-            f"SessionStart:{note.cause or 'startup'}",
-            briefing.basis,
-            briefing.marks,
-            count_tokens(text),
-            briefing.confidence,
-            project=project,
-            session_id=note.session,
-        )
-    return text, work_left
+    if not text:
+        return "", work_left
+    is_first = access.record_served(
+        occasion_of(note),
+        briefing.basis,
+        briefing.marks,
+        count_tokens(text),
+        briefing.confidence,
+        project=project,
+        session_id=note.session,
+        key=key,
+    )
+    return text if is_first else "", work_left
 
 
 def _brief(access: "DoorAccess", note: Note, project: str, family: str | None) -> Briefing:
     if note.follows_clear:
         return Briefing(wrapped(_AFTER_CLEAR).replace("\n", ""), "nothing, after a reset")
     if family:
-        # A session that the log knows stands for its family, and tells it from the session that followed its /clear.
-        is_known = access.ask(lambda scope: scope.names.family_named(note.session)) == family
-        own = note.session if is_known else family
+        # The session stands for its family, and tells it from the session that followed its /clear.
         restore = access.memory.restore(
-            project=project, family=own, after="compaction", budget=_fitted(_WORKING_STATE_TOKENS, note)
+            project=project, family=note.session, after="compaction", budget=_fitted(_WORKING_STATE_TOKENS, note)
         )
     elif note.cause == "compact":  # in the middle of a task, another tab's work would pass for this one's
         return Briefing("", "nothing, with no turn of this session on record")

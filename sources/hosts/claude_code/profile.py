@@ -14,7 +14,6 @@ HOST = "claude-code"
 
 _FOLDER = ".claude"
 _MOVED_BY = "CLAUDE_CONFIG_DIR"
-_TAIL_BYTES = 1 << 20
 
 
 class _ClaudeCode(Profile):
@@ -22,6 +21,7 @@ class _ClaudeCode(Profile):
     instructions_name = "claude"
     new_server_fields = {"type": "stdio"}
     context_tokens = 2_500  # 10,000 characters
+    restores_before_compacting = True
     project_variable = "CLAUDE_PROJECT_DIR"
 
     def locations(self) -> Iterable[Location]:
@@ -48,12 +48,6 @@ class _ClaudeCode(Profile):
     def install_faults(self, files: SettingsFiles, setting: LookUp) -> Iterator[tuple[str, str]]:
         if setting(files.hooks, "disableAllHooks") is True:
             yield f"{files.hooks} sets disableAllHooks", "remove that"
-
-    def repeated_turns(self, transcript: Path) -> Iterable[str]:
-        """At its start, a resumed session's transcript holds only the old one's records."""
-        from continuity.sources.parsing.json_lines import records_from_end
-
-        return (source_key(record["uuid"]) for record in records_from_end(transcript, _TAIL_BYTES) if "uuid" in record)
 
 
 def source_key(uuid: str) -> str:

@@ -192,3 +192,8 @@ class CodexTab(Tab):
 
     def save_context(self, context):
         self.message("developer", context)
+
+    def compact(self):
+        """Its SessionStart comes only with the next prompt."""
+        self.hook("PreCompact", trigger="manual")
+        self.write({"type": "compacted", "payload": {"message": "The work so far, in short."}})

@@ -31,15 +31,14 @@ def test_a_reset_silences_its_own_family_alone_and_an_idle_split_nothing(claude,
     assert "sixteen" in memory.recall("radio channel").text
 
 
-@pytest.mark.parametrize("source", ["compact", "resume"])
-def test_of_two_tabs_in_one_folder_each_gets_its_own_turns_back(claude, source):
+def test_of_two_tabs_in_one_folder_each_gets_its_own_turns_back(claude):
     mine, other = claude(branch="fix/ramp"), claude(branch="feat/menu")
     mine.exchange("Lower the ramp more slowly.", "The ramp now takes forty seconds.")
     other.exchange("Add porridge to the menu.", "Porridge is on the menu.")
     mine.user("Sound the horn before the ramp moves.")  # no hook has told of this one
     other.exchange("Add kippers too.", "Kippers are on the menu.")
 
-    context = mine.start(source)
+    context = mine.start("compact")
 
     assert "Lower the ramp" in context
     assert "Sound the horn" in context
@@ -52,14 +51,18 @@ def test_a_compacted_session_with_no_turn_on_record_is_not_given_another_s(claud
     assert claude().start("compact") is None
 
 
-def test_a_session_resumed_under_a_new_id_gets_its_own_work(claude):
+def test_a_session_resumed_under_a_new_id_gets_its_own_work_after_a_compaction(claude):
     old = claude()
     old.exchange("Lower the ramp more slowly.", "The ramp now takes forty seconds.")
     claude().exchange("Add porridge to the menu.", "Porridge is on the menu.")
     resumed = claude()
     resumed.transcript.write_text(old.transcript.read_text().replace(old.session, resumed.session))
 
-    context = resumed.start("resume")
+    resumed.last = old.last
+    assert resumed.start("resume") is None
+    resumed.exchange("Carry on.", "Carrying on.")
+
+    context = resumed.compact()
 
     assert "Lower the ramp" in context
     assert "porridge" not in context.lower()
