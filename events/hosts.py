@@ -12,21 +12,25 @@ class Host:
         title: str,
         events: dict[str, int] | None = None,  # those that `install` hooks, with the seconds that the host waits
         prompt_event: str | None = None,  # the one among them that carries a prompt
+        transcript_name: str | None = None,  # a pattern, by which the plugin's hook tells that this host called it
     ) -> None:
         self.name, self.title, self.events, self.prompt_event = name, title, events or {}, prompt_event
+        self.transcript_name = transcript_name
 
 
 # Codex allows a SessionEnd hook 3 seconds at most.
 _EVENTS = {"SessionStart": 15, "UserPromptSubmit": 15, "Stop": 15, "PreCompact": 15, "SessionEnd": 3}
 
 HOSTS = (
-    Host("claude-code", "Claude Code", _EVENTS, "UserPromptSubmit"),
-    Host("codex", "Codex", _EVENTS, "UserPromptSubmit"),
+    Host("claude-code", "Claude Code", _EVENTS, "UserPromptSubmit", transcript_name=r"(?!rollout-).+"),
+    Host("codex", "Codex", _EVENTS, "UserPromptSubmit", transcript_name=r"(rollout-.+)?"),  # it may name none
     Host("pi", "pi"),
     Host("openclaw", "OpenClaw"),
 )
 
 WITH_HOOKS = {host.name: host for host in HOSTS if host.events}
+
+PLUGIN = "plugin"  # stands for the host in the plugin's hooks, since one file serves several
 
 
 def host_titles() -> str:

@@ -11,7 +11,7 @@ import click
 from continuity.cli.options import given_home, json_option
 from continuity.cli.output import note, say, say_json
 from continuity.events.errors import ContinuityError
-from continuity.events.hosts import WITH_HOOKS
+from continuity.events.hosts import PLUGIN, WITH_HOOKS
 from continuity.home import find_home
 from continuity.sources.hosts.profile import profile_of
 
@@ -94,7 +94,7 @@ def uninstall(hosts: tuple[str, ...], project: Path | None, dry_run: bool) -> No
 
 
 @click.command()
-@click.argument("host", type=_HOST)
+@click.argument("host", type=click.Choice([*WITH_HOOKS, PLUGIN]))
 def hook(host: str) -> None:
     """What a host runs on each of its events, with the event as JSON on stdin. Always exits 0."""
     from continuity.hosts.hooks.main import run_hook

@@ -36,6 +36,14 @@ class SettingsFiles(NamedTuple):
     next_step: str  # what the person has to do afterwards
 
 
+class Plugin(NamedTuple):
+    """A plugin that a host's settings enable."""
+
+    settings: Path  # the file that enables it
+    folder: Path | None  # the host's copy of it; None if that is gone
+    key: str  # its name, an @, and its marketplace
+
+
 class Hook(NamedTuple):
     """One hook in a hooks file, and its position there."""
 
@@ -59,6 +67,10 @@ class HookTrust(ABC):
     @abstractmethod
     def key(self, source: str, hook: Hook) -> str:
         """The name of a hook's entry. `source` names the hook's file."""
+
+    @abstractmethod
+    def plugin_source(self, plugin: Plugin, hooks_file: str) -> str:
+        """How keys name a hooks file within a plugin's folder."""
 
     @abstractmethod
     def digest(self, hook: Hook) -> str:
@@ -103,6 +115,10 @@ class Profile:
         """The settings that keep it from running the hooks, each as a finding and its remedy."""
         return ()
 
+    def enabled_plugin(self, name: str, setting: LookUp) -> Plugin | None:
+        """The plugin of that name, from any marketplace, if it is enabled for the user or the working directory."""
+        return None
+
     def hook_trust(self) -> HookTrust | None:
         """None for a host that runs every hook in its settings."""
         return None
@@ -135,6 +151,12 @@ def project_folder() -> str | None:
     """The project's folder, if the host that started this process names it in a variable."""
     variables = filter(None, (profile.project_variable for profile in profiles()))
     return next(filter(None, map(os.environ.get, variables)), None)
+
+
+def plugins_named(name: str, table: object) -> dict[str, Any]:
+    """Those entries of a host's table of plugins whose key is the name, an @, and any marketplace."""
+    entries = table.items() if isinstance(table, dict) else ()
+    return {key: value for key, value in entries if key.startswith(f"{name}@")}
 
 
 def moved(variable: str, default: Path) -> Path:

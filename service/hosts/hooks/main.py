@@ -1,10 +1,11 @@
 """The process that a host starts for a hook. It exits 0 whatever happens, since 2 would erase the user's prompt."""
 
 # Every hook imports this, so it does without pathlib and typing.
-# ruff: noqa: PTH109, PTH111, PTH118
+# ruff: noqa: PTH109, PTH111, PTH118, PTH119
 import gc
 import json
 import os
+import re
 import sys
 from contextlib import suppress
 
@@ -12,7 +13,7 @@ from continuity.analysis.text.documents import MAX_DOCUMENT, LimitError, parse_j
 from continuity.capture.fault_log import Faults
 from continuity.capture.spool import Note, Spool
 from continuity.events.errors import ContinuityError
-from continuity.events.hosts import WITH_HOOKS
+from continuity.events.hosts import PLUGIN, WITH_HOOKS
 from continuity.home import find_home
 from continuity.hosts.hooks.start_worker import wake_worker
 from continuity.settings_file import may_be_on
@@ -39,13 +40,18 @@ def run_hook(arguments: list[str]) -> None:
 
 def _respond(home: str, words: list[str]) -> None:
     message = _read_message()
-    host = next((word for word in words if word in WITH_HOOKS), None)
+    named = next((word for word in words if word in (*WITH_HOOKS, PLUGIN)), None)
+    host = _calling_host(message) if named == PLUGIN else named
     if host is None:
         raise ContinuityError(f"name the host: `continuity hook {'` or `continuity hook '.join(WITH_HOOKS)}`")
-    if unknown := [word for word in words if word not in ("hook", host)]:
+    if unknown := [word for word in words if word not in ("hook", named)]:
         Faults(home).log("hook", ContinuityError(f"ignored {unknown[0]!r:.40}; run `continuity install` again"))
     note = _note_of(host, message)
-    if note.event == "SessionStart":
+    is_start = note.event == "SessionStart"
+    answers = is_start or (note.event == WITH_HOOKS[host].prompt_event and may_be_on(home, "inject_on_prompt"))
+    if answers and named == PLUGIN and _install_answers(home, note):
+        answers = False
+    if answers and is_start:
         from continuity.hosts.hooks.session_start import start_session
 
         start = start_session(home, note)
@@ -55,10 +61,26 @@ def _respond(home: str, words: list[str]) -> None:
         return
     Spool(home).add(note)
     wake_worker(home)
-    if note.event == WITH_HOOKS[host].prompt_event and may_be_on(home, "inject_on_prompt"):
+    if answers:
         from continuity.hosts.hooks.prompt import prompt_context
 
         _inject(note.event, prompt_context(home, note, message.get("prompt")))
+
+
+def _calling_host(message: dict[str, object]) -> str | None:
+    """By the transcript's name. Variables would mislead, since one host inherits them when another starts it."""
+    name = os.path.basename(str(message.get("transcript_path") or ""))
+    patterns = ((host.name, host.transcript_name) for host in WITH_HOOKS.values())
+    return next((host for host, pattern in patterns if pattern and re.fullmatch(pattern, name)), None)
+
+
+def _install_answers(home: str, note: Note) -> bool:
+    """Hooks that share a home agree through its log. Across two homes, the plugin leaves the answer to the install."""
+    from pathlib import Path
+
+    from continuity.hosts.install.entries import is_installed_for_another_home
+
+    return is_installed_for_another_home(note.host, note.event, Path(note.directory), home)
 
 
 def _without_home(arguments: list[str]) -> tuple[str | None, list[str]]:

@@ -9,16 +9,23 @@ from typing import Any
 from continuity.api.maintenance.doctor import Check
 from continuity.events.errors import ContinuityError
 from continuity.events.hosts import Host
-from continuity.hosts.install.entries import Place, Wiring, open_config, places
+from continuity.home import find_home
+from continuity.hosts.install.entries import SERVER_NAME, Place, Wiring, hooks_in, open_config, places
 from continuity.hosts.install.installer import InstallRecord
+from continuity.hosts.install.json_config import JsonConfig
 from continuity.hosts.install.launcher import command_line, pinned_home
+from continuity.hosts.install.toml_config import TomlConfig
 from continuity.hosts.install.trust import TrustEntries
-from continuity.sources.hosts.profile import Hook, profile_of
+from continuity.sources.hosts.profile import Hook, Plugin, profile_of
+
+_PLUGIN_HOOKS = "hooks/hooks.json"
 
 
 def check_wiring(home: Path) -> list[Check]:
     for_projects = [place for folder in InstallRecord.read(home).project_folders() for place in places(folder)]
     checks = {place: _check_place(place, home) for place in (*places(), *for_projects)}
+    for place in places():
+        checks[place] += _check_plugin(place, home)
     found = [check for each in checks.values() for check in each]
     wired = {place.host for place, each in checks.items() if each}
     for place in places():
@@ -52,6 +59,42 @@ def _check_place(place: Place, home: Path) -> list[Check]:
     except ContinuityError as error:
         return [Check.of_error(host.title, "fault", error)]
     return checks or [Check.of(host.title, "ok", f"hooks in {files.hooks}, MCP server in {files.servers}")]
+
+
+def _check_plugin(place: Place, home: Path) -> list[Check]:
+    """Nothing where the plugin is not enabled."""
+    host, profile = place.host, profile_of(place.host.name)
+    try:
+        plugin = profile.enabled_plugin(SERVER_NAME, _setting)
+    except ContinuityError:
+        return []  # `_check_place` reports the settings that do not parse
+    if plugin is None:
+        return []
+    try:
+        hooks = hooks_in(JsonConfig(plugin.folder / _PLUGIN_HOOKS, {})) if plugin.folder else []
+        faults = [*_plugin_faults(plugin, hooks, home), *profile.install_faults(place.files, _setting)]
+        checks = [Check.of(host.title, "fault", *fault) for fault in faults]
+        if hooks and (missing := [event for event in host.events if all(hook.event != event for hook in hooks)]):
+            finding = f"the plugin {plugin.key} has no hook for {', '.join(missing)}"
+            checks.append(Check.of(host.title, "warning", finding, "update the plugin"))
+        if rules := profile.hook_trust():
+            trust = TrustEntries(rules, TomlConfig(rules.file, {}), [rules.plugin_source(plugin, _PLUGIN_HOOKS)])
+            checks += _check_trust(host, trust, hooks, f"the plugin {plugin.key}")
+    except ContinuityError as error:
+        return [Check.of_error(host.title, "fault", error)]
+    return checks or [Check.of(host.title, "ok", f"the plugin {plugin.key}, enabled in {plugin.settings}")]
+
+
+def _plugin_faults(plugin: Plugin, hooks: list[Hook], home: Path) -> Iterator[tuple[str, str]]:
+    """The plugin knows nothing of this machine, so it runs the command by name, on the default home."""
+    if not hooks:
+        yield f"{plugin.settings} enables the plugin {plugin.key}, whose files are gone", "install the plugin again"
+    if not shutil.which("continuity"):
+        remedy = "put it there, or use `continuity install` in place of the plugin"
+        yield "the plugin runs `continuity`, which is not on the PATH", remedy
+    if os.path.realpath(default := find_home()) != os.path.realpath(home):
+        remedy = "set CONTINUITY_HOME for the host, or use `continuity install` in place of the plugin"
+        yield f"the plugin records into {default}, not into {home}", remedy
 
 
 def _check_trust(host: Host, trust: TrustEntries | None, hooks: list[Hook], where: str) -> Iterator[Check]:

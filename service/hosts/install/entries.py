@@ -1,5 +1,7 @@
 """Continuity's entries in one host's settings: finding them, putting them in and taking them out."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -7,7 +9,7 @@ from continuity.events.errors import ContinuityError
 from continuity.events.hosts import HOSTS, Host
 from continuity.hosts.install.json_config import JsonConfig
 from continuity.hosts.install.json_edits import Pointer
-from continuity.hosts.install.launcher import command_line, launcher, runs, words_of
+from continuity.hosts.install.launcher import command_line, launcher, pinned_home, runs, words_of
 from continuity.hosts.install.toml_config import TomlConfig
 from continuity.hosts.install.trust import TrustEntries
 from continuity.sources.hosts.profile import Hook, SettingsFiles, profile_of
@@ -46,6 +48,20 @@ def hooks_in(config: JsonConfig) -> list[Hook]:
     ]
 
 
+def _own_hooks(config: JsonConfig, host: str) -> list[Hook]:
+    return [hook for hook in hooks_in(config) if runs(words_of(hook.handler, shell=True), "hook", host)]
+
+
+def is_installed_for_another_home(host: str, event: str, project: Path, home: str) -> bool:
+    """Whether `install` has hooked the event to a home other than this one, for the user or in that project."""
+    hooks = []
+    for files in filter(None, map(profile_of(host).settings_files, (None, project))):
+        with suppress(ContinuityError):  # the host runs no hook from a file that it cannot read either
+            hooks += _own_hooks(JsonConfig(files.hooks, {}), host)
+    homes = (pinned_home(words_of(hook.handler, shell=True)) for hook in hooks if hook.event == event)
+    return any(other and os.path.realpath(other) != os.path.realpath(home) for other in homes)
+
+
 class Wiring:
     """All changes stay in memory until the files are saved."""
 
@@ -57,8 +73,7 @@ class Wiring:
         self.trust = self._open_trust()
 
     def own_hooks(self) -> list[Hook]:
-        name = self.place.host.name
-        return [hook for hook in hooks_in(self.hooks) if runs(words_of(hook.handler, shell=True), "hook", name)]
+        return _own_hooks(self.hooks, self.place.host.name)
 
     def hook_commands(self, event: str) -> list[list[str]]:
         return [words_of(self.hooks.get(pointer), shell=True) for pointer in self._own_pointers(event)]

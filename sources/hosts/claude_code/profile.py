@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from continuity.sources.hosts.profile import Location, LookUp, Profile, SettingsFiles, moved
+from continuity.sources.hosts.profile import Location, LookUp, Plugin, Profile, SettingsFiles, moved, plugins_named
 
 if TYPE_CHECKING:
     from continuity.sources.reader import Reader
@@ -49,9 +49,25 @@ class _ClaudeCode(Profile):
         if setting(files.hooks, "disableAllHooks") is True:
             yield f"{files.hooks} sets disableAllHooks", "remove that"
 
+    def enabled_plugin(self, name: str, setting: LookUp) -> Plugin | None:
+        here = Path.cwd() / _FOLDER
+        enabled: dict[str, Path | None] = {}
+        for file in (_folder() / "settings.json", here / "settings.json", here / "settings.local.json"):  # last wins
+            found = plugins_named(name, setting(file, "enabledPlugins"))
+            enabled |= {key: file if is_on else None for key, is_on in found.items()}
+        return next((Plugin(file, _plugin_folder(key, setting), key) for key, file in enabled.items() if file), None)
+
 
 def source_key(uuid: str) -> str:
     return f"{HOST}:{uuid}"
+
+
+def _plugin_folder(key: str, setting: LookUp) -> Path | None:
+    installs = setting(_folder() / "plugins" / "installed_plugins.json", "plugins", key)
+    paths = (
+        [each.get("installPath") for each in installs if isinstance(each, dict)] if isinstance(installs, list) else []
+    )
+    return next((Path(path) for path in paths if isinstance(path, str) and Path(path).is_dir()), None)
 
 
 def _folder() -> Path:

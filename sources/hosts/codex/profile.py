@@ -6,7 +6,16 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from continuity.sources.hosts.profile import HookTrust, Location, LookUp, Profile, SettingsFiles, moved
+from continuity.sources.hosts.profile import (
+    HookTrust,
+    Location,
+    LookUp,
+    Plugin,
+    Profile,
+    SettingsFiles,
+    moved,
+    plugins_named,
+)
 
 if TYPE_CHECKING:
     from continuity.sources.reader import Reader
@@ -43,6 +52,14 @@ class _Codex(Profile):
         for name in ("hooks", "codex_hooks"):
             if setting(files.servers, "features", name) is False:
                 yield f"{files.servers} turns hooks off", f"remove `{name} = false` from its features"
+
+    def enabled_plugin(self, name: str, setting: LookUp) -> Plugin | None:
+        config = self.settings_files(None).servers
+        for key in plugins_named(name, setting(config, "plugins")):
+            if setting(config, "plugins", key, "enabled") is not False:
+                versions = (_folder() / "plugins" / "cache" / key.partition("@")[2] / name).glob("*/")
+                return Plugin(config, max(versions, key=lambda folder: folder.stat().st_mtime, default=None), key)
+        return None
 
     def hook_trust(self) -> HookTrust:
         from continuity.sources.hosts.codex.trust import CodexTrust

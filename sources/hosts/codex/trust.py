@@ -4,7 +4,7 @@ import json
 import re
 from hashlib import sha256
 
-from continuity.sources.hosts.profile import Hook, HookTrust
+from continuity.sources.hosts.profile import Hook, HookTrust, Plugin
 
 
 class CodexTrust(HookTrust):
@@ -14,6 +14,9 @@ class CodexTrust(HookTrust):
 
     def key(self, source: str, hook: Hook) -> str:
         return f"{source}:{_snake_case(hook.event)}:{hook.group}:{hook.place}"
+
+    def plugin_source(self, plugin: Plugin, hooks_file: str) -> str:
+        return f"{plugin.key}:{hooks_file}"
 
     def digest(self, hook: Hook) -> str:
         identity = {"event_name": _snake_case(hook.event), "hooks": [{"async": False, "timeout": 600} | hook.handler]}
