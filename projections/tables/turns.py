@@ -20,6 +20,8 @@ CURRENT = f"{VISIBLE} AND {_STANDING}"
 # What a person or the main agent did, as against subagents and timers.
 MAIN_THREAD = "agent IS NULL AND kind != 'heartbeat'"
 NOT_ABANDONED = f"id NOT IN (SELECT target {ABANDONMENTS})"
+# The segments lead to a session's turns, which have no index of their own.
+IN_SESSION = "segment IN (SELECT segment FROM segment_sessions WHERE session = :session) AND session = :session"
 IN_ORDER = "ORDER BY time, origin"
 NEWEST_FIRST = "ORDER BY time DESC, origin DESC"
 

@@ -9,7 +9,7 @@ from continuity.capture.spool import Note, Spool
 from continuity.commands.projects.git import branch_of
 from continuity.hosts.hooks.deadline import TooSlowError, with_access
 from continuity.hosts.hooks.locate_session import predecessor, whereabouts
-from continuity.hosts.hooks.told import answer_key, missed_restore, occasion_of
+from continuity.hosts.hooks.told import answer_key, missing_restore, occasion_of
 from continuity.queries.wording import wrapped
 from continuity.settings import Settings
 from continuity.sources.hosts.profile import profile_of
@@ -68,10 +68,11 @@ def _catch_up_and_brief(access: "DoorAccess", projects: Projects, note: Note) ->
     work_left = not finished or log.tip() != before
 
     key = answer_key(log, note)
-    if key is None or (note.cause in _REPLAYED and not missed_restore(access, note)):
+    cause = missing_restore(access, note) if note.cause in _REPLAYED else note.cause or "startup"
+    if key is None or cause is None:
         return "", work_left
     project, family = whereabouts(access, projects, note)
-    briefing = _brief(access, note, project, family)
+    briefing = _brief(access, note, project, family if cause == "compact" else None)
     lags = not (own_finished if family else finished) and not note.follows_clear
     text = "\n".join(filter(None, (briefing.text, wrapped(_LAGGING) if lags else "")))
     if not text:

@@ -2,7 +2,7 @@
 
 from hashlib import sha256
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from continuity.analysis.text.cleaning import clean
 from continuity.capture.spool import Note
@@ -12,6 +12,8 @@ from continuity.events.hosts import WITH_HOOKS
 from continuity.events.log import Log, Selection
 from continuity.events.types import ContextCompacted, RestoreServed, TurnRecorded
 from continuity.projections.tables.annotations import compactions_of
+from continuity.projections.tables.turns import IN_SESSION, MAIN_THREAD, NEWEST_FIRST, NOT_ABANDONED, turns_where
+from continuity.queries.scope import Scope
 from continuity.sources.hosts.profile import profile_of
 
 if TYPE_CHECKING:
@@ -46,17 +48,33 @@ def _is_same_call(log: Log, note: Note, answer: Envelope) -> bool:
     return age <= 0 or (note.event == _START and not log.read(progress, 1))
 
 
-def missed_restore(access: "DoorAccess", note: Note) -> bool:
-    """Whether the session's last compaction got no restore, as when the host was closed before the next prompt."""
+def missing_restore(access: "DoorAccess", note: Note) -> Literal["startup", "compact"] | None:
+    """The kind of start whose restore a replayed conversation lacks, if any.
+
+    The host may have been closed between a compaction and its restore. Or a rewind has taken every turn since the
+    start or the compaction, and with the first of them the restore.
+    """
     session = clean(note.session)
-    compactions = access.ask(lambda scope: compactions_of(scope.view, session))
-    if not compactions:
-        return False
-    *_, previous, last = 0, *compactions
-    comes_early = profile_of(note.host).restores_before_compacting
-    selection = Selection((RestoreServed.type,), session=session, after=previous if comes_early else last)
-    return not any(
-        isinstance(served, RestoreServed)
-        and served.occasion.startswith(_START if envelope.position > last else f"{_START}:compact")
-        for envelope, served, _ in map(decode, access.log.scan(selection))
-    )
+    *_, previous, last = 0, 0, *access.ask(lambda scope: compactions_of(scope.view, session))
+    if rewound := access.ask(lambda scope: _last_if_all_rewound(scope, session, last)):
+        holds = _was_served(access.log, session, _START, after=rewound)
+    elif not last or _was_served(access.log, session, _START, after=last):
+        holds = True
+    else:
+        comes_early = profile_of(note.host).restores_before_compacting
+        holds = comes_early and _was_served(access.log, session, f"{_START}:compact", after=previous)
+    return None if holds else "compact" if last else "startup"
+
+
+def _last_if_all_rewound(scope: Scope, session: str, after: int) -> int | None:
+    """The position of the session's last turn, if none of those after that position stands."""
+    since = f"{IN_SESSION} AND origin > :after AND {MAIN_THREAD}"
+    if turns_where(scope.view, f"{since} AND {NOT_ABANDONED}", "", 1, session=session, after=after):
+        return None
+    last = turns_where(scope.view, since, NEWEST_FIRST, 1, session=session, after=after)
+    return last[0].origin if last else None
+
+
+def _was_served(log: Log, session: str, occasion: str, *, after: int) -> bool:
+    events = map(decode, log.scan(Selection((RestoreServed.type,), session=session, after=after), page=1))
+    return any(isinstance(each.data, RestoreServed) and each.data.occasion.startswith(occasion) for each in events)

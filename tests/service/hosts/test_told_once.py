@@ -46,6 +46,30 @@ def test_a_compaction_that_got_no_restore_gets_one_at_the_next_resume_only(codex
     assert tab.start("resume") is None
 
 
+@pytest.mark.parametrize(("compacted", "expected"), [(False, "porridge"), (True, "Lower the ramp")])
+def test_a_rewind_is_given_a_restore_only_if_it_took_the_last_one_away(codex, compacted, expected):
+    codex().exchange("Add porridge to the menu.", "Done.")
+    tab = codex()
+    tab.start()
+    if compacted:
+        tab.exchange("Lower the ramp.", "Done.")
+        tab.compact()
+        tab.start("compact")
+    tab.exchange("Drop the ledger table.", "Done.")
+    tab.exchange("Drop the crew table.", "Done.")
+    rewind = {"type": "event_msg", "payload": {"type": "thread_rolled_back", "num_turns": 1}}
+
+    tab.write(rewind)
+    assert tab.start("resume") is None
+    tab.write(rewind)
+    restore = tab.start("resume")
+
+    assert expected in restore
+    assert "Drop the" not in restore
+    tab.exchange("Keep the tables.", "Kept.")
+    assert tab.start("resume") is None
+
+
 def test_a_restore_that_came_before_its_compaction_was_written_counts(claude):
     tab = claude()
     tab.exchange("Lower the ramp.", "Done.")

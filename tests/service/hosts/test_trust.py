@@ -9,6 +9,8 @@ import pytest
 from continuity.hosts.install.checks import check_wiring
 from continuity.hosts.install.entries import places
 from continuity.hosts.install.installer import Installer
+from continuity.sources.hosts.codex.trust import CodexTrust
+from continuity.sources.hosts.profile import Hook
 from tests.service.hosts.agents import trust_hooks
 
 CONFIG = '# mine\nmodel = "large"\n'
@@ -47,6 +49,13 @@ def edit_stop_hooks(place, edit):
     content = json.loads(place.files.hooks.read_text())
     edit(content["hooks"]["Stop"])
     place.files.hooks.write_text(json.dumps(content))
+
+
+def test_keys_and_digests_are_those_that_codex_writes(config):
+    hook = Hook("PreCompact", 1, 0, None, {"type": "command", "command": "continuity hook plugin", "timeout": 15})
+    rules = CodexTrust(config)
+    assert rules.key("/hooks.json", hook) == "/hooks.json:pre_compact:1:0"
+    assert rules.digest(hook) == "sha256:205cc601a995741908d910bda8e441011a2cb49b52c97327803b473246772fb0"
 
 
 def test_trust_in_the_user_s_own_hook_does_not_pass_for_trust_in_continuity_s(home, installer, place):
