@@ -21,6 +21,7 @@ class Hidden(NamedTuple):
 
     projects: frozenset[str] = frozenset()
     families: frozenset[str] = frozenset()
+    unranked: frozenset[int] = frozenset()  # positions of turns that no search offers, though their marks open
 
     def covers(self, envelope: Envelope) -> bool:
         return envelope.project in self.projects or envelope.family in self.families
@@ -61,5 +62,7 @@ class View:
 
     @cached_property
     def _values(self) -> dict[str, object]:
-        projects, families = (orjson.dumps(list(keys)).decode() for keys in self.hidden)
+        projects, families = (
+            orjson.dumps(list(keys)).decode() for keys in (self.hidden.projects, self.hidden.families)
+        )
         return {"position": self.position, "time": self.time, "hidden_project": projects, "hidden_family": families}

@@ -125,6 +125,8 @@ def _standing(scope: Scope, name: str, arrays: IndexArrays) -> Array:
         where = scope.where_handoffs if name == SECTIONS else scope.where
         threads = view.value(f"SELECT group_concat(id) FROM search_threads WHERE {where}", **scope.values)
         standing &= np.isin(arrays["thread"], np.fromstring(threads or "", np.int32, sep=","), kind="table")
+    if view.hidden.unranked:
+        standing &= ~np.isin(arrays["position"], list(view.hidden.unranked))
     if name == SECTIONS:
         outdated = view.rows("SELECT position FROM handoffs WHERE replaced_at <= :position AND replaced_time <= :time")
         standing &= ~np.isin(arrays["position"], outdated)

@@ -21,7 +21,8 @@ from continuity.commands.projects.project import Project
 from continuity.events.errors import ContinuityError
 from continuity.events.marks import Mark
 from continuity.projections.engine.table_runner import Progress
-from continuity.queries.scope import AsOf
+from continuity.projections.view import Hidden
+from continuity.queries.scope import AsOf, Scope
 from continuity.sources.projects import Projects
 
 if TYPE_CHECKING:
@@ -45,6 +46,12 @@ class DoorAccess:
 
         narrowed = copy(self.memory)
         narrowed._store = self._store.hiding(lambda scope: hidden_from_agents(scope, projects, chats=chats))  # noqa: SLF001
+        return DoorAccess(narrowed)
+
+    def without_ranking(self, positions: Callable[[Scope], frozenset[int]]) -> "DoorAccess":
+        """The same store, whose searches pass over the turns at those positions."""
+        narrowed, hide = copy(self.memory), self._store.hide or (lambda scope: Hidden())
+        narrowed._store = self._store.hiding(lambda scope: hide(scope)._replace(unranked=positions(scope)))  # noqa: SLF001
         return DoorAccess(narrowed)
 
     # Names

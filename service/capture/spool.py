@@ -79,6 +79,11 @@ class Spool:
     def heard(self) -> Notes:
         return _read_all(self._heard)
 
+    def notes(self) -> list[Note]:
+        """Those that wait and those that were heard, oldest first."""
+        # In this order, a note that a worker moves meanwhile is seen at least once.
+        return sorted((*self.waiting().values(), *self.heard().values()), key=lambda note: note.at)
+
     def due(self, *, all_watched: bool = False) -> Notes:
         """The waiting notes, after those whose transcript has changed with no word from a hook."""
         changed = {

@@ -20,7 +20,8 @@ from continuity.analysis.text.tokens import clip, count_tokens
 from continuity.api.continuity import Continuity
 from continuity.api.door_access import DoorAccess
 from continuity.events.errors import ContinuityError, StoreError
-from continuity.hosts.install.entries import SERVER_NAME
+from continuity.hosts.install.entries import READING_TOOLS, SERVER_NAME
+from continuity.mcp.open_exchange import open_exchange
 from continuity.mcp.results import tool_result
 from continuity.queries.audit.session_history import session_history
 from continuity.queries.scope import AsOf
@@ -82,7 +83,9 @@ class Tools:
         """
         access, key = self._reading(project)
         limit, budget = min(limit, _MOST_ITEMS), min(budget, _MOST_TOKENS)
-        found = access.memory.recall(query, key, limit=limit, budget=budget, as_of=_moment(as_of))
+        # The prompt that asks would be its own best match.
+        earlier = access.without_ranking(functools.partial(open_exchange, access, self._projects))
+        found = earlier.memory.recall(query, key, limit=limit, budget=budget, as_of=_moment(as_of))
         marks = [hit.mark for hit in found.hits]
         return _serve(access, "recall_past_conversation", _Answer(found, found.text, "a search", marks), key)
 
@@ -210,7 +213,7 @@ def serve(home: str, *, chats: bool) -> None:
     server = MCPServer(SERVER_NAME, instructions=_INSTRUCTIONS, version=version("agent-continuity"), log_level="ERROR")
     # The SDK traces every message, and its way to opt out is to drop the middleware.
     server.middleware[:] = [each for each in server.middleware if "Telemetry" not in type(each).__name__]
-    reads = (tools.recall_past_conversation, tools.warm_restore, tools.show_turns, tools.session_history)
+    reads = [getattr(tools, name) for name in READING_TOOLS]
     writes = (tools.save_handoff, tools.supersede)
     for tool in (*reads, *writes):
         hints = ToolAnnotations(read_only_hint=tool in reads, destructive_hint=False, open_world_hint=False)

@@ -101,6 +101,7 @@ class Profile:
     # Install and doctor.
 
     servers_key = "mcpServers"
+    allow_rules_key: tuple[str, ...] = ()  # the list in its hooks' file that lets tools run without a dialog
     new_server_fields: Mapping[str, object] = {}  # what a new entry has beside its command and arguments
 
     def settings_files(self, project: Path | None) -> SettingsFiles | None:
@@ -114,6 +115,10 @@ class Profile:
     def install_faults(self, files: SettingsFiles, setting: LookUp) -> Iterable[tuple[str, str]]:
         """The settings that keep it from running the hooks, each as a finding and its remedy."""
         return ()
+
+    def allow_rule(self, server: str, tool: str) -> str:
+        """The entry in that list for one MCP tool."""
+        return f"mcp__{server}__{tool}"
 
     def enabled_plugin(self, name: str, setting: LookUp) -> Plugin | None:
         """The plugin of that name, from any marketplace, if it is enabled for the user or the working directory."""

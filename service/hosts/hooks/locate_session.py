@@ -40,11 +40,10 @@ def predecessor(spool: Spool, start: Note) -> str | None:
 
     It is the one that has just ended by /clear, else the one that was open in that folder. None if in doubt.
     """
-    # In this order, a note that a worker moves meanwhile is seen at least once.
-    notes = [note for note in (*spool.waiting().values(), *spool.heard().values()) if note.host == start.host]
+    notes = [note for note in spool.notes() if note.host == start.host]
     # A second registration of the hook may have noted this same start.
     taken = {start.session, *(note.continues for note in notes if note.session != start.session)}
-    latest = {note.session: note for note in sorted(notes, key=lambda note: note.at) if note.session not in taken}
+    latest = {note.session: note for note in notes if note.session not in taken}
     recent = [note for note in latest.values() if abs(start.at - note.at) < _patience(note)]
     # An agent's `cd` moves the directory that its hooks report.
     cleared = [

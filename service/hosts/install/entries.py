@@ -15,8 +15,9 @@ from continuity.hosts.install.trust import TrustEntries
 from continuity.sources.hosts.profile import Hook, SettingsFiles, profile_of
 
 SERVER_NAME = "continuity"
+READING_TOOLS = ("recall_past_conversation", "warm_restore", "show_turns", "session_history")
 
-Blanks = dict[str, dict[str, str]]  # by file: what was there but empty before the install
+Blanks = dict[str, dict[str, str]]  # by file: what was there before the install, but looks like its work
 
 
 class Place(NamedTuple):
@@ -67,7 +68,8 @@ class Wiring:
 
     def __init__(self, place: Place, blanks: Blanks) -> None:
         self.place = place
-        self.hooks = JsonConfig(place.files.hooks, blanks.setdefault(str(place.files.hooks), {}))
+        self._found_before = blanks.setdefault(str(place.files.hooks), {})
+        self.hooks = JsonConfig(place.files.hooks, self._found_before)
         self.servers = open_config(place.files.servers, blanks)
         self._server = profile_of(place.host.name).servers_key, SERVER_NAME
         self.trust = self._open_trust()
@@ -87,6 +89,7 @@ class Wiring:
 
     def connect(self, home: Path) -> None:
         words, before = launcher(home), hooks_in(self.hooks)
+        self._allow_reading_tools(is_first_install=not self.own_hooks())
         for event, timeout in self.place.host.events.items():
             self._put_hook(event, command_line([*words, "hook", self.place.host.name]), timeout)
         chosen = ["--chats"] if "--chats" in (self.server_command() or ()) else []
@@ -94,13 +97,35 @@ class Wiring:
         self._move_trust(before)
 
     def disconnect(self) -> None:
-        before = hooks_in(self.hooks)
+        before, was_installed = hooks_in(self.hooks), self.own_hooks() or self.server_command()
         for event in self.hooks.get(("hooks",), dict) or ():
             for pointer in reversed(self._own_pointers(event)):
                 self._remove_hook(pointer)
+        if was_installed:
+            self._remove_allow_rules()
         if self.server_command():
             self.servers.remove_entry(*self._server)
         self._move_trust(before)
+
+    def _allow_reading_tools(self, *, is_first_install: bool) -> None:
+        key, rules = self._allow_rules()
+        for rule in rules:
+            if rule not in self.hooks.items(key):
+                self.hooks.append(key, rule)
+            elif is_first_install:
+                self._found_before[rule] = rule
+
+    def _remove_allow_rules(self) -> None:
+        """A rule that the user had before the install stays."""
+        key, rules = self._allow_rules()
+        for rule in reversed(rules):
+            if rule not in self._found_before and rule in (present := self.hooks.items(key)):
+                self.hooks.remove((*key, present.index(rule)))
+
+    def _allow_rules(self) -> tuple[Pointer, list[str]]:
+        profile = profile_of(self.place.host.name)
+        tools = READING_TOOLS if profile.allow_rules_key else ()
+        return profile.allow_rules_key, [profile.allow_rule(SERVER_NAME, tool) for tool in tools]
 
     def _open_trust(self) -> TrustEntries | None:
         if (rules := profile_of(self.place.host.name).hook_trust()) is None:

@@ -39,6 +39,11 @@ class JsonConfig(ConfigFile):
             raise ContinuityError(f"in {self.path}, {place} is not {wanted}; repair it and try again")
         return value
 
+    def items(self, pointer: Pointer) -> list[Any]:
+        """The list in an object, or an empty one where there is nothing."""
+        self.get(pointer[:-1], dict)
+        return self.get(pointer, list) or []
+
     def set(self, pointer: Pointer, value: object) -> None:
         if self.get(pointer) is None:
             self._add(pointer[:-1], str(pointer[-1]), value)

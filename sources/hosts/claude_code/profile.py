@@ -19,6 +19,7 @@ _MOVED_BY = "CLAUDE_CONFIG_DIR"
 class _ClaudeCode(Profile):
     own_folder = _FOLDER
     instructions_name = "claude"
+    allow_rules_key = ("permissions", "allow")
     new_server_fields = {"type": "stdio"}
     context_tokens = 2_500  # 10,000 characters
     restores_before_compacting = True

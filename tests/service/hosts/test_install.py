@@ -69,6 +69,9 @@ def test_installing_twice_leaves_one_copy_and_uninstalling_the_original(cli, use
         b"{}",
         b"{\n}\n",
         b'{"hooks": { }}',
+        b'{"permissions": { }}',
+        b'{"permissions": {"allow": [ ]}}',
+        b'{"permissions": {"allow": ["Read", "mcp__continuity__show_turns"]}}',
         b'{"hooks":{"Stop":[]},"size":1.10,"text":"\\u00e9 \\" , : }"}',
         b'{"hooks": {"Stop": [{"hooks": []}]}, "latin": "caf\xe9"}',
         json.dumps(SETTINGS, indent="\t").replace("\n", "\r\n").encode("utf-8-sig"),
@@ -112,6 +115,14 @@ def test_codex_s_config_comes_back_byte_for_byte(home, user, content):
     assert path.read_bytes() == content.encode()
 
 
+def test_claude_code_may_call_the_tools_that_only_read_without_asking(cli, user):
+    cli("install")
+    allowed = json.loads((user / ".claude/settings.json").read_text())["permissions"]["allow"]
+    reads = ("recall_past_conversation", "warm_restore", "show_turns", "session_history")
+    assert allowed == [f"mcp__continuity__{tool}" for tool in reads]
+    assert "permissions" not in json.loads((user / ".codex/hooks.json").read_text())
+
+
 def test_what_was_added_after_the_install_outlives_the_uninstall(cli, user):
     cli("install")
     path = user / ".claude/settings.json"
@@ -148,6 +159,8 @@ def test_a_server_s_own_options_survive_an_install_and_leave_with_the_uninstall(
         (".claude/settings.json", '{"model": "large",}', "not valid JSON"),
         (".claude/settings.json", "[]", "not an object"),
         (".claude/settings.json", '{"hooks": {"Stop": {}}}', "hooks.Stop is not a list"),
+        (".claude/settings.json", '{"permissions": []}', "permissions is not an object"),
+        (".claude/settings.json", '{"permissions": {"allow": "all"}}', "permissions.allow is not a list"),
         (".claude.json", '{"mcpServers": {"continuity": {"command": "another"}}}', "another MCP server"),
         (".codex/config.toml", "[unclosed", "not valid TOML"),
     ],

@@ -13,7 +13,7 @@ from continuity.analysis.text.tokens import count_tokens
 from continuity.api.door_access import DoorAccess
 from continuity.commands.projects.git import checkout_at
 from continuity.sources.parsing.own_output import without_records
-from tests.service.hosts.agents import repository
+from tests.service.hosts.agents import repository, settle
 from tests.sources.histories import ClaudeSession, pi_chat, pi_session, write
 
 READS = {"recall_past_conversation", "warm_restore", "show_turns", "session_history"}
@@ -340,3 +340,29 @@ def test_the_server_exits_when_its_client_vanishes(home, ferry):
 
         assert server.wait(timeout=60) == 0
         assert b"Traceback" not in server.stderr.read()
+
+
+def test_the_prompt_that_asks_is_no_hit_until_it_has_been_answered(talk, ferry, claude, home, tmp_path):
+    def prompt(tab, text):
+        tab.user(text)
+        tab.hook("UserPromptSubmit", prompt=text)
+
+    prompt(claude(), "Order more oil for the winch.")  # interrupted, so no hook tells of its end
+    asking = claude()
+    asking.exchange("The bow ramp leaks oil.", "Noted.")
+    asking.user("Remind me of the ramp oil.")
+    asking.assistant("Searching for the ramp oil.")
+    asking.hook("UserPromptSubmit", prompt="Remind me of the ramp oil.")
+    prompt(claude(repository(tmp_path / "bakery")), "Knead the dough.")
+    settle(home)
+
+    async def conversation(client):
+        found = await ask(client, "recall_past_conversation", query="ramp oil")
+        assert all(words in found for words in ("stern ramp", "bow ramp", "winch"))
+        assert "Remind me" not in found
+        assert "Searching" not in found
+
+        asking.hook("Stop")
+        assert "Remind me" in await ask(client, "recall_past_conversation", query="ramp oil")
+
+    talk(conversation)
