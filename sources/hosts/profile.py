@@ -132,11 +132,16 @@ class Profile:
 
     context_tokens = 2_500  # it cuts what a hook gives the agent beyond this
     clear_end_reasons: tuple[str | None, ...] = ()  # besides `clear`, what its SessionEnd may give for a /clear
+    late_end_seconds = 0  # how long after a session was left its SessionEnd may come
     restores_before_compacting = False  # it runs SessionStart before it writes the compaction to the transcript
     project_variable: str | None = None  # in which it tells an MCP server the project's folder
 
     def find_transcript(self, session_id: str) -> Path | None:
         """For a hook's message that names none."""
+        return None
+
+    def active_period(self, transcript: Path) -> tuple[float, float] | None:
+        """When a session began and when it last had a message, in epoch seconds. Only `late_end_seconds` needs it."""
         return None
 
 

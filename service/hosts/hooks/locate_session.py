@@ -1,6 +1,7 @@
 """The project and the family that a hook's session belongs to, and the session that a `/clear` ended."""
 
-from pathlib import PurePath
+from contextlib import suppress
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
 from continuity.capture.spool import Note, Spool
@@ -51,8 +52,33 @@ def predecessor(spool: Spool, start: Note) -> str | None:
         for note in recent
         if (note.event, note.cause) == ("SessionEnd", "clear") and _nested(note.directory, start.directory)
     ]
-    candidates = cleared or [note for note in recent if note.directory == start.directory and _may_be_cleared(note)]
+    still_open = [note for note in recent if note.directory == start.directory and _may_be_cleared(note)]
+    candidates = cleared or _without_those_left(still_open, start)
     return candidates[0].session if len(candidates) == 1 else None
+
+
+def _without_those_left(notes: list[Note], start: Note) -> list[Note]:
+    """Where ends are told late, a session that was left for a new one looks open for a while.
+
+    It counts as left if it has been silent since the other began, and its end is not overdue from then.
+    """
+    profile = profile_of(start.host)
+    if len(notes) < 2 or not profile.late_end_seconds:
+        return notes
+    periods = {}
+    for note in notes:
+        with suppress(OSError):
+            if note.transcript and note.current_stamp() and (period := profile.active_period(Path(note.transcript))):
+                periods[note] = period
+
+    def was_left(note: Note) -> bool:
+        open_until = note.at if note.event == "SessionEnd" else start.at
+        silent_since = periods[note][1]
+        return any(
+            silent_since < began and open_until - began < profile.late_end_seconds for began, _ in periods.values()
+        )
+
+    return [note for note in notes if note not in periods or not was_left(note)]
 
 
 def _patience(note: Note) -> int:

@@ -30,6 +30,7 @@ class _Codex(Profile):
     servers_key = "mcp_servers"
     context_tokens = 2_500
     clear_end_reasons = (None, "other")  # it gives `other` for every end
+    late_end_seconds = 90  # it takes about a minute
 
     def locations(self) -> Iterable[Location]:
         return [Location(HOST, _folder(), ("*sessions/**/rollout-*.jsonl*",))]
@@ -70,6 +71,15 @@ class _Codex(Profile):
         if "/" in session_id or "\\" in session_id:
             return None
         return max(_folder().glob(f"sessions/*/*/*/rollout-*-{glob.escape(session_id)}*.jsonl"), key=str, default=None)
+
+    def active_period(self, transcript: Path) -> tuple[float, float] | None:
+        from continuity.sources.parsing.json_lines import records_from_end, records_of
+        from continuity.sources.reader import time_of
+
+        first = next((record for record, _ in records_of(transcript)), {})
+        last = next((each for each in records_from_end(transcript) if each.get("type") == "response_item"), first)
+        began, ended = time_of(first.get("timestamp")), time_of(last.get("timestamp"))
+        return (began / 1000, ended / 1000) if began and ended else None
 
 
 def _folder() -> Path:

@@ -123,6 +123,7 @@ def test_a_note_from_a_clock_that_was_ahead_does_not_confuse_a_later_clear(home,
 def test_a_clear_with_no_word_of_the_end_continues_only_a_sole_open_session(codex, recorded, tabs, segments):
     opened = [codex() for _ in range(tabs)]
     for tab in opened:
+        tab.clock += 5  # so each is at work after all have begun
         tab.exchange("Lower the ramp.", "Done.")
 
     codex().start("clear")
@@ -130,6 +131,26 @@ def test_a_clear_with_no_word_of_the_end_continues_only_a_sole_open_session(code
     memory = recorded()
     assert [len(memory.segments(f"session:{tab.session}")) for tab in opened] == [segments] * tabs
     assert [each.project for each in memory.segments() if each.reason == "reset"] == ["git.example/crew/ferry"]
+
+
+@pytest.mark.parametrize(
+    ("seconds_since_new", "has_ended", "continued"), [(20, False, True), (60, True, True), (300, False, False)]
+)
+def test_a_session_that_codex_has_just_left_does_not_put_a_clear_in_doubt(
+    codex, recorded, seconds_since_new, has_ended, continued
+):
+    earlier = codex(hours_ago=0.2)
+    earlier.exchange("Add porridge.", "Done.")
+    latest = codex(hours_ago=seconds_since_new / 3600)
+    latest.exchange("Lower the ramp.", "Done.")
+    if has_ended:
+        earlier.hook("SessionEnd", reason="other")
+
+    codex().start("clear")
+
+    memory = recorded()
+    assert len(memory.segments(f"session:{earlier.session}")) == 1
+    assert len(memory.segments(f"session:{latest.session}")) == (2 if continued else 1)
 
 
 def test_an_injection_is_marked_as_a_record_and_the_log_names_what_it_showed(claude, recorded):
