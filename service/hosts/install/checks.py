@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from continuity.api.maintenance.doctor import Check
+from continuity.capture.spool import Spool
 from continuity.events.errors import ContinuityError
 from continuity.events.hosts import Host
 from continuity.home import find_home
@@ -16,7 +17,7 @@ from continuity.hosts.install.json_config import JsonConfig
 from continuity.hosts.install.launcher import command_line, pinned_home
 from continuity.hosts.install.toml_config import TomlConfig
 from continuity.hosts.install.trust import TrustEntries
-from continuity.sources.hosts.profile import Hook, Plugin, profile_of
+from continuity.sources.hosts.profile import Hook, profile_of
 
 _PLUGIN_HOOKS = "hooks/hooks.json"
 
@@ -24,8 +25,10 @@ _PLUGIN_HOOKS = "hooks/hooks.json"
 def check_wiring(home: Path) -> list[Check]:
     for_projects = [place for folder in InstallRecord.read(home).project_folders() for place in places(folder)]
     checks = {place: _check_place(place, home) for place in (*places(), *for_projects)}
+    heard = {note.host for note in Spool(home).notes()}
+    installed = {place.host.name for place, each in checks.items() if each}
     for place in places():
-        checks[place] += _check_plugin(place, home)
+        checks[place] += _check_plugin(place, home, has_called=place.host.name in heard - installed)
     found = [check for each in checks.values() for check in each]
     wired = {place.host for place, each in checks.items() if each}
     for place in places():
@@ -61,8 +64,8 @@ def _check_place(place: Place, home: Path) -> list[Check]:
     return checks or [Check.of(host.title, "ok", f"hooks in {files.hooks}, MCP server in {files.servers}")]
 
 
-def _check_plugin(place: Place, home: Path) -> list[Check]:
-    """Nothing where the plugin is not enabled."""
+def _check_plugin(place: Place, home: Path, *, has_called: bool) -> list[Check]:
+    """Nothing where the plugin is not enabled. `has_called` says that its hooks are known to reach this home."""
     host, profile = place.host, profile_of(place.host.name)
     try:
         plugin = profile.enabled_plugin(SERVER_NAME, _setting)
@@ -72,7 +75,10 @@ def _check_plugin(place: Place, home: Path) -> list[Check]:
         return []
     try:
         hooks = hooks_in(JsonConfig(plugin.folder / _PLUGIN_HOOKS, {})) if plugin.folder else []
-        faults = [*_plugin_faults(plugin, hooks, home), *profile.install_faults(place.files, _setting)]
+        faults = [*profile.install_faults(place.files, _setting), *(() if has_called else _environment_faults(home))]
+        if not hooks:
+            finding = f"{plugin.settings} enables the plugin {plugin.key}, whose files are gone"
+            faults.insert(0, (finding, "install the plugin again"))
         checks = [Check.of(host.title, "fault", *fault) for fault in faults]
         if hooks and (missing := [event for event in host.events if all(hook.event != event for hook in hooks)]):
             finding = f"the plugin {plugin.key} has no hook for {', '.join(missing)}"
@@ -85,10 +91,8 @@ def _check_plugin(place: Place, home: Path) -> list[Check]:
     return checks or [Check.of(host.title, "ok", f"the plugin {plugin.key}, enabled in {plugin.settings}")]
 
 
-def _plugin_faults(plugin: Plugin, hooks: list[Hook], home: Path) -> Iterator[tuple[str, str]]:
-    """The plugin knows nothing of this machine, so it runs the command by name, on the default home."""
-    if not hooks:
-        yield f"{plugin.settings} enables the plugin {plugin.key}, whose files are gone", "install the plugin again"
+def _environment_faults(home: Path) -> Iterator[tuple[str, str]]:
+    """The plugin finds the command and the home by the host's environment, which is taken to be like this one."""
     if not shutil.which("continuity"):
         remedy = "put it there, or use `continuity install` in place of the plugin"
         yield "the plugin runs `continuity`, which is not on the PATH", remedy

@@ -108,6 +108,14 @@ class TestDoctor:
         assert "not on the PATH" in no_program
         assert f"records into {home}" in elsewhere
 
+    def test_a_plugin_that_has_been_heard_from_is_not_judged_by_doctor_s_environment(
+        self, home, in_claude, tmp_path, monkeypatch
+    ):
+        run_hook(home, "plugin", stdin={"hook_event_name": "Stop", "session_id": "s1", "transcript_path": "s1.jsonl"})
+        monkeypatch.setenv("PATH", str(tmp_path))
+        monkeypatch.delenv("CONTINUITY_HOME")
+        assert self.complaints(home) == []
+
     def test_codex_has_to_trust_the_plugin_s_hooks(self, home):
         copy, config = self.copy_to(".codex"), Path.home() / ".codex/config.toml"
         config.write_text(f'[plugins."{KEY}"]\nenabled = true\n')
