@@ -126,8 +126,6 @@ class Importer:
         self.tally.projects.update(cursor.projects)
         self.tally.known += cursor.found
         self.tally.skipped += cursor.skipped
-        if cursor.skipped:
-            self.tally.warnings.append(f"{path}: unchanged, and {cursor.skipped} of its records still cannot be read")
 
     def _import(self, job: _Job) -> None:
         log = self._to.log

@@ -60,6 +60,9 @@ class _TurnLines:
     def finish(self) -> None:
         pass
 
+    def end(self) -> None:
+        pass
+
     def _key_of(self, record: Record) -> str:
         """The same line gets the same key in a file that has grown, moved or been mended, and a repeat its own."""
         if self._resumed:

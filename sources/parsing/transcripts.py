@@ -29,7 +29,11 @@ class Parser(Protocol):
     def feed(self, record: Record) -> None:
         """Raises ValueError or ContinuityError for a record that it cannot read."""
 
-    def finish(self) -> None: ...
+    def finish(self) -> None:
+        """Deliver the turn that is open."""
+
+    def end(self) -> None:
+        """The file ends here, for now: deliver also what waited for a later record."""
 
 
 def unknown(what: str, name: object) -> UnknownNameError:
@@ -90,7 +94,7 @@ def read_transcript(source: Source, make_parser: Callable[[Source, Any], Parser]
             if offset >= next_checkpoint:
                 next_checkpoint = offset + _CHECKPOINT_BYTES
                 yield ResumePoint(offset, resumption)
-    parser.finish()
+    parser.end()
     yield from take_found(parser, f"line {number}")
     yield ResumePoint(offset, resumption)
 

@@ -219,6 +219,9 @@ class TurnBuilder:
             )
             self.commands.append(command)
 
+    def end(self) -> None:
+        self.finish()
+
     def _begin_turn(self) -> None:
         self.finish()
         if self._entered:

@@ -9,7 +9,15 @@ from continuity.commands.sessions import Split
 from continuity.commands.turns.content import ToolUse
 from continuity.sources.hosts.claude_code.clear import first_message, session_cleared_at
 from continuity.sources.hosts.claude_code.profile import HOST, source_key
-from continuity.sources.hosts.claude_code.text import answers_of, is_refusal, refusal_reason, saying_of
+from continuity.sources.hosts.claude_code.queue import PromptQueue, Queued
+from continuity.sources.hosts.claude_code.text import (
+    answers_of,
+    is_refusal,
+    refusal_reason,
+    saying_of,
+    sender_of,
+    split_plan,
+)
 from continuity.sources.parsing.blocks import CALLS, block_text, blocks_of, content_text, message_blocks
 from continuity.sources.parsing.json_lines import Record
 from continuity.sources.parsing.rewinds import forget_oldest
@@ -17,12 +25,17 @@ from continuity.sources.parsing.transcripts import NeedsHistoryError, read_trans
 from continuity.sources.parsing.turn_builder import Origin, Saying, TurnBuilder
 from continuity.sources.reader import Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
 
+# These may quote a message, but are none. `_require_bookkeeping` has the rule for all other types.
 _BOOKKEEPING = {
-    "summary", "file-history-snapshot", "queue-operation", "permission-mode", "last-prompt", "custom-title",
-    "ai-title", "agent-name", "agent-color", "agent-setting", "mode", "pr-link", "frame-link", "relocated",
-    "worktree-state", "bridge-session", "tag", "progress",
+    "summary", "file-history-snapshot", "file-history-delta", "last-prompt", "progress", "tools-used", "call-started",
+    "declined-call", "atis-latch", "cost-state", "result",
 }  # fmt: skip
+_REQUEST_LOG = "api-request"  # begins several types, which repeat what was sent to the model
+_WORD_FIELDS = ("message", "content", "text", "prompt")
+_CONVERSATION = ("user", "assistant", "attachment", "system")
 _WORKTREE = re.compile(r"[/\\]\.claude[/\\]worktrees[/\\][^/\\]+")
+_SLASH = re.compile(r"/[\w:-]+(?:\s|$)")
+_TIMER = ("scheduled", "user")  # a sender, and a type of record
 _TARGETS = ("command", "file_path", "notebook_path", "path", "url", "description")
 
 
@@ -38,7 +51,13 @@ def _recognise(preview: Preview) -> Glance | None:
 def _is_own(record: Record) -> bool:
     if "type" not in record:
         return False
-    return "sessionId" in record or "leafUuid" in record or record["type"] == "file-history-snapshot"
+    is_workflow_journal = record["type"] == "started" and "agentId" in record
+    return (
+        is_workflow_journal
+        or "sessionId" in record
+        or "leafUuid" in record
+        or record["type"] == "file-history-snapshot"
+    )
 
 
 class _Transcript(TurnBuilder):
@@ -52,38 +71,44 @@ class _Transcript(TurnBuilder):
         self._boundary: Origin | None = None
         self._clear: Split | None = None
         self._idle_agents: set[str] = set()
+        self._queue = PromptQueue()
 
     def feed(self, record: Record) -> None:
         kind, uuid = record.get("type"), text_of(record.get("uuid"))
+        if kind == "queue-operation":
+            self._queue.apply(record)
+            return
         if uuid is None:
-            if kind not in _BOOKKEEPING and kind != "system":
-                if "message" in record:
-                    raise ValueError(f"a {kind} record has no uuid")
-                raise unknown("record type", kind)
+            self._unchained(record)
             return
         parent = text_of(record.get("parentUuid") or record.get("logicalParentUuid"))
         parent = parent and self._copies.get(parent, parent)
         # The caveat at a file's root outlives a /clear, and version 1 hangs unrelated records on it.
-        if parent is None and record.get("isMeta"):
+        if parent is None and _is_injected(record):
             return
         if self.ancestry.has_seen(uuid) or self._is_copy(record, uuid, parent):
             return
         self.agent = self._agent_of(record, uuid, parent)
         self.enter(uuid, parent)
-        if kind in _BOOKKEEPING or record.get("isMeta") or self._is_idle(record, parent):
+        if kind not in _CONVERSATION:
+            _require_bookkeeping(record)
+            return
+        self._queue.go_past(uuid)
+        if self._is_idle(record, parent):
             return
         origin = Origin(source_key(uuid), uuid, time_of(record.get("timestamp")))
-        match kind:
-            case "assistant":
-                self._assistant(record, origin)
-            case "user":
-                self._user(record, origin)
-            case "attachment":
-                self._attachment(record, origin)
-            case "system":
-                self._system(record, origin)
-            case _:
-                raise unknown("record type", kind)
+        if kind == "user":
+            self._user(record, origin)
+        elif not record.get("isMeta"):
+            {"assistant": self._assistant, "attachment": self._attachment, "system": self._system}[kind](record, origin)
+        if not self._queue.is_empty:
+            self.resume_here = None  # a resumed parser would not know what is queued
+
+    def end(self) -> None:
+        self.agent = None
+        self.enter()
+        self._release_queued()
+        self.finish()
 
     def finish(self) -> None:
         super().finish()
@@ -97,6 +122,7 @@ class _Transcript(TurnBuilder):
             return
         blocks = message_blocks(message.get("content"))
         self._prepare(record, origin)
+        self._release_queued()
         self.reply(origin, text_of(message.get("id")) and f"{self.agent or ''}{message['id']}")
         for block in blocks:
             if block.get("type") in CALLS:
@@ -105,7 +131,12 @@ class _Transcript(TurnBuilder):
                 self.write(block_text(block))
 
     def _user(self, record: Record, origin: Origin) -> None:
-        blocks = message_blocks(fields_of(record.get("message")).get("content"))
+        content = fields_of(record.get("message")).get("content")
+        if _is_injected(record):
+            if not self.agent and not self._queue.is_empty:
+                self._queue.match_user_record(content, is_typed=False)
+            return
+        blocks = message_blocks(content)
         if record.get("isCompactSummary"):
             boundary, self._boundary = self._boundary, None
             if not self.agent:
@@ -116,15 +147,29 @@ class _Transcript(TurnBuilder):
         results = [block for block in blocks if block.get("type") == "tool_result"]
         for number, block in enumerate(results):
             self._result(block, record.get("toolUseResult"), _part_of(origin, f"r{number}"))
-        if len(results) < len(blocks):
+        if results or self.agent:
             self._prompt(blocks, record, origin)
+            return
+        saying = self._saying(blocks, record)
+        is_typed = saying is not None and saying.kind == "message"
+        queued = None if self._queue.is_empty else self._queue.match_user_record(blocks, is_typed=is_typed)
+        if saying and not queued:
+            self._release_queued()
+        self._prompt_once(queued, blocks, record, origin)
 
     def _attachment(self, record: Record, origin: Origin) -> None:
-        """A prompt that was typed while the agent worked may be recorded nowhere else."""
         attachment = fields_of(record.get("attachment"))
-        if attachment.get("type") == "queued_command" and not attachment.get("isMeta"):
+        if attachment.get("type") != "queued_command":
+            if sender_of(attachment) == "human" and _holds_words(attachment):
+                raise unknown("attachment type", attachment.get("type"))
+            return
+        queued = None if self.agent else self._queue.match_attachment(attachment.get("prompt"))
+        if queued is None and self.resumed and not self.agent:
+            raise NeedsHistoryError
+        self.forbid_resuming_here()
+        if not _is_injected(attachment):
             self._prepare(record, origin)
-            self._prompt(blocks_of(attachment.get("prompt")), attachment, origin)
+            self._prompt_once(queued, blocks_of(attachment.get("prompt")), attachment, origin)
 
     def _system(self, record: Record, origin: Origin) -> None:
         if self.agent:
@@ -133,21 +178,65 @@ class _Transcript(TurnBuilder):
             self._boundary = origin  # it is sent with the summary that follows
         elif record.get("subtype") == "local_command" and str(record.get("content")).startswith("<command-"):
             self._prepare(record, origin)
-            self._prompt(blocks_of(record["content"]), record, origin)
+            queued = self._queue.match_user_record(record["content"], is_typed=False)
+            self._prompt_once(queued, blocks_of(record["content"]), record, origin)
 
-    def _prompt(self, blocks: list[Record], record: Record, origin: Origin) -> None:
-        sayings = [saying for block in blocks if (saying := saying_of(block_text(block)))]
-        if not sayings:
+    def _unchained(self, record: Record) -> None:
+        """A record that has no uuid."""
+        kind, attachment = record.get("type"), fields_of(record.get("attachment"))
+        if kind in ("user", "assistant"):
+            raise ValueError(f"a {kind} record has no uuid")
+        if attachment.get("type") == "queued_command":
+            if not record.get("isSidechain"):
+                self._queue.attach(record, attachment)
+        elif kind not in _CONVERSATION:
+            _require_bookkeeping(record)
+
+    def _release_queued(self) -> None:
+        """Store the prompts that joined the running turn and got no record of their own."""
+        if self.agent:
             return
-        typed = [saying for saying in sayings if saying.role == "user"] or sayings
-        role, text, kind = typed[0]._replace(text="\n\n".join(saying.text for saying in typed))
-        sender = fields_of(record.get("origin")).get("kind", "human")
-        if role == "user" and not self.agent and (sender != "human" or record.get("commandMode", "prompt") != "prompt"):
-            role, text, kind = Saying("system", text, "notice")
-        if kind == "command" and text.split()[0] == "/clear":
+        for queued in self._queue.release():
+            self.forbid_resuming_here()
+            origin = _origin_of(queued)
+            if not self._place:
+                self._prepare(queued.record, origin)
+            if queued.content and not _is_injected(queued.marks):
+                self._prompt(blocks_of(queued.content), queued.marks, origin, is_raw=True)
+
+    def _prompt_once(self, queued: Queued | None, blocks: list[Record], marks: Record, origin: Origin) -> None:
+        """A queued prompt may be stored already: further up, or by an import that ended just before this record."""
+        if queued and self._queue.was_released(queued):
+            return
+        if queued and self._source.knows(_origin_of(queued).source_key):
+            origin = _origin_of(queued)
+            self.forbid_resuming_here()
+        self._prompt(blocks, marks, origin)
+
+    def _prompt(self, blocks: list[Record], marks: Record, origin: Origin, *, is_raw: bool = False) -> None:
+        """With `is_raw`, it comes from the queue, where a slash command has no markup yet."""
+        if not (saying := self._saying(blocks, marks)):
+            return
+        role, text, kind = saying
+        if plan := split_plan(text, marks):
+            self.say(origin, "system", plan[0], "notice")
+            self.say(_part_of(origin, "feedback"), "user", plan[1])
+        elif kind == "command" and text.split()[0] == "/clear":
             self._cleared(origin)
         else:
-            self.say(origin, role, text, kind)
+            self.say(origin, role, text, "command" if is_raw and kind == "message" and _SLASH.match(text) else kind)
+
+    def _saying(self, blocks: list[Record], marks: Record) -> Saying | None:
+        sender = sender_of(marks)
+        sayings = [saying for block in blocks if (saying := saying_of(block_text(block), is_typed=sender == "human"))]
+        if not sayings:
+            return None
+        typed = [saying for saying in sayings if saying.role == "user"] or sayings
+        saying = typed[0]._replace(text="\n\n".join(saying.text for saying in typed))
+        if saying.role != "user" or self.agent or sender in (None, "human"):
+            return saying
+        # A timer's prompt that joins a running turn does not make the rest of that turn the timer's.
+        return Saying("system", saying.text, "heartbeat" if (sender, marks.get("type")) == _TIMER else "notice")
 
     def _result(self, block: Record, details: object, origin: Origin) -> None:
         output = content_text(block.get("content"))
@@ -229,6 +318,33 @@ class _Transcript(TurnBuilder):
         if original != uuid:
             self._copies[uuid] = original
         return original != uuid
+
+
+def _is_injected(record: Record) -> bool:
+    """Whether it is context such as a skill's body. A timer's prompt and another agent's message are `isMeta` too."""
+    starts_turn = sender_of(record) not in (None, "human", "host") and not record.get("sourceToolUseID")
+    return bool(record.get("isMeta")) and not starts_turn
+
+
+def _require_bookkeeping(record: Record) -> None:
+    """Bookkeeping of an unknown type names its session or a message, but holds no words and follows no record."""
+    kind = record.get("type")
+    if kind in _BOOKKEEPING or str(kind).startswith(_REQUEST_LOG) or record.get("isMeta"):
+        return
+    if _holds_words(record) or record.get("parentUuid") or not any(name.endswith(("Id", "Uuid")) for name in record):
+        raise unknown("record type", kind)
+
+
+def _holds_words(value: object, *, is_inside: bool = False) -> bool:
+    if isinstance(value, dict):
+        return any(_holds_words(each, is_inside=is_inside or name in _WORD_FIELDS) for name, each in value.items())
+    if isinstance(value, list):
+        return any(_holds_words(each, is_inside=is_inside) for each in value)
+    return is_inside and text_of(value) is not None
+
+
+def _origin_of(queued: Queued) -> Origin:
+    return Origin(source_key(queued.id), queued.id, time_of(queued.record.get("timestamp")))
 
 
 def _is_lone(reply: Record, preview: Preview) -> bool:
