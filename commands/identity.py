@@ -27,6 +27,7 @@ class Session(Input):
     worktree: Label | None = None
     continues: Key | None = None  # the session that this one resumes, or follows after /clear
     forked: bool = False  # the host says so; a session that starts from an earlier turn is a fork anyway
+    automated: bool = False  # a program runs it, with no person at the keyboard
 
 
 class Address(NamedTuple):
@@ -149,11 +150,13 @@ def segment_at(context: DecisionContext, address: Address, at: int) -> Address:
 
 
 def announce_session(state: State, session: Session, address: Address, at: int, cause: str) -> Iterator[Draft]:
-    """Say so if the session is new to the family, takes it over again, or has moved to another branch."""
+    """Say so if the session is new to the family, takes it over again, has moved, or passes to a person."""
     family = state.get(FamilyHead, address.family)
     head = session_in_family(state, address)
     place = (session.directory, session.branch, session.worktree)
     place_digest = state.digest(repr(place)) if any(place) else None
+    if session.automated and not (head and place_digest and head.place_digest == place_digest):
+        place_digest = state.digest(f"{place!r} automated")  # it differs, so that a person's first turn is announced
     previous = family.session if family and family.segment == address.segment else None
     if head and head.announced and previous in (None, session.id) and place_digest in (None, head.place_digest):
         return
@@ -161,6 +164,7 @@ def announce_session(state: State, session: Session, address: Address, at: int, 
         previous=previous,
         host=session.host or (head.host if head else None),
         place_digest=place_digest or (head.place_digest if head else None),
+        automated=session.automated,
         body=Place(directory=session.directory, branch=session.branch, worktree=session.worktree)
         if any(place)
         else None,

@@ -117,6 +117,7 @@ class RuntimeSessionChanged(Payload):
     previous: str | None = None
     host: str | None = None
     place_digest: str | None = None
+    automated: bool = False  # a program runs the session. It is a person's if any of its changes lacks this
     body: Place | None = None
 
     def describe(self, wording: Wording) -> str:

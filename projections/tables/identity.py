@@ -18,7 +18,7 @@ from continuity.projections.projector import TableProjector
 
 class IdentityProjector(TableProjector):
     name = "identity"
-    version = 2
+    version = 3
     schema = {
         # A split, a session change or an adoption that came with no time is dated when it came. Turns that follow it
         # may be dated earlier, so in these tables `time` is lowered to theirs: it says from when the row is visible.
@@ -30,7 +30,7 @@ class IdentityProjector(TableProjector):
         ),
         "sessions": (
             """CREATE TABLE sessions (position INTEGER PRIMARY KEY, time INTEGER, project TEXT, family TEXT,
-                session TEXT, host TEXT, directory TEXT, branch TEXT, worktree TEXT)""",
+                session TEXT, host TEXT, directory TEXT, branch TEXT, worktree TEXT, automated INTEGER)""",
             "CREATE INDEX sessions_by_id ON sessions (session, time)",
         ),
         "segment_sessions": (
@@ -94,7 +94,7 @@ class _Batch:
             case RuntimeSessionChanged():
                 place = data.body or Place()
                 where = (data.host, place.directory, place.branch, place.worktree)
-                self._insert("sessions", (*when, project, family, session, *where))
+                self._insert("sessions", (*when, project, family, session, *where, data.automated))
                 if segment:
                     self._members.see((segment, session), when)
             case FamilyAdopted():

@@ -42,7 +42,7 @@ _READING_ORDER = (
 
 def after_compaction(scope: Scope, session: str | None) -> Outline:
     everyones = recent_work(scope.within(scope.project))
-    family = scope.family or next((segment.family for segment in everyones.offered), None)
+    family = scope.family or next((segment.family for segment in everyones.leading), None)
     own, is_own = _own_work(scope, everyones, family, session)
     outline = Outline(basis="this family's own latest turns")
     turns, length = (

@@ -179,7 +179,7 @@ def _siblings(found: Sequence[_Found]) -> list[tuple[AnyHandoff, AnySection]]:
 def _open_threads(scope: Scope, outline: Outline, shown: Sequence[Part]) -> Iterator[Part]:
     """Whatever was asked, the reader should know where the work stands."""
     handoffs = [from_saved(scope, newest)] if (newest := newest_handoff(scope)) else []
-    for segment in recent_work(scope).offered[:1]:
+    for segment in recent_work(scope).leading[:1]:
         if (not newest or segment.recency > recency_of(scope, newest)) and (
             derived := derive(scope.view, segment.key, scope.projects)
         ):

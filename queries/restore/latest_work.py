@@ -33,8 +33,9 @@ def latest_work(scope: Scope, branch: str | None) -> Outline:
     work = recent_work(scope)
     if scope.family and scope.project and not any(work):  # a new line of work starts from the project's latest
         return latest_work(scope.within(scope.project), branch)
-    on_branch = _on_branch(scope, work.offered, branch)
-    segments = _telling_segments(scope, on_branch or work.offered)
+    leading = work.leading
+    on_branch = _on_branch(scope, leading, branch)
+    segments = _telling_segments(scope, on_branch or leading)
     newest = newest_handoff(scope)
     outline = Outline(basis="branch and recency" if on_branch else "recency")
     if not segments and not newest:
@@ -54,7 +55,7 @@ def latest_work(scope: Scope, branch: str | None) -> Outline:
     handoffs = [handoff for segment in segments for handoff in _handoffs_of(scope, segment)]
     if newest and not segments:
         handoffs = [from_saved(scope, newest)]
-    dated = [(segment.recency, segment.last_at) for segment in work.offered[:1]]
+    dated = [(segment.recency, segment.last_at) for segment in leading[:1]]
     _, last_at = max(dated + ([(recency_of(scope, newest), newest.written_at)] if newest else []))
     outline.opening = f"Last work here was {age(scope, last_at)}."
     if handoffs and age(scope, handoffs[0].written_at) != age(scope, last_at):
@@ -128,11 +129,13 @@ def _handoffs_of(scope: Scope, segment: RecentSegment) -> Iterator[AnyHandoff]:
 
 
 def _other_families(segments: Sequence[RecentSegment], told: Sequence[RecentSegment]) -> list[RecentSegment]:
+    """The latest segment of each. However many runs programs have made, only the newest is listed, and last."""
     latest: dict[str, RecentSegment] = {}
     for segment in segments:
         if not told or segment.family != told[0].family:
             latest.setdefault(segment.family, segment)
-    return list(islice(latest.values(), _OTHER_FAMILIES))
+    runs = [segment for segment in latest.values() if segment.automated]
+    return [*(segment for segment in latest.values() if not segment.automated), *runs[:1]][:_OTHER_FAMILIES]
 
 
 def _other_work(scope: Scope, segments: Sequence[RecentSegment]) -> Iterator[Part]:

@@ -28,11 +28,19 @@ class RecentSegment(NamedTuple):
     family: str
     project: str
     session: str
+    automated: bool  # a program ran that session, and no person took part
 
 
 class RecentWork(NamedTuple):
     offered: list[RecentSegment]  # newest first
     set_aside: list[RecentSegment]  # by a reset
+
+    @property
+    def leading(self) -> list[RecentSegment]:
+        """Those that may be told as the latest work. What a program ran may only where no person has worked."""
+        if all(segment.automated for segment in (*self.offered, *self.set_aside)):
+            return self.offered
+        return [segment for segment in self.offered if not segment.automated]
 
 
 class Focus(Model):
@@ -46,15 +54,16 @@ def recent_work(scope: Scope) -> RecentWork:
             AND {ON_THE_PATH} AND {CURRENT}
         ORDER BY time DESC, origin DESC LIMIT 1"""
     rows = scope.view.rows(
-        f"""SELECT t.time, t.origin, s.segment, s.family, t.project, t.session
+        f"""SELECT t.time, t.origin, s.segment, s.family, t.project, t.session,
+                (SELECT min(automated) FROM sessions WHERE session = t.session AND {VISIBLE})
             FROM (SELECT * FROM segments WHERE {segments_in(scope)} AND {VISIBLE}) s
             CROSS JOIN turns t ON t.position = ({last_turn}) ORDER BY 1 DESC, 2 DESC""",
         **scope.values,
     )
     clock, current_key = Clock(scope.view), scope.names.family
     segments = [
-        RecentSegment(clock.recency(position, last_at), last_at, position, key, current_key(family), project, session)
-        for last_at, position, key, family, project, session in rows
+        RecentSegment(clock.recency(position, at), at, position, key, current_key(family), project, session, bool(flag))
+        for at, position, key, family, project, session, flag in rows
     ]
     segments.sort(reverse=True)  # they are in order already, unless the clock went back
     silenced = set_aside(scope)

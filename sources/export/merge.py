@@ -93,7 +93,7 @@ class Merge:
             case types.RuntimeSessionChanged():
                 place = data.body.model_dump() if data.body and not erased_here else {}
                 self._sessions.setdefault(envelope.session, {}).update(
-                    types.Place().model_dump() | place, host=data.host
+                    types.Place().model_dump() | place, host=data.host, automated=data.automated
                 )
             case types.SegmentOpened() if data.forked_from and (parent := self._referred[data.forked_from]):
                 self._sessions.setdefault(envelope.session, {}).update(forked=True, parent=parent.envelope.source_key)

@@ -33,6 +33,7 @@ _BOOKKEEPING = {
 _REQUEST_LOG = "api-request"  # begins several types, which repeat what was sent to the model
 _WORD_FIELDS = ("message", "content", "text", "prompt")
 _CONVERSATION = ("user", "assistant", "attachment", "system")
+_RESUME_KEEPS_ID = (2, 1)  # from this version on, a new session id over old records is taken for a fork
 _WORKTREE = re.compile(r"[/\\]\.claude[/\\]worktrees[/\\][^/\\]+")
 _SLASH = re.compile(r"/[\w:-]+(?:\s|$)")
 _TIMER = ("scheduled", "user")  # a sender, and a type of record
@@ -257,7 +258,7 @@ class _Transcript(TurnBuilder):
             self.send(Split.of(session=self.session, reason="reset", timestamp=origin.at, request_id=origin.turn_id))
             return
         cleared = origin.at and session_cleared_at(origin.at, self._source.path, self.session.directory)
-        session = self.session.model_copy(update={"continues": cleared or None})
+        session = self.session.model_copy(update={"continues": cleared or None, "forked": False})
         self._clear = Split.of(session=session, reason="reset", timestamp=origin.at, request_id="clear")
 
     def _prepare(self, record: Record, origin: Origin) -> None:
@@ -267,7 +268,8 @@ class _Transcript(TurnBuilder):
         if self._boundary:
             boundary, self._boundary = self._boundary, None
             self.compacted(boundary, None)
-        place = (record.get("sessionId"), record.get("cwd"), record.get("gitBranch"), self.agent)
+        place: tuple[object, ...] = (record.get("sessionId"), record.get("cwd"), record.get("gitBranch"), self.agent)
+        place += (_would_be_fork(record), _is_automated(record))
         if place != self._place:
             self.session = self._session_of(record)
             self._place = place
@@ -284,6 +286,8 @@ class _Transcript(TurnBuilder):
             directory=directory,
             branch=text_of(record.get("gitBranch")),
             worktree=worktree.string[: worktree.end()] if worktree else None,
+            forked=_would_be_fork(record),
+            automated=_is_automated(record),
         )
 
     def _agent_of(self, record: Record, uuid: str, parent: str | None) -> str | None:
@@ -318,6 +322,17 @@ class _Transcript(TurnBuilder):
         if original != uuid:
             self._copies[uuid] = original
         return original != uuid
+
+
+def _would_be_fork(record: Record) -> bool:
+    """Whether its session is a fork if it goes on from another's turns. Older versions also resumed that way."""
+    version = tuple(map(int, re.findall(r"\d{1,9}", str(record.get("version")))[:2]))
+    return "forkedFrom" in record or version >= _RESUME_KEEPS_ID
+
+
+def _is_automated(record: Record) -> bool:
+    """The SDKs and `claude -p` have such an entry point. An editor built on an SDK marks what a person types."""
+    return str(record.get("entrypoint")).startswith("sdk-") and sender_of(record) != "human"
 
 
 def _is_injected(record: Record) -> bool:

@@ -82,6 +82,7 @@ class _Rollout(TurnBuilder):
             branch=text_of(fields_of(meta.get("git")).get("branch")),
             continues=forked_from,
             forked=bool(forked_from),
+            automated=str(meta.get("originator")).startswith("codex_sdk"),
         )
 
     def feed(self, record: Record) -> None:

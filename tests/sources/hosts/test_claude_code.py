@@ -195,8 +195,23 @@ def test_a_resumed_file_goes_on_in_the_same_segment(memory, session, folder):
     assert (list(segment.session_ids), segment.turns) == (["s1", "s2"], 3)
 
 
+@pytest.mark.parametrize("marks", [{"version": "2.1.358"}, {"forkedFrom": {"sessionId": "s1"}}])
+def test_a_fork_from_the_last_turn_is_a_new_family(memory, session, folder, marks):
+    session.chat("Write it in Rust.", "Begun in Rust.")
+    session.save(folder)
+    fork = ClaudeSession("s2", start=50, **marks)
+    fork.records = [record | {"sessionId": "s2"} for record in session.records]
+    fork.chat("Try Go instead.", "Begun in Go.")
+    fork.save(folder)
+    memory.import_paths(folder)
+
+    assert reasons(memory) == [("session:s1", "initial"), ("session:s2", "fork")]
+    assert "Try Go" not in memory.restore(family="s1", after="compaction").text
+    assert "Write it in Rust." in memory.restore(family="s2", after="compaction").text
+
+
 def cleared(session_id, start):
-    session = ClaudeSession(session_id, start)
+    session = ClaudeSession(session_id, start, version="2.1.358")
     session.user("Caveat: stale", isMeta=True, uuid="shared-caveat", timestamp=iso(-150_000))
     session.clear()
     session.user(f"fresh start in {session_id}", parentUuid="shared-caveat")
