@@ -21,6 +21,10 @@ _ASSENT = re.compile(
 _NUDGE = re.compile(
     r"^\W*(?:continue|go on|carry on|keep going|hi|hello|hey|继续)\W*$|\bthank(?:s| you)\W*$|谢谢", re.I
 )
+_HOUSEKEEPING = re.compile(
+    r"!|/(?:compact|clear|new|resume|rewind|branch|fork|exit|quit|model|effort|config|permissions|status|context|cost"
+    r"|usage|mcp|ide|theme|skills|help|login|doctor|rename|export)(?:\s|$)"
+)
 _CORRECTION = re.compile(
     r"^\W*(?:no|nope|wait|stop|actually|wrong|not (?:that|this|like|what))\b"
     r"|(?<!\bi )(?<!we )(?<!they )\b(?:don'?t|do not|never) (?!know|see|think|understand|get\b|have\b|work|seem|mind)"
@@ -69,6 +73,11 @@ def accepts(assent: str, reply: str) -> bool:
 
 def is_nudge(text: str) -> bool:
     return len(text) < 40 and bool(_NUDGE.search(text))
+
+
+def is_housekeeping(command: str) -> bool:
+    """A shell command, or a slash command that manages the session. The agent may go on working after either."""
+    return bool(_HOUSEKEEPING.match(command))
 
 
 def is_correction(text: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from continuity.analysis import tool_calls
-from continuity.analysis.speech_acts import accepts, is_correction, is_nudge
+from continuity.analysis.speech_acts import accepts, is_correction, is_housekeeping, is_nudge
 from continuity.analysis.tool_calls import PlanItem
 from continuity.events.types import ToolCall
 from continuity.projections.tables.turns import Turn
@@ -19,13 +19,15 @@ class Exchange:
     accepts: Turn | None = None  # the reply that the prompt is a short assent to
     corrects: bool = False
     replies: list[Turn] = field(default_factory=list)
+    is_answered: bool = False  # in words or by a tool call
 
     @property
     def is_request(self) -> bool:
+        """A command asks for work only if the agent took it up. The host carries out the others by itself."""
         prompt = self.prompt
-        return bool(
-            prompt and prompt.kind in ("message", "command") and not self.accepts and not is_nudge(prompt.content)
-        )
+        if prompt and prompt.kind == "command":
+            return self.is_answered and not is_housekeeping(prompt.content)
+        return bool(prompt and prompt.kind == "message" and not self.accepts and not is_nudge(prompt.content))
 
 
 class Run(NamedTuple):
@@ -91,6 +93,8 @@ def _hear_prompt(activity: Activity, turn: Turn) -> None:
 
 
 def _hear_reply(activity: Activity, turn: Turn) -> None:
+    if activity.exchanges:
+        activity.exchanges[-1].is_answered = True
     if turn.content.strip():
         if not activity.exchanges:
             activity.exchanges.append(Exchange(None))

@@ -1,5 +1,7 @@
 import pytest
 
+from tests.sources.histories import ClaudeSession
+
 
 def bash(command, output, **more):
     return {"name": "Bash", "input": {"command": command}, "output": output, **more}
@@ -120,3 +122,23 @@ def test_a_session_resumed_after_a_clear_and_its_successor_keep_apart(memory):
     old, new = (memory.restore(family=session, after="compaction").text for session in ("old", "new"))
     assert "Fix the webhooks" in old and "Retry on timeouts" in old and "readme" not in old and "badges" not in old
     assert "Write the readme" in new and "Add badges" in new and "webhooks" not in new and "timeouts" not in new
+
+
+@pytest.mark.parametrize(
+    ("command", "reply", "latest"),
+    [
+        ("/compact keep the schema", "Going on.", "Add totals."),
+        ("! echo hello", "That printed hello.", "Add totals."),
+        ("/next-years-setting on", None, "Add totals."),
+        ("/review totals", "Two faults.", "/review totals"),
+    ],
+)
+def test_housekeeping_is_never_the_latest_request(memory, tmp_path, command, reply, latest):
+    session = ClaudeSession()
+    session.chat("Build the ledger.", "It is built.", "Add totals.", "They are added.")
+    name, _, rest = command.partition(" ")
+    slash = f"<command-name>{name}</command-name><command-args>{rest}</command-args>"
+    session.chat(*filter(None, (f"<bash-input>{rest}</bash-input>" if name == "!" else slash, reply)))
+    memory.import_paths(session.save(tmp_path))
+    [line] = [line for line in memory.restore(after="compaction").text.splitlines() if line.startswith("Latest")]
+    assert line.endswith(f'"{latest}"')
