@@ -40,7 +40,7 @@ _READING_ORDER = (
 )
 
 
-def after_compaction(scope: Scope, session: str | None) -> Outline:
+def after_compaction(scope: Scope, session: str | None, *, compacting: bool = False) -> Outline:
     everyones = recent_work(scope.within(scope.project))
     family = scope.family or next((segment.family for segment in everyones.leading), None)
     own, is_own = _own_work(scope, everyones, family, session)
@@ -91,7 +91,7 @@ def after_compaction(scope: Scope, session: str | None) -> Outline:
     outline.parts = list(filter(None, by_importance))
     outline.confidence = "HIGH"
     outline.opening = f"It is this tab's own work, last active {age(scope, turns[-1].time)}."
-    outline.attributes = {"branch": setting.branch, "after": _last_compaction(scope, own)}
+    outline.attributes = {"branch": setting.branch, "after": _last_compaction(scope, own, turns, compacting)}
     outline.left_out = [f"most of {counted(length, 'turn')}"] if length > 4 * _LAST_TURNS else []
     return outline
 
@@ -187,7 +187,14 @@ def _other_tabs(scope: Scope, segments: Sequence[RecentSegment]) -> Iterator[Lin
             yield Line(f"- Another session{branch} changed {files} ({minute(scope, segment.last_at)})")
 
 
-def _last_compaction(scope: Scope, segments: Sequence[RecentSegment]) -> str | None:
-    sql = f"SELECT time FROM compactions WHERE segment = :segment AND {VISIBLE}"
-    times = [time for segment in segments for (time,) in scope.view.rows(sql, segment=segment.key)]
+def _last_compaction(
+    scope: Scope, segments: Sequence[RecentSegment], turns: Sequence[Turn], compacting: bool
+) -> str | None:
+    """The one under way is counted too, unless the log has it: that is, unless it has one after the last reply."""
+    sql = f"SELECT position, time FROM compactions WHERE segment = :segment AND {VISIBLE}"
+    rows = [row for segment in segments for row in scope.view.rows(sql, segment=segment.key)]
+    last_reply = max((turn.origin for turn in turns if turn.role == "assistant"), default=0)
+    times = [time for _, time in rows]
+    if compacting and all(position < last_reply for position, _ in rows):
+        times.append(scope.now)
     return f"compaction {len(times)}, {minute(scope, max(times))}" if times else None

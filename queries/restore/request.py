@@ -23,6 +23,7 @@ class RestoreRequest(NamedTuple):
     full: bool
     after_compaction: bool
     branch: str | None
+    compacting: bool = False  # the host has compacted, and may not have written that down yet
 
 
 def restore_for(scope: Scope, request: RestoreRequest) -> Restore:
@@ -38,7 +39,7 @@ def _outline(scope: Scope, request: RestoreRequest) -> Outline:
     if request.full:
         return whole_archive(scope)
     if request.after_compaction:
-        return after_compaction(scope, scope.session)
+        return after_compaction(scope, scope.session, compacting=request.compacting)
     if not terms(request.message):
         return latest_work(scope, request.branch)
     # This loads NumPy, which a session start can do without.

@@ -22,6 +22,7 @@ from continuity.events.errors import ContinuityError
 from continuity.events.marks import Mark
 from continuity.projections.engine.table_runner import Progress
 from continuity.projections.view import Hidden
+from continuity.queries.restore.layout import Restore
 from continuity.queries.scope import AsOf, Scope
 from continuity.sources.projects import Projects
 
@@ -159,6 +160,10 @@ class DoorAccess:
         return embedder.name if embedder else None
 
     # Output that no method returns
+
+    def restore_while_compacting(self, project: str, family: str, budget: int) -> Restore:
+        """The restore after a compaction that the host has yet to write to its transcript."""
+        return restore.restore_while_compacting(self._store, budget, Within(None, project, family))
 
     def explain(
         self, message: str, as_of: AsOf, project: str | None, family: str | None

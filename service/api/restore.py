@@ -38,7 +38,15 @@ def restore(
         after_compaction=after is not None,
         branch=branch and clean(branch),
     )
+    return _restore(store, request, within)
 
+
+def restore_while_compacting(store: Store, budget: int, within: Within) -> Restore:
+    request = RestoreRequest("", None, budget, full=False, after_compaction=True, branch=None, compacting=True)
+    return _restore(store, request, within)
+
+
+def _restore(store: Store, request: RestoreRequest, within: Within) -> Restore:
     def restore_and_keep(scope: Scope) -> Restore:
         restored = restore_for(scope, request)
         _keep_output(store, restored.text)

@@ -1,7 +1,8 @@
 """What the hooks have noted and the log has yet to take in. A note names a transcript, and holds none of its text.
 
 `waiting/` has a file for each call of a hook. Once taken in, a session's last note moves to `heard/`, where its
-transcript is watched: a session that crashes calls no hook for its last turns.
+transcript is watched: a session that crashes calls no hook for its last turns. `deferred/` has the note of
+each start whose restore waits for the session's next prompt.
 """
 
 # Every hook imports this, so it does without pathlib and typing.
@@ -11,6 +12,7 @@ import os
 import re
 import stat
 import time
+import zlib
 from contextlib import suppress
 
 from continuity.events.atomic_file import atomic_file, unfinished_name
@@ -18,6 +20,7 @@ from continuity.events.atomic_file import atomic_file, unfinished_name
 _OVERDUE_SECONDS = 600
 _WATCHED_SECONDS = 7 * 24 * 3600
 _OWN_NAME = r"(?:\d+-\d+|[0-9a-f]{24})\.json(?:\.\d+\.partial)?"  # 0.2.0 and earlier name unfinished notes so
+DEFERRED = "deferred"  # the cause in a note of `deferred/`
 _OWN_START = b'{"host": "'
 
 
@@ -59,6 +62,7 @@ class Spool:
         self.folder = os.path.join(self._home, "spool")
         self._waiting = os.path.join(self.folder, "waiting")
         self._heard = os.path.join(self.folder, "heard")
+        self._deferred = os.path.join(self.folder, "deferred")
 
     def create(self) -> None:
         for folder in (self._home, self.folder, self._waiting, self._heard):
@@ -71,6 +75,25 @@ class Spool:
 
     def waiting(self) -> Notes:
         return _read_all(self._waiting)
+
+    def defer(self, start: Note) -> None:
+        os.makedirs(self._deferred, mode=0o700, exist_ok=True)
+        _write(self._deferred_path(start.session), start, durable=False)
+
+    def take_deferred(self, session: str) -> Note | None:
+        """The session's start that was deferred, as if it came now. Of several hooks that ask, one gets it."""
+        path = self._deferred_path(session)
+        if (start := _read(path)) is None or start.session != session:
+            return None
+        try:
+            os.remove(path)
+        except FileNotFoundError:
+            return None
+        return Note(start.host, start.event, session, start.directory, start.transcript, DEFERRED)
+
+    def _deferred_path(self, session: str) -> str:
+        """Every prompt's hook looks there, and hashlib is slow to import."""
+        return os.path.join(self._deferred, f"{zlib.crc32(ascii(session).encode()):024x}.json")
 
     def is_overdue(self) -> bool:
         """Whether a note has waited far longer than a worker takes to come to it."""
@@ -110,7 +133,7 @@ class Spool:
     def prune(self) -> None:
         """Stop watching what has long been quiet, and drop what a killed hook left half written."""
         long_ago = time.time() - _WATCHED_SECONDS
-        for path in {*_paths(self._heard), *_paths(self._waiting)} - self.due().keys():
+        for path in {*_paths(self._heard), *_paths(self._waiting), *_paths(self._deferred)} - self.due().keys():
             with suppress(FileNotFoundError):
                 if os.stat(path).st_mtime < long_ago and _is_own(path):
                     os.remove(path)

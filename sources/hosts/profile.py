@@ -144,6 +144,10 @@ class Profile:
         """When a session began and when it last had a message, in epoch seconds. Only `late_end_seconds` needs it."""
         return None
 
+    def may_hide_rewind(self, transcript: Path) -> bool:
+        """At a compaction's SessionStart: whether a rewind may be unwritten, so that the restore must wait."""
+        return False
+
 
 def profile_of(name: str) -> Profile:
     """A name that is not in the table, such as one in a newer version's note, gets the defaults."""

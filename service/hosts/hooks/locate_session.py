@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
-from continuity.capture.spool import Note, Spool
+from continuity.capture.spool import DEFERRED, Note, Spool
 from continuity.queries.scope import Scope
 from continuity.queries.segments import project_of_family
 from continuity.sources.hosts.profile import profile_of
@@ -24,7 +24,7 @@ class Whereabouts(NamedTuple):
 
 def whereabouts(access: "DoorAccess", projects: Projects, note: Note) -> Whereabouts:
     """A session that goes on stays in its project, wherever the agent's `cd` has taken the hook's directory."""
-    goes_on = note.event != "SessionStart" or note.cause in ("compact", "resume")
+    goes_on = note.event != "SessionStart" or note.cause in ("compact", "resume", DEFERRED)
     here = access.project_at(note.directory, projects).key
 
     def locate(scope: Scope) -> Whereabouts:

@@ -59,12 +59,21 @@ def _respond(home: str, words: list[str]) -> None:
         if start.work_left:
             wake_worker(home)
         return
-    Spool(home).add(note)
-    wake_worker(home)
-    if answers:
-        from continuity.hosts.hooks.prompt import prompt_context
+    spool, restore, warning = Spool(home), "", None
+    spool.add(note)
+    if note.event == WITH_HOOKS[host].prompt_event and (deferred := spool.take_deferred(note.session)):
+        from continuity.hosts.hooks.session_start import start_session
 
-        _inject(note.event, prompt_context(home, note, message.get("prompt")))
+        restore, warning, _ = start_session(home, deferred)
+    wake_worker(home)
+    related = ""
+    try:
+        if answers:
+            from continuity.hosts.hooks.prompt import prompt_context
+
+            related = prompt_context(home, note, message.get("prompt"))
+    finally:
+        _inject(note.event, "\n".join(filter(None, (restore, related))), warning)
 
 
 def _calling_host(message: dict[str, object]) -> str | None:

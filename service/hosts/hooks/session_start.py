@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from continuity.analysis.text.tokens import clip, count_tokens
 from continuity.capture.fault_log import Faults, describe
-from continuity.capture.spool import Note, Spool
+from continuity.capture.spool import DEFERRED, Note, Spool
 from continuity.commands.projects.git import branch_of
 from continuity.hosts.hooks.deadline import TooSlowError, with_access
 from continuity.hosts.hooks.locate_session import predecessor, whereabouts
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _CATCH_UP_SECONDS = 1.0
 _NEW_START_TOKENS, _WORKING_STATE_TOKENS = 1_000, 1_500
 _REPLAYED = ("resume", "fork")  # the host sends the conversation again, with the restores in it
+_COMPACTED = ("compact", DEFERRED)
 
 _AFTER_CLEAR = "Work from before this /clear is on record; recall_past_conversation or `continuity recall` finds it."
 _LAGGING = "The newest turns are still being recorded, so the record may end early; warm_restore gives it afresh."
@@ -45,6 +46,10 @@ def start_session(home: str, note: Note) -> Start:
         if note.follows_clear:
             note.continues = predecessor(spool, note)
         spool.add(note)
+        spool.take_deferred(note.session)  # this start makes up for it
+        if note.cause == "compact" and note.transcript and profile_of(note.host).may_hide_rewind(Path(note.transcript)):
+            spool.defer(note)
+            return Start()
     except OSError as error:
         Faults(home).log("hook", error)
         return _warning(error)._replace(work_left=False)
@@ -72,7 +77,7 @@ def _catch_up_and_brief(access: "DoorAccess", projects: Projects, note: Note) ->
     if key is None or cause is None:
         return "", work_left
     project, family = whereabouts(access, projects, note)
-    briefing = _brief(access, note, project, family if cause == "compact" else None)
+    briefing = _brief(access, note, project, family if cause in _COMPACTED else None)
     lags = not (own_finished if family else finished) and not note.follows_clear
     text = "\n".join(filter(None, (briefing.text, wrapped(_LAGGING) if lags else "")))
     if not text:
@@ -95,10 +100,12 @@ def _brief(access: "DoorAccess", note: Note, project: str, family: str | None) -
         return Briefing(wrapped(_AFTER_CLEAR).replace("\n", ""), "nothing, after a reset")
     if family:
         # The session stands for its family, and tells it from the session that followed its /clear.
-        restore = access.memory.restore(
-            project=project, family=note.session, after="compaction", budget=_fitted(_WORKING_STATE_TOKENS, note)
-        )
-    elif note.cause == "compact":  # in the middle of a task, another tab's work would pass for this one's
+        budget = _fitted(_WORKING_STATE_TOKENS, note)
+        if note.cause == "compact" and profile_of(note.host).restores_before_compacting:
+            restore = access.restore_while_compacting(project, note.session, budget)
+        else:
+            restore = access.memory.restore(project=project, family=note.session, after="compaction", budget=budget)
+    elif note.cause in _COMPACTED:  # in the middle of a task, another tab's work would pass for this one's
         return Briefing("", "nothing, with no turn of this session on record")
     else:
         restore = access.memory.restore(

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ HOST = "claude-code"
 
 _FOLDER = ".claude"
 _MOVED_BY = "CLAUDE_CONFIG_DIR"
+_TAIL_BYTES = 1 << 20
 
 
 class _ClaudeCode(Profile):
@@ -35,6 +37,22 @@ class _ClaudeCode(Profile):
 
     def subagent_transcripts(self, transcript: Path) -> Iterable[Path]:
         return transcript.with_suffix("").glob("subagents/**/agent-*.jsonl")
+
+    def may_hide_rewind(self, transcript: Path) -> bool:
+        """A rewind shows only in the next message, and a typed /compact is written after its hooks have run.
+
+        Until then, its only trace is a snapshot for a message that the transcript does not have.
+        """
+        from continuity.sources.parsing.json_lines import records_from_end
+
+        announced: set[str] = set()
+        with suppress(OSError):
+            for record in records_from_end(transcript, _TAIL_BYTES):
+                if record.get("type") in ("user", "assistant"):
+                    return bool(announced - {str(record.get("uuid"))})
+                if record.get("type") == "file-history-snapshot" and not record.get("isSnapshotUpdate"):
+                    announced.add(str(record.get("messageId")))
+        return False
 
     def settings_files(self, project: Path | None) -> SettingsFiles:
         if project:

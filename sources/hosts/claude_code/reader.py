@@ -12,6 +12,7 @@ from continuity.sources.hosts.claude_code.profile import HOST, source_key
 from continuity.sources.hosts.claude_code.queue import PromptQueue, Queued
 from continuity.sources.hosts.claude_code.text import (
     answers_of,
+    corrected,
     is_refusal,
     refusal_reason,
     saying_of,
@@ -176,6 +177,7 @@ class _Transcript(TurnBuilder):
         if self.agent:
             return
         if record.get("subtype") == "compact_boundary":
+            self.rewind(origin.at)
             self._boundary = origin  # it is sent with the summary that follows
         elif record.get("subtype") == "local_command" and str(record.get("content")).startswith("<command-"):
             self._prepare(record, origin)
@@ -242,6 +244,7 @@ class _Transcript(TurnBuilder):
     def _result(self, block: Record, details: object, origin: Origin) -> None:
         output = content_text(block.get("content"))
         failed = bool(block.get("is_error"))
+        output = corrected(output) if failed else output
         refused = block.get("is_error") is not False and is_refusal(output)
         tool = self.result(
             str(block.get("tool_use_id")), output, origin.at, error=failed and not refused, rejected=refused

@@ -90,8 +90,14 @@ def saying_of(written: str, *, is_typed: bool = False) -> Saying | None:
 
 
 def is_refusal(result: str) -> bool:
-    """A call that the person stopped begins like a refused one, but it ran."""
-    return result.startswith(_REFUSALS) and (_STOPPED not in result or _REASON.search(result) is not None)
+    return result.startswith(_REFUSALS)
+
+
+def corrected(result: str) -> str:
+    """The result of a call that the person stopped begins as a refusal, and then takes that back. Keep only the end."""
+    if is_refusal(result) and _STOPPED in result and not _REASON.search(result):
+        return _STOPPED.capitalize() + result.partition(_STOPPED)[2]
+    return result
 
 
 def refusal_reason(result: str) -> str | None:

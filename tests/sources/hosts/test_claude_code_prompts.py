@@ -163,7 +163,7 @@ def test_a_call_that_was_stopped_while_it_ran_was_not_refused(memory, tmp_path):
     session.result(f"{refusal} Correction: this call was stopped while running.", is_error=True)
     memory.import_paths(session.save(tmp_path))
     [tool] = turns(memory)[0].tools
-    assert (tool.rejected, tool.error) == (False, True)
+    assert (tool.rejected, tool.error, tool.output) == (False, True, "This call was stopped while running.")
 
 
 def test_only_unknown_records_that_hold_words_are_reported_and_only_once(memory, tmp_path):
