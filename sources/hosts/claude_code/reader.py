@@ -26,10 +26,12 @@ from continuity.sources.parsing.transcripts import NeedsHistoryError, read_trans
 from continuity.sources.parsing.turn_builder import Origin, Saying, TurnBuilder
 from continuity.sources.reader import Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
 
-# These may quote a message, but are none. `_require_bookkeeping` has the rule for all other types.
+# These are no messages, whatever they hold. `_require_bookkeeping` has the rule for types that are yet to come.
 _BOOKKEEPING = {
     "summary", "file-history-snapshot", "file-history-delta", "last-prompt", "progress", "tools-used", "call-started",
-    "declined-call", "atis-latch", "cost-state", "result",
+    "declined-call", "atis-latch", "cost-state", "result", "permission-mode", "custom-title", "ai-title", "agent-name",
+    "agent-color", "agent-setting", "mode", "pr-link", "frame-link", "relocated", "worktree-state", "bridge-session",
+    "tag",
 }  # fmt: skip
 _REQUEST_LOG = "api-request"  # begins several types, which repeat what was sent to the model
 _WORD_FIELDS = ("message", "content", "text", "prompt")
