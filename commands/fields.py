@@ -10,6 +10,7 @@ from continuity.analysis.secrets import scrub, scrub_and_cut, scrub_tool_input
 from continuity.analysis.text.cleaning import clean, without_colours
 from continuity.events.errors import ContinuityError
 from continuity.events.times import to_milliseconds
+from continuity.events.types import Action
 
 # In characters.
 MAX_TEXT = 2_000_000
@@ -56,6 +57,16 @@ def _tool_input(value: object) -> Any:
     return scrub_tool_input(_bounded_json(value), limit=MAX_TOOL_ARGUMENT)
 
 
+def _action(value: object) -> Action:
+    """Only a reader gives actions, so a caller's JSON is refused."""
+    if not isinstance(value, Action):
+        raise ValueError("a tool call has name, input, output, error and rejected")
+    output = value.output and without_colours(value.output)
+    plan = value.plan and value.plan[:MAX_TOOL_ITEMS]
+    plain = value.model_copy(update={"output": output, "plan": plan, "files": value.files[:MAX_TOOL_ITEMS]})
+    return Action.model_validate(_tool_input(plain.model_dump(exclude_defaults=True)))
+
+
 def _bounded_json(value: object, depth: int = 0) -> Any:
     if isinstance(value, str):
         return clean(value)
@@ -93,6 +104,7 @@ Time = Annotated[int, PlainValidator(_time)]
 Vector = Annotated[bytes, PlainValidator(packed_vector)]
 ToolOutput = Annotated[str, PlainValidator(_tool_output)]
 ToolInput = Annotated[Any, PlainValidator(lambda value: _tool_input(value))]
+ToolAction = Annotated[Action, PlainValidator(_action)]
 AnyCase = BeforeValidator(folded)
 
 

@@ -152,11 +152,42 @@ class ToolCall(Model):
     rejected: bool = False  # the person refused it, so it never ran
 
 
+class PlanStep(Model):
+    id: str | None = None  # None for a new step whose number is not known
+    text: str | None = None  # None where only the status changes
+    status: str = "pending"  # or "in progress", "done", "approved" or "deleted"
+
+
+class Action(Model):
+    """One thing that a tool call did, in the same shape for every host. A script may do several."""
+
+    command: str | None = None
+    job: str | None = None  # the host's id of the command's process. With no command, this is a poll of that process
+    running: bool = False
+    output: str | None = None
+    exit_status: int | None = None
+    failed: bool | None = None  # None where the outcome was not seen
+    rejected: bool = False
+    files: tuple[str, ...] = ()  # those that it changed
+    plan: tuple[PlanStep, ...] | None = None  # a whole new plan
+    step: PlanStep | None = None  # one step that is added or changed
+
+    @field_validator("exit_status", mode="before")
+    @classmethod
+    def _unless_masked(cls, status: Any) -> Any:
+        """Forgetting a number puts a marker in its place."""
+        return None if isinstance(status, str) else status
+
+
+class StoredCall(ToolCall):
+    actions: tuple[Action, ...] | None = None  # None where the other fields tell them all
+
+
 class TurnBody(Model):
     content: str
     speaker: str | None = None
     about: str | None = None  # the question that an answer answers, or the call that a rejection refuses
-    tools: tuple[ToolCall, ...] = ()
+    tools: tuple[StoredCall, ...] = ()
 
 
 class TurnRecorded(Payload):

@@ -4,7 +4,7 @@ from typing import Any
 
 from continuity.analysis.forgetting.masking import Mask
 from continuity.analysis.secrets import REDACTED, scrub, scrub_tool_input, scrub_tool_text
-from continuity.events.types import ToolCall
+from continuity.events.types import Action, StoredCall
 
 
 class SecretsMask(Mask):
@@ -14,12 +14,13 @@ class SecretsMask(Mask):
         return True
 
     def over(self, value: Any) -> Any:
-        if not isinstance(value, ToolCall):
+        if isinstance(value, Action):
+            return Action.model_validate(scrub_tool_input(value.model_dump(exclude_defaults=True)))
+        if not isinstance(value, StoredCall):
             return super().over(value)
         output = value.output and scrub_tool_text(value.output)
-        return value.model_copy(
-            update={"name": scrub(value.name), "input": scrub_tool_input(value.input), "output": output}
-        )
+        scrubbed = {"name": scrub(value.name), "input": scrub_tool_input(value.input), "output": output}
+        return value.model_copy(update=scrubbed | {"actions": self.over(value.actions)})
 
     def over_text(self, text: str) -> str:
         return scrub(text)

@@ -5,8 +5,8 @@ from typing import Any
 from pydantic import model_validator
 
 from continuity.commands.command import Input
-from continuity.commands.fields import Label, Text, ToolInput, ToolOutput
-from continuity.events.types import ToolCall, TurnBody
+from continuity.commands.fields import Label, Text, ToolAction, ToolInput, ToolOutput
+from continuity.events.types import StoredCall, TurnBody
 
 
 class ToolUse(Input):
@@ -15,6 +15,7 @@ class ToolUse(Input):
     output: ToolOutput | None = None
     error: bool = False
     rejected: bool = False
+    actions: tuple[ToolAction, ...] | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -34,7 +35,7 @@ class TurnContent(Input):
     results_at: tuple[int | None, ...] = ()  # for each tool, when its result arrived
 
     def body(self) -> TurnBody:
-        tools = tuple(ToolCall(**vars(tool)) for tool in self.tools)
+        tools = tuple(StoredCall(**vars(tool)) for tool in self.tools)
         return TurnBody(content=self.content, speaker=self.speaker, about=self.about, tools=tools)
 
     def result_times(self, turn_at: int, now: int) -> tuple[int | None, ...]:

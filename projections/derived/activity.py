@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from continuity.analysis import tool_calls
 from continuity.analysis.speech_acts import accepts, is_correction, is_housekeeping, is_nudge
-from continuity.analysis.tool_calls import PlanItem
-from continuity.events.types import ToolCall
+from continuity.events.types import Action, PlanStep
+from continuity.projections.derived.actions import actions_in
 from continuity.projections.tables.turns import Turn
 
 
@@ -30,11 +30,16 @@ class Exchange:
         return bool(prompt and prompt.kind == "message" and not self.accepts and not is_nudge(prompt.content))
 
 
+class PlanItem(NamedTuple):
+    text: str
+    status: str
+
+
 class Run(NamedTuple):
-    turn: Turn
+    turn: Turn  # in which it was started
     command: str
     output: str | None  # None where no result was seen
-    failed: bool
+    failed: bool | None  # None where nothing tells
     checker: str | None  # the program, if the command is a test, a type check, a lint or a build
 
 
@@ -53,7 +58,8 @@ class Activity:
     runs: list[Run] = field(default_factory=list)
     commits: list[Commit] = field(default_factory=list)
     edits: dict[str, Turn] = field(default_factory=dict)  # each file, with the turn that changed it last
-    background: dict[str, Run] = field(default_factory=dict)  # started, with no end seen
+    background: dict[tuple[str | None, str], Run] = field(default_factory=dict)  # by job and command; no end seen
+    polled: dict[str, Run] = field(default_factory=dict)  # by command: ended in a poll, and the host may report it too
 
     @property
     def has_prompt(self) -> bool:
@@ -74,6 +80,8 @@ def activity_of(turns: Iterable[Turn]) -> Activity:
             _hear_prompt(activity, turn)
         elif turn.role == "assistant":
             _hear_reply(activity, turn)
+        for action in actions_in(turn):
+            _see_action(activity, turn, action)
         if turn.kind != "notice":
             activity.last_turn = turn
     return activity
@@ -99,25 +107,62 @@ def _hear_reply(activity: Activity, turn: Turn) -> None:
         if not activity.exchanges:
             activity.exchanges.append(Exchange(None))
         activity.exchanges[-1].replies.append(turn)
-    for tool in turn.tools:
-        if not tool.rejected:
-            _see_tool(activity, turn, tool)
 
 
-def _see_tool(activity: Activity, turn: Turn, tool: ToolCall) -> None:
-    output = tool.output or ""
-    if not tool.error:
-        activity.edits |= dict.fromkeys(tool_calls.changed_files(tool.name, tool.input), turn)
-        if (plan := tool_calls.updated_plan(activity.plan, tool.name, tool.input, output)) is not None:
-            activity.plan, activity.planned_in = plan, turn
-    activity.background.pop(tool_calls.stopped_job(tool.name, tool.input) or "", None)
-    if not (command := tool_calls.shell_command(tool.name, tool.input)):
+def _see_action(activity: Activity, turn: Turn, action: Action) -> None:
+    activity.edits |= dict.fromkeys(action.files, turn)
+    if action.plan is not None:
+        activity.plan = {}
+    for step in filter(None, (*(action.plan or ()), action.step)):
+        _see_step(activity, turn, step)
+    if action.command:
+        _see_command(activity, turn, action.command, action)
+    elif action.job:
+        _see_poll(activity, action)
+
+
+def _see_step(activity: Activity, turn: Turn, step: PlanStep) -> None:
+    key = step.id or str(len(activity.plan) + 1)
+    known = activity.plan.get(key)
+    if text := step.text or (known and known.text):
+        activity.plan[key], activity.planned_in = PlanItem(text, step.status), turn
+        if step.status == "deleted":
+            del activity.plan[key]
+
+
+def _see_command(activity: Activity, turn: Turn, command: str, action: Action) -> None:
+    run = Run(turn, command, action.output, None, tool_calls.checker_in(command))
+    if action.running:
+        activity.background[action.job, command] = run
         return
-    checker = tool_calls.checker_in(command)
-    run = Run(turn, command, tool.output, tool.error or bool(checker and tool_calls.check_failed(output)), checker)
-    if tool_calls.runs_in_background(tool.input) and not tool.error:
-        activity.background[tool_calls.background_job(output) or command] = run
-        return
-    activity.runs.append(run)
-    if commit := tool_calls.commit_made(command, output):
-        activity.commits.append(Commit(turn, *commit))
+    if action.job:  # the host reports a process's end, and may know it by another id than the call that started it
+        started = [key for key in ((action.job, command), *activity.background) if key[1] == command]
+        if key := next(filter(activity.background.__contains__, started), None):
+            run = activity.background.pop(key)
+        elif polled := activity.polled.pop(command, None):
+            activity.runs.remove(run := polled)
+    if not action.rejected:
+        _end(activity, run, action.output, action.failed)
+
+
+def _see_poll(activity: Activity, poll: Action) -> None:
+    keys = [key for key in activity.background if key[0] == poll.job]
+    for key in keys:
+        run = activity.background[key]
+        output = "\n".join(filter(None, (run.output, poll.output)))
+        if poll.running:
+            activity.background[key] = run._replace(output=output)
+            continue
+        del activity.background[key]
+        # A job that was stopped has no result, and that of several commands is not any one's.
+        if poll.output is not None and len(keys) == 1:
+            activity.polled[run.command] = _end(activity, run, output, poll.failed)
+
+
+def _end(activity: Activity, run: Run, output: str | None, failed: bool | None) -> Run:
+    if run.checker and tool_calls.check_failed(output or ""):
+        failed = True
+    activity.runs.append(run := run._replace(output=output, failed=failed))
+    if commit := tool_calls.commit_made(run.command, output or ""):
+        activity.commits.append(Commit(run.turn, *commit))
+    return run

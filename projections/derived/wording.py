@@ -55,8 +55,8 @@ def outcome(activity: Activity, run: Run) -> Line:
     command = f"`{clip(one_line(run.command), 30)}`"
     if run.output is None and not run.failed:
         return Line(f"{command}: no result was seen", (run.turn.mark,))
-    verdict = "failed" if run.failed else "passed" if run.checker else "ran"
-    detail = clip(one_line(tool_calls.telling_line(run.output or "", failed=run.failed)), 45)
+    verdict = "failed" if run.failed else "passed" if run.checker and run.failed is False else "ran"
+    detail = clip(one_line(tool_calls.telling_line(run.output or "", failed=bool(run.failed))), 45)
     stale = ", before the latest edits" if run.checker and activity.edited_after(run.turn) else ""
     return Line(f"{command} {verdict}{stale}{f': {detail}' if detail else ''}", (run.turn.mark,))
 

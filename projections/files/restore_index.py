@@ -28,7 +28,7 @@ class RestoreIndexFile(FileProjector):
     """A unit is a project. Entries are kept ready in the database, so a flush renders only those that changed."""
 
     name = "restore_index"
-    version = 1
+    version = 2
     folder = "state"
 
     def changed(self, view: View, after: int) -> Iterable[str]:

@@ -55,8 +55,8 @@ class Turn(NamedTuple):
 
 # A call stands as the latest event told it, and without its result until that has arrived.
 _TOOLS_JSON = f"""(SELECT '[' || group_concat(call) || ']' FROM (
-    SELECT iif(result_at > :time, json_remove(call, '$.output', '$.error', '$.rejected'), call) AS call FROM tool_calls
-    WHERE turn = turns.origin AND position <= :position AND {_STANDING} ORDER BY place))"""
+    SELECT iif(result_at > :time, json_remove(call, '$.output', '$.error', '$.rejected', '$.actions'), call) AS call
+    FROM tool_calls WHERE turn = turns.origin AND position <= :position AND {_STANDING} ORDER BY place))"""
 _COLUMNS = ", ".join(Turn._fields[:-1])
 
 
@@ -78,7 +78,7 @@ _INSERT_CALL = "INSERT INTO tool_calls (turn, place, position, result_at, call, 
 
 class TurnsProjector(TableProjector):
     name = "turns"
-    version = 3
+    version = 4
     schema = {
         "turns": (
             """CREATE TABLE turns (position INTEGER PRIMARY KEY, time INTEGER, replaced_at INTEGER, origin INTEGER,
@@ -165,6 +165,6 @@ def _calls(
     origin: int, places: Sequence[int], envelope: Envelope, turn: TurnRecorded | TurnExtended, since: int
 ) -> list[tuple[object, ...]]:
     return [
-        (origin, place, envelope.position, result_at or 0, orjson.dumps(vars(tool)).decode(), since)
+        (origin, place, envelope.position, result_at or 0, orjson.dumps(tool, default=vars).decode(), since)
         for place, (tool, result_at) in zip(places, timed_calls(turn), strict=False)
     ]

@@ -25,6 +25,7 @@ _LAST_TURNS = 3
 _LAST_COMMANDS = 3
 _OTHER_TABS = 2
 
+_STEP_TOKENS = {"done": 18, "approved": 180}  # an approved plan is all one step
 _READING_ORDER = (
     "task",
     "request",
@@ -145,7 +146,7 @@ def _listed(slot: str, label: str, items: Iterable[Line], share: float) -> Part 
 
 def _plan(activity: Activity) -> Iterator[Line]:
     for item in activity.plan.values():
-        yield Line(f"- {item.status}: {clip(item.text, 18 if item.status == 'done' else 40)}")
+        yield Line(f"- {item.status}: {clip(item.text, _STEP_TOKENS.get(item.status, 40))}")
 
 
 def _prompts(activity: Activity, told_elsewhere: Sequence[Turn | None]) -> Iterator[Line]:

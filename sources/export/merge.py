@@ -110,7 +110,7 @@ class Merge:
             parent=self._sessions.get(envelope.session, {}).get("parent"),
             timestamp=envelope.occurred_at,
             **turn.model_dump(include={"turn_id", "role", "kind", "agent", "revision", "results_at"}),
-            **(turn.body.model_dump() if turn.body else {"content": FORGOTTEN}),
+            **(_content(turn.body) if turn.body else {"content": FORGOTTEN}),
             **self._vector(turn, event.vectors),
         )
         # A stored key joins several of a caller's keys, and may be longer than one of them may be.
@@ -119,7 +119,7 @@ class Merge:
     @_translate.register
     def _extension(self, extension: types.TurnExtended, event: Event) -> Command | None:
         body = extension.body
-        return ExtendTurn.of(**extension.model_dump(exclude={"body"}), **body.model_dump()) if body else None
+        return ExtendTurn.of(**extension.model_dump(exclude={"body"}), **_content(body)) if body else None
 
     @_translate.register
     def _abandonment(self, abandoned: types.TurnsAbandoned, event: Event) -> Command | None:
@@ -251,3 +251,7 @@ def _has_grown(data: types.Payload, known: Envelope) -> bool:
 def _carry(event: Event, build: Callable[..., Command], facts: dict[str, Any] | None = None, **fields: Any) -> Command:
     command = build(timestamp=event.envelope.occurred_at, **fields)
     return Carry(command=command, type=event.data.type, source_key=event.envelope.source_key, facts=facts or {})
+
+
+def _content(body: types.TurnBody) -> dict[str, object]:
+    return vars(body) | {"tools": [vars(tool) for tool in body.tools]}

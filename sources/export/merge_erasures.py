@@ -13,7 +13,7 @@ from continuity.events.log import Log, Selection
 from continuity.events.types import ContentErased, HandoffSaved, Payload, TurnBody, TurnExtended
 from continuity.sources.export.format import ExportFile
 
-_RESULT = ("output", "error", "rejected")
+_RESULT = ("output", "error", "rejected", "actions")
 
 
 class _Standing(NamedTuple):

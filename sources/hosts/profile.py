@@ -95,7 +95,7 @@ class Profile:
         return ()
 
     def subagent_transcripts(self, transcript: Path) -> Iterable[Path]:
-        """The files to import along with a transcript, which may be another host's."""
+        """Its subagents' files, and any others to import along with it. The transcript may be another host's."""
         return ()
 
     # Install and doctor.

@@ -2,7 +2,8 @@
 
 import re
 
-from continuity.analysis.tool_calls import command_in
+from continuity.analysis.actions.calls import command_in
+from continuity.analysis.actions.scripts import calls_in_script
 
 LEFT_OUT = "[Continuity's own output is not stored]"
 
@@ -41,6 +42,17 @@ def without_records(text: str, marker: str = "") -> str:
 
 def is_own_tool(name: str) -> bool:
     return _OWN_TOOL.match(name) is not None
+
+
+def is_own_call(name: str, arguments: object) -> bool:
+    """A call of one of Continuity's tools, or a script that calls no others."""
+    return all(is_own_tool(tool) for tool, _ in calls_in_script(name, arguments) or [(name, arguments)])
+
+
+def shows_own_output(name: str, arguments: object) -> bool:
+    """What a script prints cannot be taken apart, so one call of Continuity in it is enough."""
+    calls = calls_in_script(name, arguments) or [(name, arguments)]
+    return any(is_own_tool(tool) or runs_continuity(tool_input) for tool, tool_input in calls)
 
 
 def runs_continuity(tool_input: object) -> bool:

@@ -3,17 +3,25 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from continuity.analysis.actions.calls import actions_of
+from continuity.analysis.actions.results import Fields
 from continuity.analysis.secrets import scrub_and_cut
 from continuity.commands.command import Command
-from continuity.commands.fields import MAX_TEXT
+from continuity.commands.fields import MAX_TEXT, MAX_TOOL_ITEMS
 from continuity.commands.identity import Session
 from continuity.commands.sessions import RecordCompaction
 from continuity.commands.turns.content import ToolUse
 from continuity.commands.turns.record import AbandonTurns, Growth, RecordTurn
 from continuity.events.times import MINUTE
-from continuity.events.types import Role, TurnKind
+from continuity.events.types import Action, Role, TurnKind
 from continuity.sources.hosts.profile import profiles
-from continuity.sources.parsing.own_output import LEFT_OUT, is_own_tool, runs_continuity, without_records
+from continuity.sources.parsing.own_output import (
+    LEFT_OUT,
+    is_own_call,
+    runs_continuity,
+    shows_own_output,
+    without_records,
+)
 from continuity.sources.parsing.rewinds import Ancestry, forget_oldest
 from continuity.sources.parsing.transcripts import NeedsHistoryError
 
@@ -40,7 +48,7 @@ class Saying(NamedTuple):
 class _Call:
     reply: "_Reply"
     tool: ToolUse
-    shows_own_output: bool
+    arguments: object  # uncut, until the result comes
     revision: int  # of the reply, when the call was made or completed
     result_at: int | None = None
 
@@ -164,26 +172,38 @@ class TurnBuilder:
     def call(self, call_id: str, name: str, arguments: object) -> None:
         # Ids are not unique, so a result goes to the latest call of its id.
         self._calls[call_id] = None
-        if self._open and not is_own_tool(name):
+        if self._open and not is_own_call(name, arguments):
             tool = ToolUse.of(name=name, input=arguments)
             reply = self._add_block(self._open)
-            call = _Call(reply, tool, runs_continuity(arguments), reply.revision)
+            call = _Call(reply, tool, arguments, reply.revision)
             reply.tools.append(call)
             self._calls[call_id] = call
 
     def result(
-        self, call_id: str, output: str, at: int | None = None, *, error: bool = False, rejected: bool = False
+        self,
+        call_id: str,
+        output: str,
+        at: int | None = None,
+        *,
+        error: bool = False,
+        rejected: bool = False,
+        actions: list[Fields] | None = None,
     ) -> ToolUse | None:
-        """Complete a call, and return it."""
+        """Complete a call, and return it. A reader gives `actions` where its host tells more than the result does."""
         if call_id not in self._calls and self.resumed:
             raise NeedsHistoryError
         call = self._calls.pop(call_id, None)
         if call is None:
             return None
-        output = LEFT_OUT if call.shows_own_output and not rejected else without_records(output, LEFT_OUT)
+        name, arguments, call.arguments = call.tool.name, call.arguments, None
+        if actions is None:
+            actions = actions_of(name, arguments, output, error=error, rejected=rejected)
+        output = LEFT_OUT if shows_own_output(name, arguments) and not rejected else without_records(output, LEFT_OUT)
         # The input has been scrubbed once already, which is the costly part.
-        outcome = ToolUse.of(name=call.tool.name, output=output, error=error, rejected=rejected)
+        outcome = ToolUse.of(name=name, output=output, error=error, rejected=rejected)
         call.tool = outcome.model_copy(update={"input": call.tool.input})
+        if (stored := _worth_storing(actions, call.tool)) is not None:
+            call.tool = call.tool.model_copy(update={"actions": ToolUse.of(name=name, actions=stored).actions})
         self._reopen(call.reply)
         self._grow(call.reply).has_results = True
         call.revision, call.result_at = call.reply.revision, at
@@ -269,6 +289,21 @@ class TurnBuilder:
             "timestamp": origin.at,
             "parent": None if self.agent else self.ancestry.tip,
         }
+
+
+def _worth_storing(actions: list[Fields], tool: ToolUse) -> list[Action] | None:
+    """None if reading the stored call gives the same, as it mostly does. Else each command would be stored twice."""
+    read_back = actions_of(tool.name, tool.input, tool.output, error=tool.error, rejected=tool.rejected)
+    # An output differs only by having been cut and scrubbed.
+    if [each | {"output": None} for each in actions] == [each | {"output": None} for each in read_back]:
+        return None
+    return [Action.model_validate(_without_own_output(each)) for each in actions[-MAX_TOOL_ITEMS:]]
+
+
+def _without_own_output(action: Fields) -> Fields:
+    if not (output := action.get("output")):
+        return action
+    return action | {"output": LEFT_OUT if runs_continuity(action) else without_records(output, LEFT_OUT)}
 
 
 def is_heartbeat(prompt: str) -> bool:

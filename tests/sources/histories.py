@@ -131,3 +131,14 @@ def pi_session(entries, session_id="p1", start=0, **header):
 
 def pi_chat(*lines):
     return [pi_message("assistant" if number % 2 else "user", line) for number, line in enumerate(lines)]
+
+
+def codex_call(name, arguments, output, *items, call_id="c"):
+    """A call, the items that complete while it is open, and its result."""
+    kind, field = ("custom_tool_call", "input") if isinstance(arguments, str) else ("function_call", "arguments")
+    given = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    return [
+        {"type": kind, "name": name, "call_id": call_id, field: given},
+        *(("event_msg", {"type": "item_completed", "item": item}) for item in items),
+        {"type": f"{kind}_output", "call_id": call_id, "output": output},
+    ]

@@ -1,11 +1,13 @@
 """Where Codex keeps its history and its settings, and how its hooks behave."""
 
 import glob
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from continuity.sources.hosts.codex.rollouts import related_files
 from continuity.sources.hosts.profile import (
     HookTrust,
     Location,
@@ -27,6 +29,7 @@ _FOLDER = ".codex"
 
 class _Codex(Profile):
     own_folder = _FOLDER
+    timer_prompt = re.compile(r"<heartbeat>\s*<\w+>")
     servers_key = "mcp_servers"
     context_tokens = 2_500
     clear_end_reasons = (None, "other")  # it gives `other` for every end
@@ -39,6 +42,9 @@ class _Codex(Profile):
         from continuity.sources.hosts.codex.reader import CODEX
 
         return [CODEX]
+
+    def subagent_transcripts(self, transcript: Path) -> Iterable[Path]:
+        return related_files(transcript)
 
     def settings_files(self, project: Path | None) -> SettingsFiles:
         folder = project / _FOLDER if project else _folder()

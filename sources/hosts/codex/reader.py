@@ -3,25 +3,31 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from itertools import filterfalse, takewhile
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from continuity.commands.identity import Session
 from continuity.commands.projects.aliases import AliasProject
 from continuity.commands.projects.git import normalise_remote
 from continuity.commands.projects.project import Project
+from continuity.commands.turns.record import AbandonTurns, RecordTurn
+from continuity.sources.hosts.codex.calls import Call, OpenCalls
 from continuity.sources.hosts.codex.profile import HOST
-from continuity.sources.hosts.codex.text import outcome_of, prompt_of
-from continuity.sources.parsing.blocks import block_text, content_text, message_blocks
+from continuity.sources.hosts.codex.rollouts import file_with_id, files_of, follows_rewind, rollouts_near
+from continuity.sources.hosts.codex.text import Answer, answers_in_prompt, answers_in_result, prompt_of
+from continuity.sources.parsing.blocks import block_text, blocks_of, content_text, message_blocks
 from continuity.sources.parsing.json_lines import Record, parsed_if_json, records_of
-from continuity.sources.parsing.transcripts import feed, read_transcript, unknown
+from continuity.sources.parsing.transcripts import NeedsHistoryError, feed, read_transcript, unknown
 from continuity.sources.parsing.turn_builder import Origin, TurnBuilder
 from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
 
 _BOOKKEEPING = {
     "session_meta", "turn_context", "world_state", "inter_agent_communication_metadata", "reasoning",
     "ghost_snapshot", "compaction", "compaction_summary", "tool_search_call", "tool_search_output",
-    "image_generation_call",
+    "image_generation_call", "additional_tools", "token_usage_record",
 }  # fmt: skip
+_OWN_ERRANDS = ("guardian", "guardian_review", "compact", "memory_consolidation")
 _DEEPEST_FORK = 32
 _CWD = re.compile(r"<cwd>([^<]+)</cwd>|Current working directory: (.+)")
 _THREAD_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -68,10 +74,14 @@ class _Rollout(TurnBuilder):
         spawn = fields_of(meta.get("source")).get("subagent")
         parent = meta.get("parent_thread_id") or fields_of(fields_of(spawn).get("thread_spawn")).get("parent_thread_id")
         self.agent = self._thread if spawn else None
+        if meta.get("session_id") not in (None, self._thread):  # the person's thread, also for a subagent's subagent
+            parent = meta["session_id"]
         session_id = (self.agent and text_of(parent)) or self._thread
         original = text_of(meta.get("forked_from_id"))
         forked_from = None if self.agent else original
         self._copied = _origins_in(original, source, depth + 1) if original and not self.resumed else iter(())
+        self._own_from = meta.get("subagent_history_start_ordinal")
+        self._calls_open = OpenCalls()
         self._record: Record = {}
         self.latest: tuple[object, Origin] | None = None
         self.session = Session.of(
@@ -84,12 +94,31 @@ class _Rollout(TurnBuilder):
             forked=bool(forked_from),
             automated=str(meta.get("originator")).startswith("codex_sdk"),
         )
+        if not (self.resumed or self.agent or depth) and (meta.get("history_base") or follows_rewind(source.path)):
+            self._take_up_history(source)
+
+    def _take_up_history(self, source: Source) -> None:
+        """A rewind or a fork starts a file that points into an earlier one. A rewind abandons what came after."""
+        history = _History(source)
+        kept = history.inherited_by(source.path)
+        if kept:
+            self.ancestry.add(kept[-1])
+        files = files_of(self._thread, history.rollouts)
+        earlier = list(takewhile(lambda path: path.name != source.path.name, files))
+        if kept is not None and earlier:
+            # A fork that is rewound past its start takes nothing from the thread that it was forked from.
+            own = (key for key in history.turns_through(earlier[-1]) if key.startswith(f"{HOST}:{self._thread}:"))
+            if left_behind := list(filterfalse(set(kept).__contains__, own)):
+                at = time_of(source.preview.records[0].get("timestamp"))
+                self.send(AbandonTurns.of(source_keys=left_behind, timestamp=at))
 
     def feed(self, record: Record) -> None:
         kind, at = record.get("type"), time_of(record.get("timestamp"))
         if kind is None or kind in _BOOKKEEPING:
             return
         self.enter()
+        if self._calls_open.held:
+            self.forbid_resuming_here()
         self._record = record
         if kind == "event_msg":
             self._event(record["payload"], at)
@@ -97,45 +126,83 @@ class _Rollout(TurnBuilder):
             self.compacted(self._origin(at), text_of(record["payload"].get("message")))
         else:
             self._item(record["payload"] if kind == "response_item" else record, at)
+        if isinstance(self._own_from, int) and record.get("ordinal", self._own_from) < self._own_from:
+            # A subagent's copy of its parent's history. It is read all the same, since later keys count its records.
+            self.finish()
+            self.commands.clear()
+            self.resume_here = None
 
     def _item(self, item: Record, at: int | None) -> None:
         match kind := item.get("type"):
             case "message":
                 self._message(item, at)
             case "agent_message":
-                self.say(self._origin(at), "system", content_text(item.get("content")), "notice")
+                self._agent_message(item, self._origin(at))
             case "function_call" | "custom_tool_call" | "local_shell_call" | "web_search_call":
                 self._call(item, at)
             case "function_call_output" | "custom_tool_call_output":
-                output, error, rejected = outcome_of(item.get("output"))
-                self.result(str(item.get("call_id")), output, at, error=error, rejected=rejected)
+                self._result(str(item.get("call_id")), item.get("output"), at)
             case _ if kind not in _BOOKKEEPING:
                 raise unknown("record type", kind)
 
     def _message(self, item: Record, at: int | None) -> None:
         if item.get("role") == "assistant":
             text = content_text(message_blocks(item.get("content")))
-            self.reply(self._origin(at))
-            self.write(text)
+            origin = self._origin(at)
+            if not fields_of(self._record.get("metadata")).get("compaction_output"):  # `compacted` has it too
+                self.reply(origin)
+                self.write(text)
         elif item.get("role") == "user":
             origin = self._origin(at)
-            if saying := prompt_of([block_text(block) for block in message_blocks(item.get("content"))]):
+            saying = prompt_of(item)
+            if saying and (answers := answers_in_prompt(saying.text)):
+                self._answers(origin, answers)
+            elif saying:
                 self.say(origin, *saying)
 
+    def _agent_message(self, item: Record, origin: Origin) -> None:
+        """Beside an encrypted payload there is only a header, which says nothing."""
+        content = item.get("content")
+        if not any(block.get("type") == "encrypted_content" for block in blocks_of(content or [])):
+            self.say(origin, "system", content_text(content), "notice")
+
+    def _answers(self, origin: Origin, answers: list[Answer]) -> None:
+        for number, (question, answer) in enumerate(answers):
+            self.say(_part_of(origin, f"a{number}") if number else origin, "user", answer, "answer", about=question)
+
     def _call(self, item: Record, at: int | None) -> None:
-        self.reply_to_hold_call(self._origin(at))
+        self.reply_to_hold_call(origin := self._origin(at))
         name = text_of(item.get("name")) or item["type"].removesuffix("_call")
         if namespace := text_of(item.get("namespace")):
             name = f"{namespace.rstrip('_')}__{name}" if namespace.startswith("mcp") else name
         arguments = next((item[field] for field in ("arguments", "input", "action") if field in item), None)
-        self.call(str(item.get("call_id")), name, parsed_if_json(arguments))
+        call_id, call = str(item.get("call_id")), Call(name, parsed_if_json(arguments), origin)
+        self.call(call_id, name, call.arguments)
+        self._calls_open.by_id[call_id] = call
+
+    def _result(self, call_id: str, result: object, at: int | None) -> None:
+        call = self._calls_open.by_id.get(call_id)
+        if call is None:
+            if self.resumed:
+                raise NeedsHistoryError
+            return
+        output, error, rejected, actions = self._calls_open.close(call_id, result)
+        self.result(call_id, output, at, error=error, rejected=rejected, actions=actions)
+        if call.name == "request_user_input":
+            origin = _part_of(call.origin, "answer")._replace(at=at or call.origin.at)
+            self.forbid_resuming_here()
+            self._answers(origin, answers_in_result(call.arguments, output))
 
     def _event(self, event: Record, at: int | None) -> None:
         if event.get("type") == "turn_aborted" and event.get("reason") == "interrupted":
-            self.say(self._origin(at), "system", "[Interrupted by the user]", "interruption")
+            origin = self._origin(at)
+            if not self.agent:  # a subagent is stopped by its parent
+                self.say(origin, "system", "[Interrupted by the user]", "interruption")
         elif event.get("type") == "thread_rolled_back":
             self.ancestry.step_back(int(event.get("num_turns") or 0))
             self.rewind(at)
+        else:
+            self._calls_open.see(fields_of(event.get("item")) if event.get("type") == "item_completed" else event)
 
     def _origin(self, at: int | None) -> Origin:
         """A fork begins with a copy of its original's items, under new times. They keep the keys that they had."""
@@ -151,20 +218,73 @@ class _Rollout(TurnBuilder):
         return self.latest[1]
 
 
-def _origins_in(thread: str, fork: Source, depth: int) -> Iterator[tuple[object, Origin]]:
-    """The items of another thread's rollout, if it is still there, each with its origin."""
-    folders = fork.path.absolute().parents
-    root = next((folder for folder in folders[:4] if folder.name == "sessions"), None)
-    nearby = root.glob("*/*/*/rollout-*") if root else folders[0].glob("rollout-*")
-    path = next((path for path in nearby if thread in path.name and path != fork.path.absolute()), None)
-    if path and depth < _DEEPEST_FORK and (glance := _recognise(Preview(path, path))):
-        rollout = _Rollout(replace(fork, preview=Preview(path, path), glance=glance), None, depth)
-        for record, _ in records_of(path):
+def _part_of(origin: Origin, part: str) -> Origin:
+    return Origin(f"{origin.source_key}:{part}", f"{origin.turn_id}:{part}", origin.at)
+
+
+def _replay(path: Path, source: Source, depth: int) -> Iterator[tuple[_Rollout, Record, int]]:
+    """Read another rollout and store nothing. Yields the parser after each record, with the record and its end."""
+    preview = Preview(path, path)
+    if depth < _DEEPEST_FORK and (glance := _recognise(preview)):
+        rollout = _Rollout(replace(source, preview=preview, glance=glance), None, depth)
+        for record, end in records_of(path):
             rollout.latest = None
             feed(rollout, record)
+            yield rollout, record, end
             rollout.commands.clear()
-            if rollout.latest:
-                yield rollout.latest
+
+
+def _origins_in(thread: str, fork: Source, depth: int) -> Iterator[tuple[object, Origin]]:
+    """The items of another thread's rollout, if it is still there, each with its origin."""
+    nearby = rollouts_near(fork.path)
+    if path := next((path for path in nearby if thread in path.name and path != fork.path.absolute()), None):
+        yield from (rollout.latest for rollout, _, _ in _replay(path, fork, depth) if rollout.latest)
+
+
+class _Place(NamedTuple):
+    """Where in its file a turn begins."""
+
+    ordinal: object
+    end: int
+
+    def is_within(self, base: Record) -> bool:
+        ordinal, offset = base.get("end_ordinal_exclusive"), base.get("end_byte_offset")
+        if isinstance(self.ordinal, int) and isinstance(ordinal, int):
+            return self.ordinal < ordinal
+        return not isinstance(offset, int) or self.end <= offset
+
+
+class _History:
+    """Follows `history_base` from file to file, and gives the source keys of the turns on the way."""
+
+    def __init__(self, source: Source) -> None:
+        self.rollouts = rollouts_near(source.path)
+        self._source = source
+        self._places: dict[Path, dict[str, _Place]] = {}
+
+    def turns_through(self, path: Path) -> list[str]:
+        return [*(self.inherited_by(path) or ()), *self._turns_in(path)]
+
+    def inherited_by(self, path: Path) -> list[str] | None:
+        """None if a file on the way is missing, since then nothing tells what was kept."""
+        keys: list[str] = []
+        seen = {path.name}
+        while base := fields_of((_meta(Preview(path, path)) or {}).get("history_base")):
+            earlier = file_with_id(str(base.get("thread_id")), self.rollouts)
+            if earlier is None or earlier.name in seen:
+                return None
+            seen.add((path := earlier).name)
+            keys[:0] = [key for key, place in self._turns_in(path).items() if place.is_within(base)]
+        return keys
+
+    def _turns_in(self, path: Path) -> dict[str, _Place]:
+        if path not in self._places:
+            places = self._places[path] = {}
+            for rollout, record, end in _replay(path, self._source, 1):
+                delivered = (command.source_key for command in rollout.commands if isinstance(command, RecordTurn))
+                for key in filter(None, (*delivered, rollout.ancestry.tip)):  # the tip may be a reply that is open
+                    places.setdefault(key, _Place(record.get("ordinal"), end))
+        return self._places[path]
 
 
 def _project(source: Source, meta: Record) -> Project | None:
@@ -176,8 +296,19 @@ def _project(source: Source, meta: Record) -> Project | None:
     return Project.of(key=remote, told_by="directory")
 
 
+def _is_own_errand(meta: Record) -> bool:
+    """Whether Codex ran this thread for itself. Such a thread only retells the person's conversation."""
+    source = fields_of(meta.get("source"))
+    subagent = source.get("subagent")
+    kinds = (meta.get("thread_source"), subagent, fields_of(subagent).get("other"), source.get("internal"))
+    return any(kind in _OWN_ERRANDS for kind in kinds)
+
+
 def _read(source: Source) -> Iterator[Item]:
-    by_path, project = source.project, _project(source, _meta(source.preview) or {})
+    meta = _meta(source.preview) or {}
+    if _is_own_errand(meta):
+        return
+    by_path, project = source.project, _project(source, meta)
     directory = source.glance.directory
     is_gone = directory and not source.projects.checkout_at(directory).exists
     if is_gone and by_path and project and project != by_path and not source.resume:

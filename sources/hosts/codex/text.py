@@ -1,45 +1,115 @@
-"""Tells a person's words from what Codex writes in the user's name, and reads the ways it reports a tool's result."""
+"""Tells a person's words from what Codex writes in the user's name."""
 
 import re
+from contextlib import suppress
 
-from continuity.sources.parsing.blocks import content_text
-from continuity.sources.parsing.json_lines import parsed_if_json
+import orjson
+
+from continuity.analysis.actions.results import element
+from continuity.sources.parsing.blocks import block_text, message_blocks
+from continuity.sources.parsing.json_lines import Record, parsed_if_json
 from continuity.sources.parsing.turn_builder import Saying
-from continuity.sources.reader import fields_of
+from continuity.sources.reader import fields_of, text_of
 
+# For blocks that Codex has not labelled.
 _INJECTED = re.compile(
-    r"# AGENTS\.md instructions|# AGENTS\.md\s*$|# AGENTS\.md\n|</?image\b[^>]*>$"
-    r"|<(?:environment_context|user_instructions|turn_aborted|skill|user_action|INSTRUCTIONS|permissions instructions"
+    r"# AGENTS\.md instructions|# AGENTS\.md\s*$|# AGENTS\.md\n"
+    r"|<(?:environment_context|user_instructions|turn_aborted|skill|INSTRUCTIONS|permissions instructions"
     r"|hook_prompt|goal_context|recommended_plugins|codex_internal_context)[\s>]"
     r"|Another language model started to solve this problem|Warning: apply_patch was requested via"
 )
-_REQUEST = "## My request for Codex:"
-_EXIT_CODE = re.compile(
-    r"(?:^Exit code:|^Process exited with code|^failed in sandbox.*?exit code:) (-?\d+)", re.MULTILINE
+# These can bear the same label as what the person typed.
+_FRAMING = re.compile(r"</?image\b[^>]*>$|<user_action>")
+_APP_STATE = re.compile(r'\A<([\w-]+) source="ambient-ui-state">.*?</\1>\s*', re.DOTALL)
+_APP_CONTEXT = (
+    "# Context from",
+    "# Files mentioned by the user",
+    "# In app browser",
+    "# Selected text",
+    "## My request",
 )
-_FAILURES = ("failed in sandbox", "apply_patch verification failed", "execution error", "failed to parse", "error:")
-_REFUSALS = ("exec command rejected by user", "patch rejected by user", "rejected by user")
-_HEADER = 300
+_REQUEST = re.compile(r"## My request(?: for Codex)?:")
+_INIT = "Generate a file named AGENTS.md that serves as a contributor guide for this repository.\n"
+_NOTICES = ("<subagent_notification>", "PLEASE IMPLEMENT THIS PLAN:\n")
+
+_SHELL = "<user_shell_command>"
+_GOAL = '<codex_internal_context source="user_goal">'
+_OBJECTIVE = re.compile(r"^User set the goal: (.*)", re.MULTILINE)
+_REPLY = "send_user_message_question_reply"
+
+Answer = tuple[str | None, str]  # a question, and what the person answered
 
 
-def prompt_of(texts: list[str]) -> Saying | None:
-    text = "\n\n".join(text for text in map(str.strip, texts) if text and not _INJECTED.match(text))
-    if text.startswith(("# Context from", "# Files mentioned by the user")) and _REQUEST in text:
-        text = text.partition(_REQUEST)[2]
-    if text.startswith("<user_shell_command>"):
-        return Saying("user", "! " + text.partition("<command>")[2].partition("</command>")[0].strip(), "command")
-    if text.startswith("<subagent_notification>"):
+def prompt_of(message: Record) -> Saying | None:
+    blocks = message_blocks(message.get("content"))
+    texts = [
+        _kept(block_text(block).strip(), label)
+        for block, label in zip(blocks, _labels(message, len(blocks)), strict=True)
+    ]
+    text = _without_app_context("\n\n".join(filter(None, texts)))
+    if text.startswith(_SHELL):
+        return Saying("user", f"! {element(text, 'command')}", "command")
+    if text.startswith(_INIT):
+        return Saying("user", "/init", "command")
+    if text.startswith(_NOTICES):
         return Saying("system", text, "notice")
     return Saying("user", text, "message") if text else None
 
 
-def outcome_of(output: object) -> tuple[str, bool, bool]:
-    """A result's text, whether the call failed, and whether the person refused it."""
-    wrapped = fields_of(parsed_if_json(output))
-    if isinstance(wrapped.get("output"), str) and "metadata" in wrapped:
-        return wrapped["output"], bool(fields_of(wrapped["metadata"]).get("exit_code")), False
-    if isinstance(output, dict):
-        return content_text(output.get("content")), output.get("success") is False, False
-    text = content_text(output)
-    code = _EXIT_CODE.search(text[:_HEADER].partition("\nOutput:")[0])
-    return text, int(code[1]) != 0 if code else text.startswith(_FAILURES), text.startswith(_REFUSALS)
+def answers_in_prompt(text: str) -> list[Answer]:
+    """The answers to `request_user_input_async`, which come as a message. Words after them count as one more."""
+    if not text.startswith(f"<{_REPLY}>"):
+        return []
+    inner, _, rest = text.removeprefix(f"<{_REPLY}>").rpartition(f"</{_REPLY}>")
+    parsed = parsed_if_json(inner.strip())
+    replies = map(fields_of, parsed if isinstance(parsed, list) else [parsed])
+    answers = [(text_of(each.get("question")), words) for each in replies if (words := _words(each.get("answer")))]
+    return [*answers, (None, rest)] if answers and rest.strip() else answers
+
+
+def answers_in_result(arguments: object, output: str) -> list[Answer]:
+    """The answers to `request_user_input`, which come as the call's result."""
+    asked = fields_of(arguments).get("questions")
+    questions = {str(each.get("id")): each for each in map(fields_of, asked if isinstance(asked, list) else ())}
+    given = fields_of(fields_of(parsed_if_json(output)).get("answers"))
+    return [
+        (text_of(questions.get(key, {}).get("question")), _words(fields_of(answer).get("answers")))
+        for key, answer in given.items()
+    ]
+
+
+def _words(answer: object) -> str:
+    parts = answer if isinstance(answer, list) else [answer]
+    return "\n".join(part.removeprefix("user_note: ") for part in parts if isinstance(part, str))
+
+
+def _labels(message: Record, count: int) -> list[str | None]:
+    """Newer versions say of each block where it comes from, such as `user.text`."""
+    labels = fields_of(message.get("internal_chat_message_metadata_passthrough")).get("content_item_kinds")
+    if not isinstance(labels, list) or len(labels) != count:
+        return [None] * count
+    return [None if label == "unknown" else text_of(label) for label in labels]
+
+
+def _kept(text: str, label: str | None) -> str:
+    if text.startswith(_GOAL) and label != "user.text":
+        return _objective(text)
+    if text.startswith((_SHELL, f"<{_REPLY}>", "<heartbeat>", *_NOTICES)):
+        return text
+    is_injected = not label.startswith("user.") if label else _INJECTED.match(text)
+    return "" if is_injected or _FRAMING.match(text) else text
+
+
+def _objective(goal: str) -> str:
+    """What followed `/goal`. The same wrapper also reports that a goal was paused or cleared."""
+    inner = goal.removeprefix(_GOAL).removesuffix("</codex_internal_context>").strip()
+    if objective := _OBJECTIVE.search(inner):
+        with suppress(ValueError):
+            return str(orjson.loads(objective[1]))
+        return objective[1]
+    return "" if inner.startswith(("User set", "User cleared")) else inner
+
+
+def _without_app_context(text: str) -> str:
+    text = _APP_STATE.sub("", text)
+    return _REQUEST.split(text, 1)[-1].strip() if text.startswith(_APP_CONTEXT) else text

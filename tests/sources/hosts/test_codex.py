@@ -3,10 +3,13 @@ import json
 import pytest
 import zstandard
 
+from continuity.api.importing import import_transcript
 from tests.service.hosts.agents import git, repository
 from tests.sources.histories import (
     DIRECTORY,
     ClaudeSession,
+    append,
+    codex_call,
     codex_message,
     codex_rollout,
     events,
@@ -132,3 +135,157 @@ def test_the_remote_that_codex_noted_outweighs_what_is_in_the_folder_now(memory,
     rollout = codex_rollout(chat("Pick a queue", "pg-boss."), cwd=str(folder), git=noted)
     assert memory.import_paths(write(tmp_path / "rollout.jsonl", rollout)).projects == (project,)
     assert bool(memory.segments(project=str(folder))) == (project == "short/tidepool")
+
+
+def labelled(*blocks):
+    content = [{"type": "input_text", "text": text} for _, text in blocks]
+    labels = {"content_item_kinds": [label for label, _ in blocks]}
+    return {"type": "message", "role": "user", "content": content, "internal_chat_message_metadata_passthrough": labels}
+
+
+def typed(text):
+    return codex_message("user", text)
+
+
+def goal(text):
+    return labelled(("user.goal", f'<codex_internal_context source="user_goal">\n{text}\n</codex_internal_context>'))
+
+
+BROWSER = '<in-app-browser-context source="ambient-ui-state">\n- URL: /cart\n</in-app-browser-context>\n\n'
+INIT = "Generate a file named AGENTS.md that serves as a contributor guide for this repository.\nNever overwrite it."
+PLAN = "PLEASE IMPLEMENT THIS PLAN:\n# Split the ledger"
+BEAT = "<heartbeat>\n  <automation_id>ci</automation_id>\n</heartbeat>"
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        (labelled(("plugins.hint", "Try a plugin."), ("user.text", "Go on")), ("user", "message", "Go on")),
+        (labelled(("user.text", "<skill> is not parsed")), ("user", "message", "<skill> is not parsed")),
+        (labelled(("unknown", "Go on"), ("unknown", "<skill>\nx</skill>")), ("user", "message", "Go on")),
+        (labelled(("user.text", INIT)), ("user", "command", "/init")),
+        (
+            goal('User set the goal: "a \\"green\\" CI"\nUser set goal status: "active".'),
+            ("user", "message", 'a "green" CI'),
+        ),
+        (goal('User set goal status: "paused".'), None),
+        (typed(f"{BROWSER}## My request:\nShrink it"), ("user", "message", "Shrink it")),
+        (typed("# Files mentioned by the user:\n## a.png\n## My request:\nAlign it"), ("user", "message", "Align it")),
+        (typed("# Bug\n## My request:\nFix it"), ("user", "message", "# Bug\n## My request:\nFix it")),
+        (typed(PLAN), ("system", "notice", PLAN)),
+        (labelled(("user.text", BEAT)), ("system", "heartbeat", BEAT)),
+        (typed("<heartbeat> is the wrong tag"), ("user", "message", "<heartbeat> is the wrong tag")),
+        ({"type": "additional_tools", "tools": []}, None),
+        (("token_usage_record", {}), None),
+    ],
+)
+def test_only_what_the_person_typed_is_theirs(memory, tmp_path, message, expected):
+    report = memory.import_paths(write(tmp_path / "rollout.jsonl", codex_rollout([message])))
+    assert said(memory) == ([expected] if expected else [])
+    assert not report.warnings
+
+
+def test_answers_are_kept_with_their_questions_however_the_file_is_read(memory, tmp_path):
+    questions = {"questions": [{"id": "db", "question": "Which store?"}, {"id": "when", "question": "When?"}]}
+    given = {"answers": {"db": {"answers": ["Other", "user_note: DuckDB"]}, "when": {"answers": ["Today"]}}}
+    later = json.dumps([{"question": "Which port?", "answer": "8080"}])
+    items = [
+        typed("Plan it"),
+        *codex_call("request_user_input", questions, json.dumps(given)),
+        typed(f"<send_user_message_question_reply>\n{later}\n</send_user_message_question_reply>"),
+    ]
+    path = write(tmp_path / "rollout.jsonl", [])
+    for line in codex_rollout(items):
+        append(path, [line])
+        memory.import_paths(path)
+    answers = [(turn.about, turn.content) for turn in turns(memory, "role = 'user' AND kind = 'answer'")]
+    assert answers == [("Which store?", "Other\nDuckDB"), ("When?", "Today"), ("Which port?", "8080")]
+
+
+def test_a_compactions_summary_is_no_reply_and_later_keys_still_count_it(memory, tmp_path):
+    lines = codex_rollout([*chat("one", "So far."), ("compacted", {"message": "So far."}), typed("two")])
+    lines = [line | {"timestamp": iso(1)} for line in lines]
+    lines[2]["metadata"] = {"compaction_output": True}
+    memory.import_paths(write(tmp_path / "rollout.jsonl", lines))
+    assert [(turn.content, turn.turn_id[-2:]) for turn in turns(memory)] == [("one", ".1"), ("two", ".4")]
+
+
+def test_a_guardians_review_is_not_history(memory, tmp_path):
+    review = codex_rollout(chat("Judge this.", "allow"), source={"subagent": {"other": "guardian"}})
+    report = memory.import_paths(write(tmp_path / "rollout.jsonl", review))
+    assert (report.new, report.warnings) == (0, ())
+
+
+def saved(home, name, lines, first_ordinal=0):
+    numbered = [line | {"ordinal": number} for number, line in enumerate(lines, first_ordinal)]
+    return write(home / "sessions/2025/03/03" / f"rollout-2025-03-03T09-{name}.jsonl", numbered)
+
+
+def test_a_fork_finds_its_original_in_the_archive(memory, tmp_path):
+    codex = tmp_path / "codex"
+    write(codex / "archived_sessions/rollout-a-t1.jsonl", codex_rollout(chat("one", "two")))
+    saved(codex, "01-00-t2", codex_rollout(chat("one", "two", "other"), "t2", 60, forked_from_id="t1"))
+    memory.import_paths(codex)
+    assert texts(memory) == ["one", "two", "other"]
+
+
+def base(rollout, ordinal):
+    return {"history_base": {"thread_id": rollout, "end_ordinal_exclusive": ordinal}}
+
+
+def test_a_rewind_abandons_what_it_left_before_anything_more_is_said(memory, tmp_path):
+    saved(tmp_path, "00-00-t1", codex_rollout(chat("one", "two", "Drop the table", "Dropped")))
+    rewound = saved(tmp_path, "01-00-t1_r1", codex_rollout([], start=60, **base("t1", 3)), 3)
+    import_transcript(memory._store, str(rewound), 60)
+    assert followed(memory) == ["one", "two"]
+    assert texts(memory)[2:] == ["Drop the table", "Dropped"]
+    assert "Drop" not in memory.restore(family="t1", after="compaction").text
+
+
+@pytest.mark.parametrize(
+    ("second", "kept"),
+    [
+        (base("r1", 8), ["a", "A", "b", "B", "d", "D"]),
+        (base("t1", 3), ["a", "A"]),
+        ({}, []),
+        (base("gone", 3), ["a", "A", "b", "B", "d", "D", "e", "E"]),
+    ],
+    ids=["within the first", "past the first", "to the start", "into a missing file"],
+)
+def test_a_second_rewind_follows_the_chain_of_files(memory, tmp_path, second, kept):
+    saved(tmp_path, "00-00-t1", codex_rollout(chat(*"aAbBcC")))
+    saved(tmp_path, "01-00-t1_r1", codex_rollout(chat(*"dDeE"), start=60, **base("t1", 5)), 5)
+    saved(tmp_path, "02-00-t1_r2", codex_rollout(chat("f"), start=120, **second), 20)
+    memory.import_paths(tmp_path / "sessions")
+    assert followed(memory) == [*kept, "f"]
+
+
+def test_a_fork_by_reference_starts_at_its_turn_and_abandons_nothing(memory, tmp_path):
+    saved(tmp_path, "00-00-t1", codex_rollout(chat("Use cedar", "Fine", "Use oak", "Fine")))
+    saved(tmp_path, "01-00-t2", codex_rollout(chat("Use birch"), "t2", 60, forked_from_id="t1", **base("t1", 3)), 3)
+    memory.import_paths(tmp_path / "sessions")
+    assert followed(memory) == texts(memory)
+    restore = memory.restore(family="t2", after="compaction").text
+    assert "cedar" in restore
+    assert "oak" not in restore
+
+
+def test_a_transcript_brings_its_subagents_without_what_they_inherited(memory, tmp_path):
+    def spawned(parent):
+        return {"source": {"subagent": {"thread_spawn": {"parent_thread_id": parent}}}}
+
+    aborted = ("event_msg", {"type": "turn_aborted", "reason": "interrupted"})
+    sealed = [{"type": "input_text", "text": "Payload:"}, {"type": "encrypted_content", "encrypted_content": "gAAA"}]
+    items = [
+        typed("Audit it"),
+        aborted,
+        {"type": "agent_message", "content": sealed},
+        codex_message("assistant", "Two"),
+    ]
+    parent = saved(tmp_path, "00-00-t1", codex_rollout(chat("Audit it", "Delegating")))
+    saved(tmp_path, "00-10-t2", codex_rollout(items, "t2", 10, subagent_history_start_ordinal=2, **spawned("t1")))
+    saved(tmp_path, "00-20-t3", codex_rollout(chat("Count", "Three"), "t3", 20, session_id="t1", **spawned("t2")))
+    saved(tmp_path, "00-30-t4", codex_rollout(chat("Another's"), "t4", 30, **spawned("t9")))
+    import_transcript(memory._store, str(parent), 60)
+    assert texts(memory) == ["Audit it", "Delegating", "Two", "Count", "Three"]
+    assert len({turn.segment for turn in turns(memory)}) == 1

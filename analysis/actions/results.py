@@ -1,0 +1,79 @@
+"""Reads how a command went from the text that a host puts around its output."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import orjson
+
+# The fields of `Action` in `events/types.py`, which this folder may not import. What was not seen is left out.
+Fields = dict[str, Any]
+
+_HEADER = re.compile(r"(?:Command|Chunk ID|Exit code|Wall time): ")
+_EXITED = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", re.MULTILINE)
+_RUNNING = re.compile(r"^Process running with session ID (\w+)$", re.MULTILINE)
+_FAILED = re.compile(r"(?:(?:Error: )?Exit code|failed in sandbox.{0,200}?exit code:) (-?\d{1,10})\b")
+_BACKGROUND = re.compile(r"Command (?:running in|was|did not).{0,100}?background.{0,40}?\bID: (\w+)")
+_STATUS = re.compile(r"<status>(\w+)</status>")
+_STATUS_CODE = re.compile(r"(?:<exit_code>|exit code )(-?\d{1,10})\b")
+_REFUSAL = re.compile(
+    r"(?:(?:exec command|patch) )?rejected by user|(?:exec_command|shell) failed\b.{0,4000}?\bRejected\(", re.DOTALL
+)
+_ABORTED = re.compile(r"(?:Wall time: [\d.]+ seconds\n)?aborted(?: by user|$)")
+
+
+def exited(status: object) -> Fields:
+    return {"exit_status": status, "failed": status != 0} if type(status) is int else {}
+
+
+def command_result(output: str, *, error: bool = False) -> Fields:
+    header, found, body = output.partition("\nOutput:")
+    if found and _HEADER.match(header):
+        if running := _RUNNING.search(header):
+            return {"output": body.strip(), "running": True, "job": running[1]}
+        if status := _EXITED.search(header):
+            return {"output": body.strip(), **exited(int(status[1]))}
+    if not error and (background := _BACKGROUND.match(output)):
+        return {"running": True, "job": background[1]}
+    status = _FAILED.match(output) if error else None
+    return {"output": output, "failed": error, **exited(status and int(status[1]))}
+
+
+def job_report(text: str) -> Fields | None:
+    """The state of a background job, from a report in tags. A job that was killed has neither passed nor failed."""
+    status = _STATUS.search(text)
+    if status is None or status[1] in ("running", "pending"):
+        return status and {"running": True}
+    if status[1] not in ("completed", "failed"):
+        return {}
+    code = _STATUS_CODE.search(text, status.end())
+    output = "\n".join(filter(None, (element(text, tag) for tag in ("stdout", "stderr", "output", "summary"))))
+    return {"output": output, "failed": status[1] == "failed", **exited(code and int(code[1]))}
+
+
+def printed_results(output: str) -> list[Fields]:
+    """The results of commands that a script printed whole, each as a line of JSON."""
+    results = []
+    for line in output.split("\n"):
+        if line.startswith("{"):
+            with suppress(ValueError):
+                printed = orjson.loads(line)
+                if isinstance(text := printed.get("output"), str):
+                    if ending := exited(printed.get("exit_code")):
+                        results.append({"output": text, **ending})
+                    elif job := printed.get("session_id"):
+                        results.append({"output": text, "running": True, "job": str(job)})
+    return results
+
+
+def is_refusal(output: str) -> bool:
+    return bool(_REFUSAL.match(output))
+
+
+def was_aborted(output: str) -> bool:
+    """The person pressed Escape, either while the call ran or when asked to allow it."""
+    return bool(_ABORTED.match(output))
+
+
+def element(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
