@@ -15,8 +15,16 @@ from continuity.commands.turns.record import AbandonTurns, RecordTurn
 from continuity.sources.hosts.codex.calls import Call, OpenCalls
 from continuity.sources.hosts.codex.profile import HOST
 from continuity.sources.hosts.codex.rollouts import file_with_id, files_of, follows_rewind, rollouts_near
-from continuity.sources.hosts.codex.text import Answer, answers_in_prompt, answers_in_result, prompt_of
-from continuity.sources.parsing.blocks import block_text, blocks_of, content_text, message_blocks
+from continuity.sources.hosts.codex.text import (
+    Answer,
+    agent_text,
+    answers_in_prompt,
+    answers_in_result,
+    goal_in_reminder,
+    omits_goal,
+    prompt_of,
+)
+from continuity.sources.parsing.blocks import block_text, content_text, message_blocks
 from continuity.sources.parsing.json_lines import Record, parsed_if_json, records_of
 from continuity.sources.parsing.transcripts import NeedsHistoryError, feed, read_transcript, unknown
 from continuity.sources.parsing.turn_builder import Origin, TurnBuilder
@@ -82,6 +90,7 @@ class _Rollout(TurnBuilder):
         self._copied = _origins_in(original, source, depth + 1) if original and not self.resumed else iter(())
         self._own_from = meta.get("subagent_history_start_ordinal")
         self._calls_open = OpenCalls()
+        self._omitted_goal: Origin | None = None
         self._record: Record = {}
         self.latest: tuple[object, Origin] | None = None
         self.session = Session.of(
@@ -117,7 +126,7 @@ class _Rollout(TurnBuilder):
         if kind is None or kind in _BOOKKEEPING:
             return
         self.enter()
-        if self._calls_open.held:
+        if self._calls_open.held or self._omitted_goal:
             self.forbid_resuming_here()
         self._record = record
         if kind == "event_msg":
@@ -137,7 +146,8 @@ class _Rollout(TurnBuilder):
             case "message":
                 self._message(item, at)
             case "agent_message":
-                self._agent_message(item, self._origin(at))
+                is_task = self.agent and content_text(item.get("content")).startswith("Message Type: NEW_TASK")
+                self.say(self._origin(at), "system", agent_text(item), "delegation" if is_task else "notice")
             case "function_call" | "custom_tool_call" | "local_shell_call" | "web_search_call":
                 self._call(item, at)
             case "function_call_output" | "custom_tool_call_output":
@@ -159,12 +169,16 @@ class _Rollout(TurnBuilder):
                 self._answers(origin, answers)
             elif saying:
                 self.say(origin, *saying)
+            elif omits_goal(item):
+                self._omitted_goal = origin
+            else:
+                self._goal(goal_in_reminder(item))
 
-    def _agent_message(self, item: Record, origin: Origin) -> None:
-        """Beside an encrypted payload there is only a header, which says nothing."""
-        content = item.get("content")
-        if not any(block.get("type") == "encrypted_content" for block in blocks_of(content or [])):
-            self.say(origin, "system", content_text(content), "notice")
+    def _goal(self, objective: str | None) -> None:
+        """Store a long goal from the next record that has it whole."""
+        if self._omitted_goal and objective:
+            self.say(self._omitted_goal, "user", objective)
+            self._omitted_goal = None
 
     def _answers(self, origin: Origin, answers: list[Answer]) -> None:
         for number, (question, answer) in enumerate(answers):
@@ -201,6 +215,8 @@ class _Rollout(TurnBuilder):
         elif event.get("type") == "thread_rolled_back":
             self.ancestry.step_back(int(event.get("num_turns") or 0))
             self.rewind(at)
+        elif event.get("type") == "thread_goal_updated":
+            self._goal(text_of(fields_of(event.get("goal")).get("objective")))
         else:
             self._calls_open.see(fields_of(event.get("item")) if event.get("type") == "item_completed" else event)
 

@@ -2,11 +2,13 @@
 
 import re
 from contextlib import suppress
+from html import unescape
+from itertools import filterfalse
 
 import orjson
 
 from continuity.analysis.actions.results import element
-from continuity.sources.parsing.blocks import block_text, message_blocks
+from continuity.sources.parsing.blocks import block_text, blocks_of, content_text, message_blocks
 from continuity.sources.parsing.json_lines import Record, parsed_if_json
 from continuity.sources.parsing.turn_builder import Saying
 from continuity.sources.reader import fields_of, text_of
@@ -35,6 +37,9 @@ _NOTICES = ("<subagent_notification>", "PLEASE IMPLEMENT THIS PLAN:\n")
 _SHELL = "<user_shell_command>"
 _GOAL = '<codex_internal_context source="user_goal">'
 _OBJECTIVE = re.compile(r"^User set the goal: (.*)", re.MULTILINE)
+_OMITTED = "User set the goal: [objective omitted"
+_REMINDER = '<codex_internal_context source="goal">'
+_CIPHERTEXT = re.compile(r"gAAAA\S*|[\w+/=-]{64,}")
 _REPLY = "send_user_message_question_reply"
 
 Answer = tuple[str | None, str]  # a question, and what the person answered
@@ -54,6 +59,27 @@ def prompt_of(message: Record) -> Saying | None:
     if text.startswith(_NOTICES):
         return Saying("system", text, "notice")
     return Saying("user", text, "message") if text else None
+
+
+def omits_goal(message: Record) -> bool:
+    """Codex leaves a long `/goal` out of the message that records it."""
+    return content_text(message.get("content")).startswith(f"{_GOAL}\n{_OMITTED}")
+
+
+def goal_in_reminder(message: Record) -> str:
+    text = content_text(message.get("content"))
+    return (
+        unescape(element(text, "objective") or element(text, "untrusted_objective"))
+        if text.startswith(_REMINDER)
+        else ""
+    )
+
+
+def agent_text(message: Record) -> str:
+    """What one agent sent another. Some providers encrypt it, and then only a header is left, which says nothing."""
+    blocks = blocks_of(message.get("content") or [])
+    payloads = [str(block["encrypted_content"]) for block in blocks if "encrypted_content" in block]
+    return "\n".join(filterfalse(_CIPHERTEXT.fullmatch, payloads)) if payloads else content_text(blocks)
 
 
 def answers_in_prompt(text: str) -> list[Answer]:
@@ -103,6 +129,8 @@ def _kept(text: str, label: str | None) -> str:
 def _objective(goal: str) -> str:
     """What followed `/goal`. The same wrapper also reports that a goal was paused or cleared."""
     inner = goal.removeprefix(_GOAL).removesuffix("</codex_internal_context>").strip()
+    if inner.startswith(_OMITTED):
+        return ""
     if objective := _OBJECTIVE.search(inner):
         with suppress(ValueError):
             return str(orjson.loads(objective[1]))

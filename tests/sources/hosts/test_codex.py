@@ -202,6 +202,32 @@ def test_answers_are_kept_with_their_questions_however_the_file_is_read(memory, 
     assert answers == [("Which store?", "Other\nDuckDB"), ("When?", "Today"), ("Which port?", "8080")]
 
 
+@pytest.mark.parametrize(
+    "whole",
+    [
+        ("event_msg", {"type": "thread_goal_updated", "goal": {"objective": "a < b"}}),
+        typed('<codex_internal_context source="goal">\n<objective>\na &lt; b\n</objective></codex_internal_context>'),
+    ],
+)
+def test_a_goal_too_long_for_its_message_is_stored_once_from_what_follows(memory, tmp_path, whole):
+    path = write(tmp_path / "rollout.jsonl", [])
+    for line in codex_rollout(
+        [typed("Hello"), goal("User set the goal: [objective omitted; too long]."), whole, whole]
+    ):
+        append(path, [line])
+        memory.import_paths(path)
+    assert texts(memory, "role = 'user'") == ["Hello", "a < b"]
+
+
+def test_a_subagents_task_is_kept_where_the_provider_does_not_encrypt_it(memory, tmp_path):
+    header = {"type": "input_text", "text": "Message Type: NEW_TASK\nPayload:\n"}
+    task = {"type": "agent_message", "content": [header, {"type": "encrypted_content", "encrypted_content": "Count."}]}
+    memory.import_paths(
+        write(tmp_path / "rollout.jsonl", codex_rollout([task], source={"subagent": {"thread_spawn": {}}}))
+    )
+    assert said(memory) == [("system", "delegation", "Count.")]
+
+
 def test_a_compactions_summary_is_no_reply_and_later_keys_still_count_it(memory, tmp_path):
     lines = codex_rollout([*chat("one", "So far."), ("compacted", {"message": "So far."}), typed("two")])
     lines = [line | {"timestamp": iso(1)} for line in lines]
@@ -275,7 +301,7 @@ def test_a_transcript_brings_its_subagents_without_what_they_inherited(memory, t
         return {"source": {"subagent": {"thread_spawn": {"parent_thread_id": parent}}}}
 
     aborted = ("event_msg", {"type": "turn_aborted", "reason": "interrupted"})
-    sealed = [{"type": "input_text", "text": "Payload:"}, {"type": "encrypted_content", "encrypted_content": "gAAA"}]
+    sealed = [{"type": "input_text", "text": "Payload:"}, {"type": "encrypted_content", "encrypted_content": "gAAAAB3"}]
     items = [
         typed("Audit it"),
         aborted,
