@@ -2,7 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCE := analysis commands events projections queries service sources
 
-.PHONY: setup test lint demo
+# `make test-hosts HOSTS=latest` tries the newest release of each host, in a folder of its own.
+HOSTS ?= pinned
+HOST_PINS := tests/real_hosts/package.json
+NPM_INSTALL := npm install --ignore-scripts --no-package-lock --no-audit --no-fund --no-update-notifier
+
+.PHONY: setup test test-hosts .hosts/latest/installed lint demo
 
 # A strict editable install links each file by name, so it is redone whenever the list of files changes.
 setup: .venv/dependencies
@@ -18,6 +23,19 @@ setup: .venv/dependencies
 
 test: setup
 	$(BIN)/pytest -n 2 -ra
+
+test-hosts: setup .hosts/$(HOSTS)/installed
+	@npm list --prefix .hosts/$(HOSTS) --no-update-notifier
+	HOSTS=$(HOSTS) $(BIN)/pytest -n 2 --dist loadfile -ra tests/real_hosts
+
+.hosts/pinned/installed: $(HOST_PINS)
+	mkdir -p $(@D) && cp $< $(@D)
+	$(NPM_INSTALL) --prefix $(@D)
+	@touch $@
+
+.hosts/latest/installed:
+	mkdir -p $(@D)
+	$(NPM_INSTALL) --prefix $(@D) $$(node -p "Object.keys(require('./$(HOST_PINS)').dependencies).map(name => name + '@latest').join(' ')")
 
 lint: setup
 	$(BIN)/ruff check .
