@@ -20,9 +20,9 @@ def new_machine(folder):
 class Machine:
     def __init__(self, sandbox, model):
         self.sandbox, self.model = sandbox, model
-        self.store = sandbox.home / "store"
+        self.store = sandbox.home / ".local/share/continuity"
         sandbox.add_program("continuity", Path(sysconfig.get_path("scripts")) / "continuity")
-        sandbox.write("store/config.toml", 'embedder = "none"\n')
+        sandbox.write(self.store / "config.toml", 'embedder = "none"\n')
         sandbox.write(".gitconfig", "[user]\nname = Ada\nemail = ada@example.invalid\n[init]\ndefaultBranch = main\n")
 
     def new_project(self, name, files):
@@ -35,7 +35,7 @@ class Machine:
         return project
 
     def continuity(self, *arguments, **options):
-        return self.sandbox.run("continuity", "--home", self.store, *arguments, **options).stdout
+        return self.sandbox.run("continuity", *arguments, **options).stdout
 
     def wait_for_capture(self):
         wait_for(lambda: not Spool(self.store).waiting(), "the worker to take in the hooks' notes")
@@ -48,3 +48,9 @@ class Machine:
         self.wait_for_capture()
         result = json.loads(self.continuity("sql", "--json", query))
         return [dict(zip(result["columns"], row, strict=True)) for row in result["rows"]]
+
+    def turns(self):
+        return self.rows("select * from turns order by position")
+
+    def tool_calls(self):
+        return self.rows("select * from tool_calls")

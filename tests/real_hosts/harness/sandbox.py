@@ -63,6 +63,7 @@ class Sandbox:
 
     def add_program(self, name, path):
         """Puts a program first on the PATH, ahead of any that the machine has under that name."""
+        (self.programs / name).unlink(missing_ok=True)
         (self.programs / name).symlink_to(path)
 
     def write(self, path, text):

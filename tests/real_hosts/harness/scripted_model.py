@@ -1,4 +1,4 @@
-"""A model that plays scripts, and keeps every request so that tests can judge what reached it."""
+"""A model that plays scripts, and keeps the requests so that tests can judge what reached it."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Lock, Thread
 from urllib.parse import urlsplit
 
-from tests.real_hosts.harness.replies import Say
+from tests.real_hosts.harness.replies import Call, Say
 from tests.real_hosts.harness.wire_formats import BY_ROUTE, strings_in
 
 SUMMARY = "The model's own summary, which leaves out every detail."
@@ -37,7 +37,6 @@ class Request:
 class ScriptedModel:
     def __init__(self, listener):
         self.url = "http://{}:{}".format(*listener.getsockname())
-        self.requests = []
         self.summaries = 0
         self._scripts = {}
         self._lock = Lock()
@@ -64,7 +63,6 @@ class ScriptedModel:
     def answer(self, wire_format, body):
         request = Request(wire_format, body)
         with self._lock:
-            self.requests.append(request)
             if any(map(wire_format.asks_for_summary, request.prompts[-2:])):
                 self.summaries += 1
                 return Say(SUMMARY)
@@ -76,8 +74,16 @@ class ScriptedModel:
             )
             replies, received = self._scripts.get(phrase, ((), []))
             received.append(request)
-            reply = replies.popleft() if replies else Say("Nothing more to do.")
+            reply = _next_reply(replies, request)
         return reply(request) if callable(reply) else reply
+
+
+def _next_reply(replies, request):
+    if replies and isinstance(replies[0], Call) and replies[0].until:
+        if not any(replies[0].until in result for result in request.results[-1:]):
+            return replies[0]
+        replies.popleft()
+    return replies.popleft() if replies else Say("Nothing more to do.")
 
 
 class _Handler(BaseHTTPRequestHandler):
