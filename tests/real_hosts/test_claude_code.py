@@ -47,7 +47,8 @@ def bash(command, **options):
 
 
 def load(*tools):
-    return Call("ToolSearch", {"query": "select:" + ",".join(tools)})
+    """An MCP tool is found only once its server has started."""
+    return Call("ToolSearch", {"query": "select:" + ",".join(tools)}, until="tool_reference")
 
 
 def start(claude, day):
@@ -272,11 +273,13 @@ def test_recall_through_mcp_gives_the_model_an_earlier_turn(day):
 
 @pytest.mark.xfail(strict=True, reason="the prompt that asks is a hit")
 def test_recall_leaves_out_the_prompt_that_asks(day):
+    assert TASK in day.recalled
     assert RECALL not in day.recalled
 
 
 @pytest.mark.xfail(strict=True, reason="install adds no rule that allows the tool")
 def test_recall_needs_no_permission(day):
+    assert TASK in day.recalled
     assert not day.asked_permission
 
 

@@ -4,6 +4,7 @@ import json
 import re
 
 from tests.real_hosts.harness.host import KEY, Host
+from tests.real_hosts.harness.waiting import PATIENCE
 
 
 class ClaudeCode(Host):
@@ -28,6 +29,7 @@ class ClaudeCode(Host):
             "DISABLE_AUTOUPDATER": "1",
             "DISABLE_ERROR_REPORTING": "1",
             "DISABLE_TELEMETRY": "1",
+            "MCP_TIMEOUT": str(PATIENCE * 1000),  # on a busy machine, a server can miss the usual 30 seconds
         }
 
     def one_prompt(self, prompt, options):
