@@ -26,6 +26,11 @@ def path_of(key: str) -> str:
     return re.sub(r"^folder\d+:", "", key)
 
 
+def is_folder(key: str) -> bool:
+    """Whether it has the shape of a full path, on any system."""
+    return re.match(r"/|\\\\|[A-Za-z]:(?:[/\\]|$)", path_of(key)) is not None
+
+
 def commit_key(root: str, number: int) -> str:
     return root if number == 1 else f"{root}:{number}"
 
@@ -33,6 +38,10 @@ def commit_key(root: str, number: int) -> str:
 def fingerprint_key(root: str, traits: str) -> str:
     """One copy of a repository on one disk. It is only ever an alias, by which that copy is known after a move."""
     return f"{root}@{sha256(traits.encode()).hexdigest()[:16]}"
+
+
+def is_fingerprint(key: str) -> bool:
+    return key.startswith(BY_COMMIT) and "@" in key
 
 
 def root_of(key: str) -> str | None:

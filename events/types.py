@@ -139,9 +139,11 @@ class ProjectAliased(Payload):
     type = "project_aliased"
     merging = "translated"
     former: str
+    by_hand: bool = False  # it was a project of its own, which somebody merged into this one
+    folder_gone: bool = False  # at that merge, so whatever takes the folder later is another project
 
     def describe(self, wording: Wording) -> str:
-        return f"formerly {self.former}"
+        return f"{'merged with' if self.by_hand else 'formerly'} {self.former}"
 
 
 class ToolCall(Model):

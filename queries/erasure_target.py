@@ -21,7 +21,7 @@ def turn_named(scope: Scope, name: str, session_id: str | None) -> str:
 
 
 def handoff_named(scope: Scope, name: str) -> tuple[tuple[str, ...], str]:
-    """Its project's keys, and its id."""
+    """Its project's keys, and its id. A project that was merged with it may have another handoff of that id."""
     versions = scope.view.rows(
         f"""SELECT project, handoff_id, 'h' || position FROM handoffs
             WHERE (handoff_id = :name OR position = :marked) AND {scope.where}""",
@@ -29,9 +29,9 @@ def handoff_named(scope: Scope, name: str) -> tuple[tuple[str, ...], str]:
         marked=_position(name, "h"),
         **scope.values,
     )
-    handoffs = {(scope.names.project(project), handoff_id): mark for project, handoff_id, mark in versions}
-    project, handoff_id, _ = _only("handoff", name, [(*key, mark) for key, mark in handoffs.items()])
-    return scope.names.project_keys(project), handoff_id
+    handoffs = {(scope.names.part_keys(project), handoff_id): mark for project, handoff_id, mark in versions}
+    keys, handoff_id, _ = _only("handoff", name, [(*key, mark) for key, mark in handoffs.items()])
+    return keys, handoff_id
 
 
 def _position(name: str, letter: str) -> int | None:

@@ -50,8 +50,15 @@ def python_surface():
             yield from (f"{model.__name__}.{field}" for field in model.model_fields)
 
 
+def commands(command=cli, name=""):
+    """Each command and group, with the words that call it."""
+    yield name, command
+    for word, each in getattr(command, "commands", {}).items():
+        yield from commands(each, f"{name} {word}".strip())
+
+
 def command_surface():
-    for name, command in {"": cli, **cli.commands}.items():
+    for name, command in commands():
         yield f"continuity {name}".strip()
         for each in command.params:
             for spelling in (
@@ -73,9 +80,12 @@ def test_the_public_surface_is_the_pinned_one():
 
 
 def test_every_command_and_option_is_in_the_manual():
-    rows = {row.split("`")[1].split()[0]: row for row in manual("cli.md").splitlines() if row.startswith("| `")}
+    lines = manual("cli.md").splitlines()
+    rows = {found[1]: row for row in lines if (found := re.match(r"\| `([a-z-]+(?: [a-z]+)?)", row))}
     shared = {"--json", "--project", "--family", "--as-of"}
-    for name, command in cli.commands.items():
+    for name, command in commands():
+        if isinstance(command, click.Group):
+            continue
         options = {each.opts[0] for each in command.params if isinstance(each, click.Option)} - shared
         assert [option for option in options if option not in rows[name]] == [], name
 

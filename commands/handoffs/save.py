@@ -11,11 +11,13 @@ from continuity.analysis.text.cleaning import clean
 from continuity.commands.command import Command, Decision, DecisionContext
 from continuity.commands.fields import Key, Label, Text, Time
 from continuity.commands.handoffs.outlines import outline_after
+from continuity.commands.handoffs.versions import Stored, stored_under
 from continuity.commands.identity import is_misdated
 from continuity.commands.lifecycle import credible
 from continuity.commands.projects.git import repository_root
-from continuity.commands.projects.project import DEFAULT_PROJECT, Project, enter_project
-from continuity.commands.state import FamilyHead, HandoffHead, ProjectHead, State
+from continuity.commands.projects.merged import part_of
+from continuity.commands.projects.project import DEFAULT_PROJECT, Project, enter_project, key_meant
+from continuity.commands.state import FamilyHead, ProjectHead
 from continuity.events.envelope import Draft, event_id
 from continuity.events.times import to_datetime, to_milliseconds
 from continuity.events.types import HandoffBody, HandoffSaved, Outline
@@ -67,14 +69,20 @@ class SaveHandoff(Command):
 
         digest = state.digest(self.markdown.strip())
         project_head = state.get(ProjectHead, project) or ProjectHead()
-        keys = (project, *project_head.formers)
+        own_part = part_of(state, key_meant(state, named))
+
+        def stored(digest: str) -> list[Stored]:
+            found = stored_under(state, self._id(parsed.number, digest), own_part, named.folder)
+            # Another log's handoff says itself which part it is in.
+            return [each for each in found if each.part == own_part or not self.original]
+
         for each in dict.fromkeys((digest, state.digest(_plain(clean(self.unscrubbed)).strip()))):
-            latest = _latest_version(state, keys, self._id(parsed.number, each))
-            if latest and latest.digest == each and (known := state.event(latest.event)):
-                yield known
-                return
-        handoff_id = self._id(parsed.number, digest)
-        previous = _latest_version(state, keys, handoff_id)
+            for *_, latest in stored(each):
+                if latest.digest == each and (known := state.event(latest.event)):
+                    yield known
+                    return
+        unseen = (own_part if self.original else project, self._id(parsed.number, digest), None)
+        project, handoff_id, previous = next(iter(stored(digest)), unseen)
 
         # A dated delivery is known whenever it comes again. An undated return to an older text is an edit.
         version = previous.version + 1 if previous else 1
@@ -113,10 +121,6 @@ class SaveHandoff(Command):
 
 def _plain(markdown: str) -> str:
     return markdown.removeprefix("\ufeff").replace("\r", "\n")
-
-
-def _latest_version(state: State, projects: tuple[str, ...], handoff_id: str) -> HandoffHead | None:
-    return next((head for key in projects if (head := state.get(HandoffHead, f"{key}\n{handoff_id}"))), None)
 
 
 def _written_at(context: DecisionContext, stated: datetime | date | None, arrived_at: int) -> int:

@@ -5,9 +5,10 @@ from functools import partial
 from itertools import count, takewhile
 
 from continuity.commands.projects.git import Checkout
+from continuity.commands.projects.merged import merge_of, part_of, parts
 from continuity.commands.projects.project import Project
 from continuity.commands.state import ProjectHead, State
-from continuity.events.project_keys import BY_COMMIT, commit_key, folder_key, path_of, root_of
+from continuity.events.project_keys import commit_key, folder_key, is_fingerprint, is_folder, path_of, root_of
 
 Look = Callable[[str], Checkout]  # what is in a folder now
 
@@ -19,7 +20,7 @@ def project_of(checkout: Checkout, state: State, look: Look) -> Project:
     if not checkout.exists:  # nothing is left to tell by, so it is whatever was there last
         return Project.of(key=last, told_by="directory")
 
-    holder = state.project_key(last)
+    holder = part_of(state, last)
     key, formers = checkout.remote, []
     if checkout.root_commit:
         commit_keys = _known(state, partial(commit_key, checkout.root_commit))
@@ -31,7 +32,12 @@ def project_of(checkout: Checkout, state: State, look: Look) -> Project:
             formers = [checkout.fingerprint] if checkout.fingerprint else []
 
     # The folder's last key is this checkout's if no repository has taken it yet, or if this one has.
-    keeps_folder = holder in (last, key and state.project_key(key), *formers)
+    keeps_folder = holder in (last, *formers) or state.project_key(last) == (key and state.project_key(key))
+    if merge := merge_of(state, last):
+        # A merged key cannot also be a repository's alias, so a repository that is begun there takes the next one.
+        keeps_folder = not (key or merge.folder_gone)
+        if key and not merge.folder_gone:
+            formers.append(last)
     folder = last if keeps_folder else folder_key(checkout.folder, len(folders) + 1)
     return Project.of(key=key or folder, formers=formers, folder=folder, told_by="directory")
 
@@ -47,16 +53,23 @@ def _known(state: State, numbered: Callable[[int], str]) -> list[str]:
     return list(takewhile(lambda key: state.get(ProjectHead, key), map(numbered, count(1))))
 
 
+def _noted(state: State, key: str) -> tuple[list[str], list[str]]:
+    """The fingerprints and the folders of the checkouts that have recorded under the key."""
+    formers = parts(state, state.project_key(key))[key][1:]
+    return list(filter(is_fingerprint, formers)), [path_of(former) for former in formers if is_folder(former)]
+
+
 def _is_own(state: State, key: str, checkout: Checkout, holder: str, look: Look) -> bool:
     """Whether what was recorded under a key by commit is this checkout's. `holder` is the last project in its folder.
 
     That the key's folder is gone proves nothing: another copy of the same template may have been renamed or deleted.
     """
     head = state.get(ProjectHead, key)
+    if merge_of(state, key):  # what was noted since the merge is an alias of the joined project
+        return key == holder or part_of(state, checkout.fingerprint or "") in (key, state.project_key(key))
     if not head or head.alias_of:
         return False
-    fingerprints = [former for former in head.formers if former.startswith(BY_COMMIT)]
-    folders = [path_of(former) for former in head.formers if former not in fingerprints]
+    fingerprints, folders = _noted(state, key)
 
     def has_same_remote(other: Checkout) -> bool:
         return checkout.remote is not None and other.remote == checkout.remote

@@ -8,6 +8,7 @@ from pydantic import model_validator
 
 from continuity.commands.command import Input
 from continuity.commands.fields import Key
+from continuity.commands.projects.merged import alias_draft, merge_of
 from continuity.commands.state import ProjectHead, State
 from continuity.events.envelope import Draft
 from continuity.events.project_keys import BY_COMMIT, latest_holder
@@ -28,14 +29,23 @@ class Project(Input):
         return {"key": value, "told_by": "name"} if isinstance(value, str | int) else value
 
 
+def key_meant(state: State, project: Project) -> str:
+    """Before any alias is followed."""
+    return latest_holder(project.key, partial(state.get, ProjectHead)) if project.told_by == "name" else project.key
+
+
 def enter_project(state: State, project: Project, at: int) -> Generator[Draft, None, str]:
     """The key to record under, after joining to it any former key that the log knows."""
-    is_name = project.told_by == "name"
-    key = state.project_key(latest_holder(project.key, partial(state.get, ProjectHead)) if is_name else project.key)
+    key = state.project_key(key_meant(state, project))
     for former in filter(None, (*project.formers, project.folder)):
         head = state.get(ProjectHead, former)
         # A commit's hash is no name for a project, so its folder is noted even if nothing was recorded under that.
         is_wanted = not head.alias_of if head else former == project.folder or key.startswith(BY_COMMIT)
         if is_wanted and former != key:
-            yield Draft(ProjectAliased(former=former), f"alias:{former}", at, project=key)
+            yield alias_draft(ProjectAliased(former=former), key, at)
+    # A checkout that was merged into another project stays there under its new key.
+    for former in project.formers:
+        if merge_of(state, former) and (joined := state.project_key(former)) != key:
+            yield alias_draft(ProjectAliased(former=key, by_hand=True), joined, at)
+            key = joined
     return key

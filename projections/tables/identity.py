@@ -49,7 +49,10 @@ class IdentityProjector(TableProjector):
                 merged INTEGER)""",
             "CREATE INDEX adoptions_by_family ON adoptions (family)",
         ),
-        "aliases": ("CREATE TABLE aliases (position INTEGER PRIMARY KEY, time INTEGER, former TEXT, project TEXT)",),
+        "aliases": (
+            """CREATE TABLE aliases (position INTEGER PRIMARY KEY, time INTEGER, former TEXT, project TEXT,
+                by_hand INTEGER)""",
+        ),
         "projects": ("CREATE TABLE projects (position INTEGER, time INTEGER, project TEXT PRIMARY KEY)",),
     }
 
@@ -101,7 +104,7 @@ class _Batch:
                 self.write()  # only the turns after an adoption may lower its time
                 self._insert("adoptions", (*when, data.former, family, data.merged))
             case ProjectAliased():
-                self._insert("aliases", (*when, data.former, project))
+                self._insert("aliases", (*when, data.former, project, data.by_hand))
 
     def write(self) -> None:
         homes = _Firsts()

@@ -1,7 +1,7 @@
 """What projects and families are called at a moment, once aliases and adoptions are followed."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import orjson
@@ -30,8 +30,14 @@ class Names:
         # Also before its first event, a key is never taken for the short name of another project.
         if self._view.rows(f"SELECT 1 FROM projects WHERE project = :key AND {self._view.project_shown}", key=key):
             return key
-        namesakes = [each for each in self.projects if self.label(each).casefold() == name.casefold()]
-        namesakes = [each for each in namesakes if any_case or self.label(each) != each]
+
+        def called_so(keys: Iterable[str]) -> list[str]:
+            labels = {each: self._short_name(each) for each in keys}
+            fitting = [each for each, label in labels.items() if label.casefold() == name.casefold()]
+            return sorted({self.project(each) for each in fitting if any_case or labels[each] != each})
+
+        # A project that was merged into another keeps its short name, unless a present one has that.
+        namesakes = called_so(self.projects) or [each for each in called_so(self._merged) if each in self.projects]
         if len(namesakes) > 1:
             raise ContinuityError(f"{name!r} names several projects; give one of {', '.join(namesakes)}")
         return namesakes[0] if namesakes else key
@@ -69,6 +75,10 @@ class Names:
         """Every key under which the project has been recorded."""
         return _all_keys(self._aliases, key)
 
+    def part_keys(self, key: str) -> tuple[str, ...]:
+        """The same, without the projects that were merged with it by hand."""
+        return _all_keys(self._unmerged_aliases, key)
+
     def family_keys(self, key: str) -> tuple[str, ...]:
         return _all_keys(self._adoptions, key)
 
@@ -79,7 +89,10 @@ class Names:
 
     def label(self, project: str) -> str:
         """The short name that people know a project by."""
-        keys = self.project_keys(project)
+        return self._short_name(self.project(project))
+
+    def _short_name(self, part: str) -> str:
+        keys = self.part_keys(part)
         name = next((key for key in keys if not key.startswith(BY_COMMIT)), keys[0])
         return re.split(r"[/\\]", name.rstrip("/\\"))[-1] or name
 
@@ -94,6 +107,14 @@ class Names:
             if key not in aliases and (first := firsts.setdefault(root_of(key) or key, key)) != key:
                 aliases[key] = first
         return aliases
+
+    @cached_property
+    def _merged(self) -> set[str]:
+        return {key for (key,) in self._view.rows("SELECT former FROM aliases WHERE by_hand AND position <= :position")}
+
+    @cached_property
+    def _unmerged_aliases(self) -> dict[str, str]:
+        return {former: key for former, key in self._aliases.items() if former not in self._merged}
 
     @cached_property
     def _adoptions(self) -> dict[str, str]:

@@ -16,6 +16,7 @@ from continuity.api.maintenance.doctor import Diagnosis, diagnose
 from continuity.api.maintenance.export import Export, export
 from continuity.api.maintenance.replay import Replay, replay
 from continuity.api.maintenance.verify import Verification, verify
+from continuity.api.merge_projects import MergedProjects, merge_projects
 from continuity.api.recording import HandoffReceipt, Receipt, Supersession, TurnReceipt
 from continuity.api.request import count_of, overlay_named, project_to_write, query_text
 from continuity.api.store import Store, Within
@@ -141,6 +142,10 @@ class Continuity:
         `decision` is a few words from the one list item or sentence that is replaced, where the rest still stands.
         """
         return recording.supersede(self._store, mark, by, decision)
+
+    def merge_projects(self, old: str, new: str) -> MergedProjects:
+        """Make `old` a part of `new`, for good. Both names then mean the joined project, which has `new`'s key."""
+        return merge_projects(self._store, old, new)
 
     def import_paths(
         self,

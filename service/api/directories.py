@@ -7,6 +7,7 @@ from continuity.analysis.text.cleaning import clean
 from continuity.api.request import require_project
 from continuity.api.store import Store
 from continuity.commands.projects.aliases import JoinKeys
+from continuity.commands.projects.merged import part_of
 from continuity.commands.projects.project import Project
 from continuity.commands.state import ProjectHead, State
 from continuity.events.errors import StoreError
@@ -22,7 +23,8 @@ def project_at(store: Store, directory: str, projects: Projects | None = None) -
     project = (projects or Projects()).of(directory, state)
     key = state.project_key(project.key)
     heads = {each: state.get(ProjectHead, each) for each in (*project.formers, project.folder) if each and each != key}
-    if any(head and not head.alias_of for head in heads.values()) or _is_new_sibling(state, project):
+    with_history = [each for each, head in heads.items() if head and part_of(state, each) == each]
+    if any(state.project_key(each) != key for each in with_history) or _is_new_sibling(state, project):
         store.handle([JoinKeys(project=project)])
     elif None in heads.values() and (_follows_another(project) or (root_of(key) and state.get(ProjectHead, key))):
         # Noted for later: who holds the folder now, and how to know this checkout after a move. No read needs it.

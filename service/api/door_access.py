@@ -12,6 +12,7 @@ from continuity.api.continuity import Continuity
 from continuity.api.forgetting.forget import ForgetRequest, forget
 from continuity.api.forgetting.report import Forgetting
 from continuity.api.maintenance.export import export_to
+from continuity.api.merge_projects import MergedProjects, merge_projects
 from continuity.api.recall import query_vector
 from continuity.api.recording import HandoffReceipt, TurnReceipt
 from continuity.api.store import Within
@@ -107,6 +108,10 @@ class DoorAccess:
 
     def set_entity(self, name: str | None, project: Project) -> None:
         self._store.record([ActivateEntity.of(name=name, project=project)])
+
+    def merge_projects(self, old: str, new: str) -> MergedProjects:
+        """For names that a person typed, which may be folders."""
+        return merge_projects(self._store, old, new, typed=True)
 
     def record_served(
         self,

@@ -106,7 +106,7 @@ def save_handoff(
     assert outcome.envelope and outcome.envelope.project
     facts = facts_of(outcome.envelope)
     return HandoffReceipt(
-        project=outcome.envelope.project,
+        project=store.state().project_key(outcome.envelope.project),
         handoff_id=facts["handoff_id"],
         number=facts["number"],
         version=facts["edition"],

@@ -108,7 +108,7 @@ class Store:
     def state(self) -> State:
         """The head rows as they are now. Unlike `ask`, this waits for no projection."""
         self._require_open()
-        return State(self.log.salt, self.log.head)
+        return State(self.log.salt, self.log.head, self.log.find)
 
     def flush(self) -> None:
         self.files.note_missing()

@@ -86,7 +86,7 @@ class Intake:
             id=start.session,
             continues=start.continues,
             host=start.host,
-            project=self._projects.of(start.directory, State(log.salt, log.head)),
+            project=self._projects.of(start.directory, State(log.salt, log.head, log.find)),
             directory=start.directory,
             branch=branch_of(start.directory),
         )

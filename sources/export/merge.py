@@ -16,7 +16,8 @@ from continuity.commands.focus import ActivateEntity, TouchConcepts
 from continuity.commands.handoffs.save import SaveHandoff
 from continuity.commands.identity import KEYLESS
 from continuity.commands.merge import Carry, CarryAdoption, CopyEvent
-from continuity.commands.projects.aliases import JoinKeys
+from continuity.commands.projects.aliases import JoinKeys, MergeProjects
+from continuity.commands.projects.merged import part_of
 from continuity.commands.projects.project import DEFAULT_PROJECT, Project
 from continuity.commands.sessions import RecordCompaction, Split, was_requested
 from continuity.commands.state import ProjectHead, State
@@ -56,7 +57,7 @@ class Merge:
         """None for an event that is known here or is not carried over."""
         envelope, data, _ = event
         self._note(event)
-        if (known := self._state.event(envelope.id)) and not _has_grown(data, known):
+        if (known := self._state.event(envelope.id)) and not _says_more(data, known):
             self.known += isinstance(data, types.TurnRecorded | types.TurnExtended | types.HandoffSaved)
             return None
         if data.merging == "left_out" or data.derived_from:
@@ -71,7 +72,7 @@ class Merge:
             match data:
                 case types.HandoffSaved():
                     handoff_ids.add(envelope.id)
-                case types.ProjectAliased() if envelope.project:
+                case types.ProjectAliased() if envelope.project and not data.by_hand:
                     joined = [data.former, *(key for key, now in self._aliases.items() if now == data.former)]
                     self._aliases |= dict.fromkeys(joined, envelope.project)
                 case types.TurnsAbandoned():
@@ -150,6 +151,11 @@ class Merge:
         # Two machines may have the same path for different things, so a folder that was only noted there takes nothing.
         if alias.former not in self._export.projects and self._state.get(ProjectHead, alias.former):
             return None
+        if alias.by_hand:
+            keys = [self._project(alias.former).key]
+            gone = keys if alias.folder_gone and not self._named else []
+            into = self._project(event.envelope.project)
+            return MergeProjects.of(keys=keys, gone=gone, into=into, timestamp=event.envelope.occurred_at)
         return JoinKeys.of(project=self._project(alias.former), timestamp=event.envelope.occurred_at)
 
     @_translate.register
@@ -230,7 +236,7 @@ class Merge:
         return self._named or Project.of(key=self._aliases.get(key, key), formers=[key])
 
     def _project_key(self, key: str) -> str:
-        return self._state.project_key(self._project(key).key)
+        return part_of(self._state, self._project(key).key)
 
     def _successor(self, theirs: Reference) -> str:
         """The section here that holds theirs, or else the whole handoff."""
@@ -241,8 +247,13 @@ class Merge:
         return FORGOTTEN if envelope.id in self._export.erased else None
 
 
-def _has_grown(data: types.Payload, known: Envelope) -> bool:
-    """A turn that was first read in mid-reply here may have been whole when it was first read there."""
+def _says_more(data: types.Payload, known: Envelope) -> bool:
+    """A turn that was first read in mid-reply here may have been whole when it was first read there.
+
+    A key that was merged by hand there may have another alias here, under the same id.
+    """
+    if isinstance(data, types.ProjectAliased):
+        return data.by_hand
     if not isinstance(data, types.TurnRecorded) or not data.body:
         return False
     return data.revision > int(facts_of(known).get("revision", 0))

@@ -175,3 +175,10 @@ def test_sql_answers_as_of_a_position_and_refuses_a_write(api):
     }
     assert api.post("/v1/sql", json={"query": "delete from turns"}).status_code == 422
     assert "SqlResult" in api.get("/openapi.json").json()["components"]["schemas"]
+
+
+def test_two_projects_are_merged(api):
+    for name in ("draft", "shop"):
+        post(api, "turns", session_id=name, role="user", content="Order flour", project=name)
+    assert post(api, "projects/merge", old="draft", new="shop")["project"] == "shop"
+    assert len(post(api, "recall", query="flour", project="shop")["hits"]) == 2
