@@ -13,6 +13,7 @@ BY_COMMIT = "commit:"
 
 
 def folder_key(path: str, number: int) -> str:
+    """A remote that a repository has left is numbered in the same way."""
     return path if number == 1 else f"folder{number}:{path}"
 
 

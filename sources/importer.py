@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from continuity.commands.command import Command
 from continuity.commands.lifecycle import Lifecycle
-from continuity.commands.projects.checkouts import listed_key
+from continuity.commands.projects.checkouts import listed_keys
 from continuity.commands.state import State
 from continuity.commands.writer import Outcome
 from continuity.events.errors import ContinuityError, StoreError
@@ -79,7 +79,7 @@ class Importer:
             self._done += job.stamp.size
             self._progress(self._done, self._total)
         state = State(self._to.log.salt, self._to.log.head)
-        self.tally.projects = {listed_key(state, key) for key in self.tally.projects}
+        self.tally.projects = listed_keys(state, self.tally.projects)
         return self.tally
 
     def _files(self, given: Path, discovered: bool) -> Iterator[tuple[Path, Path]]:

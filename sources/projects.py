@@ -11,7 +11,8 @@ from continuity.commands.projects.checkouts import project_of
 from continuity.commands.projects.git import checkout_at, normalise_remote, remotes_of
 from continuity.commands.projects.project import Project
 from continuity.commands.state import State
-from continuity.events.project_keys import path_of
+from continuity.events.path_spellings import is_within
+from continuity.events.project_keys import is_folder, path_of
 
 _MOST_REPOSITORIES = 100  # that are looked for in an excluded folder, since each runs git
 
@@ -44,7 +45,7 @@ class Projects:
         if not self.exclusions:
             return False
         names = list(map(path_of, keys))
-        return self._excludes({*keys, *names}, [name for name in names if Path(name).is_absolute()])
+        return self._excludes({*keys, *names}, [name for name in names if is_folder(name)])
 
     @cached_property
     def excluded_remotes(self) -> frozenset[str]:
@@ -64,12 +65,15 @@ class Projects:
 
     def _holds(self, entry: str, keys: Collection[str], directories: Sequence[str]) -> bool:
         folder = _folder_named(entry)
+        if is_folder(spelt := str(folder or entry)) and any(is_within(each, spelt) for each in directories):
+            return True
         if folder is None:
             return False
         if (folder / ".git").exists() and self.checkout_at(str(folder)).keys[0] in keys:
             return True
         real = os.path.realpath(folder)
-        return any(Path(os.path.realpath(each.replace("\0", ""))).is_relative_to(real) for each in directories)
+        local = (each for each in directories if Path(each).is_absolute() or not is_folder(each))
+        return any(Path(os.path.realpath(each.replace("\0", ""))).is_relative_to(real) for each in local)
 
 
 def _folder_named(entry: str) -> Path | None:

@@ -1,16 +1,16 @@
 """Which project a checkout is, and which keys in the log are its own earlier history and nobody else's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import count, takewhile
 
-from continuity.commands.projects.git import Checkout
-from continuity.commands.projects.merged import merge_of, part_of, parts
+from continuity.commands.projects.git import Checkout, Look
+from continuity.commands.projects.merged import merge_of, noted_checkouts, part_of
 from continuity.commands.projects.project import Project
+from continuity.commands.projects.remotes import former_remotes, remote_key
 from continuity.commands.state import ProjectHead, State
-from continuity.events.project_keys import commit_key, folder_key, is_fingerprint, is_folder, path_of, root_of
-
-Look = Callable[[str], Checkout]  # what is in a folder now
+from continuity.events.path_spellings import common_spelling
+from continuity.events.project_keys import commit_key, folder_key, is_folder, root_of
 
 
 def project_of(checkout: Checkout, state: State, look: Look) -> Project:
@@ -21,7 +21,7 @@ def project_of(checkout: Checkout, state: State, look: Look) -> Project:
         return Project.of(key=last, told_by="directory")
 
     holder = part_of(state, last)
-    key, formers = checkout.remote, []
+    key, formers = remote_key(state, checkout, look), []
     if checkout.root_commit:
         commit_keys = _known(state, partial(commit_key, checkout.root_commit))
         own = [each for each in commit_keys if _is_own(state, each, checkout, holder, look)]
@@ -29,7 +29,7 @@ def project_of(checkout: Checkout, state: State, look: Look) -> Project:
             formers = own
         else:
             key = holder if holder in own else next(iter(own), commit_key(checkout.root_commit, len(commit_keys) + 1))
-            formers = [checkout.fingerprint] if checkout.fingerprint else []
+    formers += filter(None, (checkout.fingerprint, *former_remotes(state, checkout, folders, look)))
 
     # The folder's last key is this checkout's if no repository has taken it yet, or if this one has.
     keeps_folder = holder in (last, *formers) or state.project_key(last) == (key and state.project_key(key))
@@ -42,7 +42,13 @@ def project_of(checkout: Checkout, state: State, look: Look) -> Project:
     return Project.of(key=key or folder, formers=formers, folder=folder, told_by="directory")
 
 
-def listed_key(state: State, key: str) -> str:
+def listed_keys(state: State, keys: Iterable[str]) -> set[str]:
+    """One key for each project, where a folder may be among them in several spellings."""
+    listed = sorted((_listed_key(state, key) for key in keys), reverse=True)
+    return set({common_spelling(key) if is_folder(key) else key: key for key in listed}.values())
+
+
+def _listed_key(state: State, key: str) -> str:
     """The key that queries give the project, to which all checkouts of a root commit belong until they get a remote."""
     key = state.project_key(key)
     holders = _known(state, partial(commit_key, root)) if (root := root_of(key)) else []
@@ -51,12 +57,6 @@ def listed_key(state: State, key: str) -> str:
 
 def _known(state: State, numbered: Callable[[int], str]) -> list[str]:
     return list(takewhile(lambda key: state.get(ProjectHead, key), map(numbered, count(1))))
-
-
-def _noted(state: State, key: str) -> tuple[list[str], list[str]]:
-    """The fingerprints and the folders of the checkouts that have recorded under the key."""
-    formers = parts(state, state.project_key(key))[key][1:]
-    return list(filter(is_fingerprint, formers)), [path_of(former) for former in formers if is_folder(former)]
 
 
 def _is_own(state: State, key: str, checkout: Checkout, holder: str, look: Look) -> bool:
@@ -69,17 +69,14 @@ def _is_own(state: State, key: str, checkout: Checkout, holder: str, look: Look)
         return key == holder or part_of(state, checkout.fingerprint or "") in (key, state.project_key(key))
     if not head or head.alias_of:
         return False
-    fingerprints, folders = _noted(state, key)
-
-    def has_same_remote(other: Checkout) -> bool:
-        return checkout.remote is not None and other.remote == checkout.remote
+    fingerprints, folders = noted_checkouts(state, key)
 
     def shares_key(other: Checkout) -> bool:
         is_same = other.fingerprint is not None and other.fingerprint == checkout.fingerprint
-        if is_same or other.root_commit != checkout.root_commit or has_same_remote(other):
+        if is_same or other.root_commit != checkout.root_commit or checkout.has_remote_of(other):
             return False
         return not fingerprints or other.fingerprint in fingerprints  # an older store has none to tell by
 
     if key == holder or checkout.fingerprint in fingerprints:
         return not any(shares_key(look(folder)) for folder in folders if folder != checkout.folder)
-    return bool(checkout.remote and folders) and all(has_same_remote(look(folder)) for folder in folders)
+    return bool(checkout.remote and folders) and all(checkout.has_remote_of(look(folder)) for folder in folders)

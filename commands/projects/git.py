@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,11 +23,18 @@ class Checkout(NamedTuple):
     remote: str | None = None
     exists: bool = True
     fingerprint: str | None = None  # as a key, which a move keeps and a copy or a clone does not
+    created_at: int | None = None  # when its `.git` folder was made, in milliseconds
 
     @property
     def keys(self) -> tuple[str, ...]:
         """The best first."""
         return tuple(filter(None, (self.remote, self.root_commit, self.folder)))
+
+    def has_remote_of(self, other: "Checkout") -> bool:
+        return self.remote is not None and other.remote == self.remote
+
+
+Look = Callable[[str], Checkout]  # what is in a folder now
 
 
 def checkout_at(directory: str | Path) -> Checkout:
@@ -40,8 +48,14 @@ def checkout_at(directory: str | Path) -> Checkout:
     shared_folder = (root / _git(root, "rev-parse", "--git-common-dir")).resolve()
     main_root = shared_folder.parent if shared_folder.name == ".git" else root
     root_commit = BY_COMMIT + commits[:16] if commits else None
-    fingerprint = root_commit and _fingerprint(root_commit, shared_folder)
-    return Checkout(clean(str(main_root)), root_commit, _remote(root), fingerprint=fingerprint)
+    checkout = Checkout(clean(str(main_root)), root_commit, _remote(root))
+    try:
+        stat = (shared_folder / "description").stat()  # git writes it once
+    except OSError:
+        return checkout
+    # The inode alone would not do, since the next clone may be given a freed one.
+    fingerprint = root_commit and fingerprint_key(root_commit, f"{stat.st_ino} {stat.st_ctime_ns}")
+    return checkout._replace(fingerprint=fingerprint, created_at=stat.st_ctime_ns // 1_000_000)
 
 
 def repository_root(path: Path) -> Path | None:
@@ -69,15 +83,6 @@ def normalise_remote(url: str) -> str | None:
     """`git@host:a/b.git` and `https://user:token@host/a/b` both give `host/a/b`. A local path gives None."""
     match = _REMOTE.fullmatch(url.strip().lower())
     return f"{match['host']}/{match['path'].strip('/').removesuffix('.git')}" if match else None
-
-
-def _fingerprint(root_commit: str, git_folder: Path) -> str | None:
-    """By a file that git writes once. Its inode alone would not do, since the next clone may be given a freed one."""
-    try:
-        stat = (git_folder / "description").stat()
-    except OSError:
-        return None
-    return fingerprint_key(root_commit, f"{stat.st_ino} {stat.st_ctime_ns}")
 
 
 def _remote(root: Path) -> str | None:

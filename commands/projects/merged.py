@@ -4,9 +4,17 @@ Each part is one of the projects as it was before. Its checkouts and its handoff
 other parts', so the rules for those follow aliases only as far as a merge.
 """
 
+from typing import NamedTuple
+
 from continuity.commands.state import ProjectHead, State
 from continuity.events.envelope import Draft, event_id, payload_of
+from continuity.events.project_keys import is_fingerprint, is_folder, path_of
 from continuity.events.types import ProjectAliased
+
+
+class NotedCheckouts(NamedTuple):
+    fingerprints: list[str]
+    folders: list[str]
 
 
 def alias_draft(alias: ProjectAliased, project: str, at: int) -> Draft:
@@ -40,6 +48,13 @@ def parts(state: State, project: str) -> dict[str, list[str]]:
     for key in (project, *(state.get(ProjectHead, project) or ProjectHead()).formers):
         found.setdefault(part_of(state, key), []).append(key)
     return found
+
+
+def noted_checkouts(state: State, part: str) -> NotedCheckouts:
+    """What the log knows of the checkouts that have recorded in the part."""
+    formers = parts(state, state.project_key(part))[part][1:]
+    folders = [path_of(former) for former in formers if is_folder(former)]
+    return NotedCheckouts(list(filter(is_fingerprint, formers)), folders)
 
 
 def _source_key(former: str) -> str:

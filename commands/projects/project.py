@@ -11,7 +11,7 @@ from continuity.commands.fields import Key
 from continuity.commands.projects.merged import alias_draft, merge_of
 from continuity.commands.state import ProjectHead, State
 from continuity.events.envelope import Draft
-from continuity.events.project_keys import BY_COMMIT, latest_holder
+from continuity.events.project_keys import BY_COMMIT, is_fingerprint, latest_holder
 from continuity.events.types import ProjectAliased
 
 DEFAULT_PROJECT = "default"
@@ -19,7 +19,7 @@ DEFAULT_PROJECT = "default"
 
 class Project(Input):
     key: Key
-    formers: tuple[Key, ...] = ()  # what it was called before it had a remote or a commit
+    formers: tuple[Key, ...] = ()  # what it was called before it had its present remote or a commit
     folder: Key | None = None  # the key of its folder, which is joined to it even if nothing was recorded under that
     told_by: Literal["key", "name", "directory"] = "key"  # a stored key, a caller's name, or a look at a directory
 
@@ -40,7 +40,8 @@ def enter_project(state: State, project: Project, at: int) -> Generator[Draft, N
     for former in filter(None, (*project.formers, project.folder)):
         head = state.get(ProjectHead, former)
         # A commit's hash is no name for a project, so its folder is noted even if nothing was recorded under that.
-        is_wanted = not head.alias_of if head else former == project.folder or key.startswith(BY_COMMIT)
+        is_noted = former == project.folder or is_fingerprint(former) or key.startswith(BY_COMMIT)
+        is_wanted = not head.alias_of if head else is_noted
         if is_wanted and former != key:
             yield alias_draft(ProjectAliased(former=former), key, at)
     # A checkout that was merged into another project stays there under its new key.

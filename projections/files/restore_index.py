@@ -41,6 +41,7 @@ class RestoreIndexFile(FileProjector):
         # A checkout that gets a remote parts from the others of its root commit.
         if roots := set(filter(None, map(root_of, touched))):
             touched |= {key for (key,) in view.rows("SELECT project FROM projects") if root_of(key) in roots}
+        touched |= {spelling for key in touched for spelling in names.spellings(key)}
         return touched | set(map(names.project, touched))
 
     def render(self, view: View, unit: str) -> Mapping[str, bytes]:

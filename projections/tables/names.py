@@ -1,6 +1,7 @@
 """What projects and families are called at a moment, once aliases and adoptions are followed."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
@@ -8,7 +9,8 @@ import orjson
 
 from continuity.analysis.text.cleaning import clean
 from continuity.events.errors import ContinuityError
-from continuity.events.project_keys import BY_COMMIT, latest_holder, root_of
+from continuity.events.path_spellings import common_spelling
+from continuity.events.project_keys import BY_COMMIT, is_folder, latest_holder, path_of, root_of
 from continuity.projections.view import VISIBLE, View
 
 
@@ -26,7 +28,10 @@ class Names:
         A key that was stored goes to `project`.
         """
         recorded = "SELECT 1 FROM projects WHERE project = :key AND position <= :position"
-        key = self.project(latest_holder(name, lambda key: key in self._aliases or self._view.rows(recorded, key=key)))
+        key = latest_holder(name, lambda key: key in self._aliases or self._view.rows(recorded, key=key))
+        if key == path_of(key) and (spellings := self.spellings(key)) and key not in spellings:
+            key = spellings[-1]
+        key = self.project(key)
         # Also before its first event, a key is never taken for the short name of another project.
         if self._view.rows(f"SELECT 1 FROM projects WHERE project = :key AND {self._view.project_shown}", key=key):
             return key
@@ -41,6 +46,10 @@ class Names:
         if len(namesakes) > 1:
             raise ContinuityError(f"{name!r} names several projects; give one of {', '.join(namesakes)}")
         return namesakes[0] if namesakes else key
+
+    def spellings(self, key: str) -> list[str]:
+        """The known keys of the same folder, however its path is spelt, in the order in which they appeared."""
+        return self._folders.get(common_spelling(path_of(key)), []) if is_folder(key) else []
 
     def family_named(self, name: str) -> str | None:
         """The family of that key, else the one that the runtime session of that id was in last."""
@@ -106,7 +115,25 @@ class Names:
         for (key,) in self._view.rows(f"{by_commit} ORDER BY position"):
             if key not in aliases and (first := firsts.setdefault(root_of(key) or key, key)) != key:
                 aliases[key] = first
+        # Another spelling of a folder belongs to whatever held the folder then, or else to its first repository.
+        for keys in self._folders.values():
+            for index, key in enumerate(keys):
+                holder = keys[index - 1] if index else next((each for each in keys if each in aliases), key)
+                if key == path_of(key) and key not in aliases and _followed(aliases, holder) != key:
+                    aliases[key] = holder
         return aliases
+
+    @cached_property
+    def _folders(self) -> dict[str, list[str]]:
+        folders = defaultdict(list)
+        for (key,) in self._view.rows(
+            """SELECT project
+               FROM (SELECT project, position FROM projects UNION ALL SELECT former, position FROM aliases)
+               WHERE position <= :position AND project GLOB '*[/\\:]*' GROUP BY project ORDER BY min(position)"""
+        ):
+            if is_folder(key):
+                folders[common_spelling(path_of(key))].append(key)
+        return folders
 
     @cached_property
     def _merged(self) -> set[str]:

@@ -11,6 +11,7 @@ from continuity.commands.projects.merged import part_of
 from continuity.commands.projects.project import Project
 from continuity.commands.state import ProjectHead, State
 from continuity.events.errors import StoreError
+from continuity.events.path_spellings import common_spelling
 from continuity.events.project_keys import is_remote, path_of, root_of
 from continuity.queries.directories import beginnings
 from continuity.queries.scope import ALL_PROJECTS
@@ -24,7 +25,8 @@ def project_at(store: Store, directory: str, projects: Projects | None = None) -
     key = state.project_key(project.key)
     heads = {each: state.get(ProjectHead, each) for each in (*project.formers, project.folder) if each and each != key}
     with_history = [each for each, head in heads.items() if head and part_of(state, each) == each]
-    if any(state.project_key(each) != key for each in with_history) or _is_new_sibling(state, project):
+    has_new_key = any(state.project_key(each) != key for each in with_history)
+    if has_new_key or _is_new_sibling(state, project) or _is_new_spelling(store, state, project):
         store.handle([JoinKeys(project=project)])
     elif None in heads.values() and (_follows_another(project) or (root_of(key) and state.get(ProjectHead, key))):
         # Noted for later: who holds the folder now, and how to know this checkout after a move. No read needs it.
@@ -49,6 +51,8 @@ def _is_unheard_of(store: Store, project: Project, directory: str) -> bool:
     """Whether the store knows neither the project of this directory, even as a hidden one, nor an earlier one there."""
     if _follows_another(project) or store.state().get(ProjectHead, project.key):
         return False
+    if store.ask(lambda scope: scope.names.spellings(project.key)):
+        return False
     # An older store has no key for the folder of a repository with a remote, only its sessions' directories.
     here = (directory, project.folder)
     return not any(each.directory in here and is_remote(each.project) for each in store.ask(beginnings))
@@ -56,6 +60,15 @@ def _is_unheard_of(store: Store, project: Project, directory: str) -> bool:
 
 def _follows_another(project: Project) -> bool:
     return project.folder is not None and path_of(project.folder) != project.folder
+
+
+def _is_new_spelling(store: Store, state: State, project: Project) -> bool:
+    """Whether the log knows the repository's folder only as another host or system spells it."""
+    folder = project.folder
+    if folder is None or folder == project.key or state.get(ProjectHead, folder):
+        return False
+    is_plain = folder.isascii() and common_spelling(folder) == folder  # which spares most writes a wait for the tables
+    return not is_plain and bool(store.ask(lambda scope: scope.names.spellings(folder)))
 
 
 def _is_new_sibling(state: State, project: Project) -> bool:

@@ -16,7 +16,7 @@ def project() -> None:
 @click.argument("new")
 @json_option
 def merge(old: str, new: str, as_json: bool) -> None:
-    """Make OLD a part of NEW, for good. Each is a project's key, its short name or its folder, even one that is gone."""
+    """Make OLD a part of NEW, for good. Give each by its key, short name or folder, even one that is gone."""
     merged = open_caught_up().merge_projects(old, new)
     if as_json:
         say_json(merged)

@@ -250,3 +250,71 @@ def test_a_read_in_a_folder_that_changed_hands_does_not_widen(memory, cli, tmp_p
     elsewhere = cli("restore")
     assert "flour" in elsewhere.stdout and "all are covered" in elsewhere.stderr
     assert "flour" not in cli("restore", cwd=folder).stdout
+
+
+def repoint(folder, name):
+    git(folder, "remote", "set-url", "origin", f"https://git.example/{name}")
+
+
+def clone(source, folder, remote):
+    git(source, "clone", "-q", ".", str(folder))
+    repoint(folder, remote)
+    return folder
+
+
+def test_a_repository_keeps_its_history_through_every_change_of_remote(memory, tmp_path, work, known_in):
+    work(folder := begin(tmp_path / "bakery", "Bake", "bakery"), "flour")
+    repoint(folder := folder.rename(tmp_path / "shop"), "guild/shop")
+    assert known_in(folder) == {"flour"}
+    work(folder, "yeast")
+    assert [each.project for each in memory.status().projects] == ["git.example/guild/shop"]
+    git(folder, "remote", "remove", "origin")
+    work(folder, "salt")
+    publish(folder, "bakery")
+    work(folder, "rye")
+    assert known_in(folder) == known_in(clone(folder, tmp_path / "again", "crew/bakery"))
+    assert known_in(folder) == {"flour", "yeast", "salt", "rye"}
+
+
+@pytest.mark.parametrize("same_folder", [False, True])
+def test_the_next_clone_of_a_template_gets_nothing_from_one_that_left_it(tmp_path, work, known_in, same_folder):
+    template = begin(tmp_path / "template", "Scaffold")
+    work(bakery := clone(template, tmp_path / "first", "crew/template"), "flour")
+    repoint(bakery, "crew/bakery")
+    work(bakery, "yeast")
+    bakery = bakery.rename(tmp_path / "kept") if same_folder else bakery
+    forge = clone(template, tmp_path / ("first" if same_folder else "second"), "crew/template")
+    assert known_in(forge) == set()
+    work(forge, "iron")
+    repoint(forge, "crew/forge")
+    assert (known_in(forge), known_in(bakery)) == ({"iron"}, {"flour", "yeast"})
+
+
+@pytest.mark.parametrize(("remote", "expected"), [("guild/forge", set()), ("guild/shop", {"flour", "iron", "yeast"})])
+def test_a_remote_that_two_clones_share_goes_only_to_a_new_remote_of_both(tmp_path, work, known_in, remote, expected):
+    work(first := begin(tmp_path / "first", "Bake", "bakery"), "flour")
+    work(second := clone(first, tmp_path / "second", "crew/bakery"), "iron")
+    repoint(first, "guild/shop")
+    work(first, "yeast")
+    assert (known_in(first), known_in(second)) == ({"yeast"}, {"flour", "iron"})
+    repoint(second, remote)
+    assert (known_in(second), known_in(first)) == (expected, expected | {"yeast"})
+
+
+@pytest.mark.parametrize("change", ["moved to another owner", "replaced by a namesake"])
+def test_a_store_that_was_split_at_a_change_of_remote_is_joined(memory, tmp_path, known_in, change):
+    def as_in_0_2_0(word, folder_key):
+        project = {"key": checkout_at(folder).remote, "folder": folder_key}
+        memory._store.handle(
+            [RecordTurn.of(session={"id": word, "project": project}, role="user", content=f"Order {word}")]
+        )
+
+    folder = begin(tmp_path / "bakery", "Bake", "bakery")
+    as_in_0_2_0("flour", str(folder))
+    if change == "replaced by a namesake":
+        memory.flush()
+        shutil.rmtree(folder)
+        begin(folder, "Forge", "bakery")
+    repoint(folder, "guild/bakery")
+    as_in_0_2_0("yeast", f"folder2:{folder}")
+    assert known_in(folder) == ({"flour", "yeast"} if change == "moved to another owner" else {"yeast"})
