@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from continuity.analysis.handoffs.languages import names_a_handoff
 from continuity.analysis.handoffs.parser import parse_handoff
+from continuity.analysis.handoffs.splitter import split
 from continuity.analysis.text.decoding import decode_text
 from continuity.analysis.text.documents import MAX_NOTE, LimitError
 from continuity.commands.handoffs.save import SaveHandoff, handoff_id_of
@@ -14,7 +16,6 @@ from continuity.sources.parsing.turn_builder import storable
 from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Source, time_of
 
 _SUFFIXES = (".md", ".markdown", ".mdown")
-_HANDOFF = re.compile(r"hand-?(?:off|over)|交接", re.IGNORECASE)
 _HEADING = re.compile(r"^#{1,3} +\S", re.MULTILINE)
 _TEMPLATE_HEADING = re.compile(r"^## +(?:CONTEXT|WORK|DECISIONS|STATE|THREADS|FILES)\s*$", re.MULTILINE | re.IGNORECASE)
 _STANDING_DOCUMENTS = ("readme", "changelog", "contributing", "license", "agents", "memory", "template")
@@ -31,11 +32,11 @@ def _recognise(preview: Preview) -> Glance | None:
 def _is_handoff(preview: Preview, text: str) -> bool:
     path, root = preview.path, preview.root
     title = text.lstrip().partition("\n")[0]
-    reads_as_one = bool(title.startswith("#") and _HANDOFF.search(title)) or len(_TEMPLATE_HEADING.findall(text)) > 1
+    reads_as_one = (title.startswith("#") and names_a_handoff(title)) or len(_TEMPLATE_HEADING.findall(text)) > 1
     if path.suffix.lower() not in _SUFFIXES:
         is_text = path.suffix.lower() in ("", ".txt") and "\0" not in text
         if path == root:
-            return reads_as_one or (is_text and bool(_HEADING.search(text) or _HANDOFF.search(path.name)))
+            return reads_as_one or (is_text and bool(_HEADING.search(text) or names_a_handoff(path.name)))
         return is_text and reads_as_one and "tool-results" not in path.parts
     if path == root:
         return True
@@ -44,7 +45,9 @@ def _is_handoff(preview: Preview, text: str) -> bool:
         return False
     # A whole repository, or a tool's own folder, holds much Markdown that is no handoff.
     is_mixed = (root / ".git").exists() or any(profile.own_folder in path.parts for profile in profiles())
-    return not is_mixed or reads_as_one or bool(_HANDOFF.search(str(path.relative_to(root.parent))))
+    if not is_mixed or reads_as_one or names_a_handoff(str(path.relative_to(root.parent))):
+        return True
+    return names_a_handoff(split(text.replace("\r\n", "\n")).title)  # it may follow front matter or a comment
 
 
 def _read(source: Source) -> Iterator[Item]:

@@ -1,15 +1,18 @@
 """Reads a Markdown handoff: its sections, title, number, subject and date.
 
-A handoff's bounds are recorded when it is saved, so a better splitter may take the place of `split` here.
+A handoff's bounds are recorded when it is saved, so the splitter that is used here may change.
 """
 
 import re
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
+from continuity.analysis.handoffs.date_lines import Label, date_line
 from continuity.analysis.handoffs.dates import first_date
-from continuity.analysis.handoffs.first_splitter import Bounds, split
+from continuity.analysis.handoffs.first_splitter import Bounds
+from continuity.analysis.handoffs.languages import in_english
 from continuity.analysis.handoffs.sections import Section, sections_at
+from continuity.analysis.handoffs.splitter import split, without_comments
 from continuity.analysis.text.date_parts import MONTH_NAME
 
 TEMPLATE = """\
@@ -75,10 +78,24 @@ def parse_handoff(markdown: str, file_name: str | None = None) -> ParsedHandoff:
         title=title or stem,
         number=_number(fields.get("session", ""), stem, short_title),
         entity=_entity(fields.get("entity", ""), short_title),
-        written=first_date(*(fields.get(name, "") for name in _DATE_FIELDS), short_title, stem),
+        written=_written(markdown, fields, short_title, stem),
         sections=sections_at(markdown, bounds),
         bounds=bounds,
     )
+
+
+def _written(markdown: str, fields: dict[str, str], title: str, stem: str) -> datetime | date | None:
+    def first(*texts: str) -> datetime | date | None:
+        return first_date(*map(in_english, texts))
+
+    line = date_line(without_comments(markdown))
+    if line and line.label <= Label.NONE:
+        return line.stated
+    # These fields may hold other words before the date, and stand anywhere before the first section.
+    in_field = first(*(fields.get(name, "") for name in _DATE_FIELDS))
+    if line and line.label == Label.CREATED:
+        return in_field or line.stated
+    return in_field or first(title) or (line.stated if line else first(stem))
 
 
 def _number(stated: str, stem: str, title: str) -> int | None:

@@ -85,7 +85,7 @@ def split_handoff(position: int, body: HandoffBody) -> tuple[ParsedHandoff, list
 
 class HandoffsProjector(TableProjector):
     name = "handoffs"
-    version = 1
+    version = 2
     schema = {
         "handoffs": (
             """CREATE TABLE handoffs (position INTEGER PRIMARY KEY, time INTEGER, replaced_at INTEGER,

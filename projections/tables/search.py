@@ -56,7 +56,7 @@ def tool_text(tool: ToolCall) -> str:
 
 class SearchProjector(TableProjector):
     name = "search"
-    version = 5
+    version = 6
     schema = {
         "search_lists": (LISTS_SCHEMA,),
         "search_postings": (POSTINGS_SCHEMA,),
