@@ -61,6 +61,5 @@ def test_another_project_is_told_nothing(day):
     assert day.elsewhere.restores == []
 
 
-@pytest.mark.xfail(strict=True, reason="each install gives a restore")
 def test_installs_for_the_user_and_for_the_project_give_one_restore(day):
     assert len(day.installed_twice.restores) == 1

@@ -176,7 +176,6 @@ def test_doctor_finds_the_install_sound(day):
     assert {"Claude Code": "ok", "capture": "ok"}.items() <= {c["name"]: c["status"] for c in day.first_checks}.items()
 
 
-@pytest.mark.xfail(strict=True, reason="bookkeeping records are counted as unknown")
 def test_doctor_warns_of_nothing(day):
     assert complaints(day.first_checks) == complaints(day.last_checks) == []
 
@@ -186,7 +185,6 @@ def test_what_the_person_typed_is_stored_once(day, prompt):
     assert prompt_turn(day.turns, prompt)["content"] == prompt
 
 
-@pytest.mark.xfail(strict=True, reason="the wrapper of a paste is stored")
 def test_a_long_paste_is_stored_without_the_host_s_markup(day):
     assert prompt_turn(day.turns, PASTE)["content"] == PASTE
 
@@ -203,7 +201,6 @@ def test_a_subagent_s_turns_are_its_own_in_its_parent_s_family(day):
     assert all(turn["agent"] for turn in holding(day.turns, SUBAGENT_TASK))
 
 
-@pytest.mark.xfail(strict=True, reason="each resume adds a restore")
 def test_resuming_piles_up_no_restores(day):
     assert TASK in day.resumed.text
     assert sum(TASK in restore for restore in day.resumed.restores) <= 1
@@ -229,28 +226,23 @@ def test_a_refused_command_is_not_restored_as_run(day):
     assert not re.search(r"old\.log.* ran", day.compacted.restore)
 
 
-@pytest.mark.xfail(strict=True, reason="a stopped command is marked as refused")
 def test_a_command_stopped_with_escape_is_no_refusal(day):
     assert [call["rejected"] for call in holding(day.calls, "serve.py migration", "input")] == [0]
 
 
-@pytest.mark.xfail(strict=True, reason="the notice of its end is not read")
 def test_a_background_command_that_ended_is_not_restored_as_running(day):
     assert TASK in day.compacted.restore
     assert "no end seen" not in day.compacted.restore
 
 
-@pytest.mark.xfail(strict=True, reason="an approved plan is not read")
 def test_an_approved_plan_is_restored(day):
     assert PLAN_STEP in day.compacted.restore
 
 
-@pytest.mark.xfail(strict=True, reason="a shell command counts as a request")
 def test_housekeeping_is_not_the_latest_request(day):
     assert LAST_REQUEST in re.search(r"Latest request.*", day.compacted.restore)[0]
 
 
-@pytest.mark.xfail(strict=True, reason="the count is one behind")
 def test_a_restore_counts_the_compaction_that_it_follows(day):
     assert 'after="compaction 1' in day.compacted.restore
     assert 'after="compaction 2' in day.rewound.restore
@@ -261,7 +253,6 @@ def test_a_rewound_prompt_is_stored_as_abandoned(day):
     assert not prompt_turn(day.turns, LAST_REQUEST)["abandoned"]
 
 
-@pytest.mark.xfail(strict=True, reason="the restore comes before the rewind is seen")
 def test_a_rewound_prompt_never_reaches_the_model_again(day):
     assert TASK in day.rewound.restore
     assert REWOUND not in day.rewound.text
@@ -271,24 +262,20 @@ def test_recall_through_mcp_gives_the_model_an_earlier_turn(day):
     assert TASK in day.recalled
 
 
-@pytest.mark.xfail(strict=True, reason="the prompt that asks is a hit")
 def test_recall_leaves_out_the_prompt_that_asks(day):
     assert TASK in day.recalled
     assert RECALL not in day.recalled
 
 
-@pytest.mark.xfail(strict=True, reason="install adds no rule that allows the tool")
 def test_recall_needs_no_permission(day):
     assert TASK in day.recalled
     assert not day.asked_permission
 
 
-@pytest.mark.xfail(strict=True, reason="a fork is taken for a resume")
 def test_a_fork_is_a_family_of_its_own(day):
     assert prompt_turn(day.turns, IN_FORK)["family"] != prompt_turn(day.turns, TASK)["family"]
 
 
-@pytest.mark.xfail(strict=True, reason="a fork is taken for a resume")
 def test_the_original_is_not_told_of_its_fork_s_work_as_its_own(day):
     assert TASK in day.original.restore
     assert IN_FORK not in day.original.text
@@ -312,7 +299,6 @@ def test_clear_opens_a_new_segment_of_the_same_family(day):
     assert before["segment"] != after["segment"]
 
 
-@pytest.mark.xfail(strict=True, reason="a timer's prompt is dropped")
 def test_a_timer_s_prompt_is_a_heartbeat(day):
     assert [turn["kind"] for turn in holding(day.turns, TIMER)] == ["heartbeat"]
 

@@ -105,7 +105,6 @@ def test_doctor_finds_the_install_sound(day):
     assert {"Codex": "ok", "capture": "ok"}.items() <= {c["name"]: c["status"] for c in day.first_checks}.items()
 
 
-@pytest.mark.xfail(strict=True, reason="bookkeeping records are counted as unknown")
 def test_doctor_warns_of_nothing(day):
     assert complaints(day.first_checks) == complaints(day.last_checks) == []
 
@@ -119,7 +118,6 @@ def test_no_restore_is_stored_again(day):
     assert not holding(day.turns, "A record of past")
 
 
-@pytest.mark.xfail(strict=True, reason="each resume adds a restore")
 def test_resuming_piles_up_no_restores(day):
     assert TASK in day.resumed.text
     assert sum(TASK in restore for restore in day.resumed.restores) <= 1
@@ -133,21 +131,18 @@ def test_a_compaction_is_followed_by_one_restore_of_the_person_s_words(day):
     assert LAST_REQUEST in re.search(r"Latest request.*", restore)[0]
 
 
-@pytest.mark.xfail(strict=False, reason="with the default model, calls made from JavaScript are misread")
 def test_the_changed_file_and_the_failing_test_are_restored(day):
     assert (day.project / "rounding.py").exists()
     assert re.search(r"Changed:\s+rounding\.py", day.compacted.restore)
     assert re.search(r"`python3 -m unittest test_totals`.*failed", day.compacted.restore)
 
 
-@pytest.mark.xfail(strict=True, reason="a refused command is restored as run")
 def test_a_refused_command_is_not_restored_as_run(day):
     assert (day.project / "old.log").exists()
     assert not re.search(r"rm -f.* ran", day.compacted.restore)
     assert [call["rejected"] for call in holding(day.calls, "rm -f old.log", "input")] == [1]
 
 
-@pytest.mark.xfail(strict=True, reason="the summary is stored as a reply")
 def test_the_summary_of_a_compaction_is_no_reply(day):
     assert SUMMARY not in day.compacted.restore
     assert not [turn for turn in holding(day.turns, SUMMARY) if turn["role"] == "assistant"]
@@ -159,13 +154,11 @@ def test_an_automatic_compaction_is_followed_by_a_restore(day):
     assert "Read the whole archive." in restore
 
 
-@pytest.mark.xfail(strict=True, reason="a rewind is not seen")
 def test_a_rewound_prompt_is_stored_as_abandoned(day):
     assert prompt_turn(day.turns, REWOUND)["abandoned"]
     assert not prompt_turn(day.turns, LAST_REQUEST)["abandoned"]
 
 
-@pytest.mark.xfail(strict=True, reason="a rewind is not seen")
 def test_a_rewound_prompt_never_reaches_the_model_again(day):
     assert REWOUND not in day.rewound.text
     assert REWOUND not in day.auto_compacted.text
@@ -179,7 +172,6 @@ def test_what_was_recalled_is_not_stored_again(day):
     assert not holding(day.calls, TASK, "output")
 
 
-@pytest.mark.xfail(strict=False, reason="with the default model, hooks miss a subagent's rollout")
 def test_a_subagent_s_turns_are_its_own_in_its_parent_s_family(day):
     replies = [turn for turn in holding(day.turns, SUBAGENT_REPLY) if turn["role"] == "assistant" and turn["agent"]]
     assert [reply["family"] for reply in replies] == [prompt_turn(day.turns, TASK)["family"]]
@@ -197,7 +189,6 @@ def test_after_clear_the_model_hears_only_how_to_recall(day):
     assert TASK not in day.cleared.text
 
 
-@pytest.mark.xfail(strict=False, reason="a session that was just left looks open, until its late end arrives")
 def test_clear_soon_after_a_fork_opens_a_new_segment_of_the_fork_s_family(day):
     before, after = prompt_turn(day.turns, IN_FORK), prompt_turn(day.turns, AFTER_CLEAR)
     assert before["family"] == after["family"]

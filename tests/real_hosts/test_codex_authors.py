@@ -57,20 +57,17 @@ def set_a_goal(codex):
     codex.wait_until_idle()
 
 
-@pytest.mark.xfail(strict=True, reason="it is stored as the person's")
 def test_the_canned_prompt_of_init_is_not_the_person_s(day):
     assert "Pick a store with me." in day.restore
     assert CANNED not in day.restore
     assert not [turn for turn in holding(day.turns, CANNED) if (turn["role"], turn["kind"]) == ("user", "message")]
 
 
-@pytest.mark.xfail(strict=True, reason="a goal is dropped")
 def test_a_goal_is_the_person_s_request(day):
     assert "<" not in prompt_turn(day.turns, GOAL)["content"]
     assert GOAL in day.restore
 
 
-@pytest.mark.xfail(strict=True, reason="the markup is stored")
 def test_an_answer_to_a_question_is_restored_without_markup(day):
     assert ANSWER in day.restore
     assert "questionItemId" not in day.restore

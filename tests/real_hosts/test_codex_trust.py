@@ -53,7 +53,6 @@ def about_codex(checks):
     return [check["finding"] for check in complaints(checks) if check["name"] == "Codex"]
 
 
-@pytest.mark.xfail(strict=True, reason="trust in any hook passes for trust in all")
 def test_doctor_warns_while_only_the_person_s_own_hook_is_trusted(day):
     assert day.untrusted_turns == []
     assert any("trust" in finding for finding in about_codex(day.untrusted_checks))
@@ -67,11 +66,9 @@ def test_the_person_s_own_hooks_run_beside_continuity_s(day):
     assert day.ran_before == {"earlier", "later"}
 
 
-@pytest.mark.xfail(strict=True, reason="uninstall moves a hook from its trusted place")
 def test_the_person_s_own_hooks_still_run_after_uninstall(day):
     assert day.ran_after == {"earlier", "later"}
 
 
-@pytest.mark.xfail(strict=True, reason="trust in Continuity's hooks is left behind")
 def test_uninstall_leaves_trust_in_the_person_s_own_hooks_alone(day):
     assert day.settings.count("trusted_hash") == 2

@@ -39,24 +39,20 @@ def day(new_project, request):
     return day
 
 
-@pytest.mark.xfail(strict=True, reason="there is no plugin")
 def test_the_plugin_records_a_session_and_restores_it_to_the_next(day):
     [restore] = day.restored.restores
     assert TASK in restore
 
 
-@pytest.mark.xfail(strict=True, reason="there is no plugin")
 def test_the_model_is_offered_the_skill(day):
     assert "continuity:recall" in day.restored.text
 
 
-@pytest.mark.xfail(strict=True, reason="there is no plugin")
 def test_doctor_knows_the_plugin(day):
     assert [check for check in day.checks if check["status"] == "fault" or "trust" in check["finding"]] == []
     assert any("plugin" in check["finding"] for check in day.checks if check["name"] in ("Claude Code", "Codex"))
 
 
-@pytest.mark.xfail(strict=True, reason="there is no plugin")
 def test_both_kinds_of_install_together_double_nothing(day):
     assert len(day.with_both.restores) == 1
     assert prompt_turn(day.turns, LATER)["content"] == LATER
