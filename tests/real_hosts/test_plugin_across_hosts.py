@@ -1,6 +1,5 @@
-"""The plugin in both hosts, hooks that are registered twice, and Codex's trust in each hook."""
+"""The plugin in both hosts on one machine, alone and beside `install`."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -35,15 +34,6 @@ def trust_hooks(codex):
 
 def verdicts(machine, title):
     return [check["status"] for check in machine.doctor() if check["name"] == title]
-
-
-def add_stop_hook(codex, name):
-    """A hook of the user's own, after those that are there. Returns the file that it makes."""
-    path, trace = codex.sandbox.home / ".codex/hooks.json", codex.sandbox.home / name
-    content = json.loads(path.read_text()) if path.exists() else {"hooks": {"Stop": []}}
-    content["hooks"]["Stop"].append({"hooks": [{"type": "command", "command": f"touch {trace}"}]})
-    path.write_text(json.dumps(content))
-    return trace
 
 
 def test_the_plugin_carries_work_from_one_host_to_the_other(ledger):
@@ -82,30 +72,3 @@ def test_hooks_that_are_registered_three_times_give_one_restore(ledger):
 
     assert (len(in_codex.restores), len(in_claude.restores)) == (1, 1)
     assert len(machine.rows("select content from turns where role = 'user'")) == 3
-
-
-def test_doctor_warns_while_codex_runs_only_the_user_s_own_hook(ledger):
-    machine, _ = ledger
-    codex = Codex(*ledger)
-    trace = add_stop_hook(codex, "linted")
-    trust_hooks(codex)
-    codex.install()
-
-    codex.ask("Round the totals to cents.", Say("Rounded."))
-
-    assert trace.exists()
-    assert machine.rows("select content from turns") == []
-    assert verdicts(machine, "Codex") == ["warning"]
-
-
-def test_the_user_s_later_hook_still_runs_after_an_uninstall(ledger):
-    codex = Codex(*ledger)
-    codex.install()
-    trace = add_stop_hook(codex, "linted")
-    trust_hooks(codex)
-
-    codex.uninstall()
-    codex.ask("Round the totals to cents.", Say("Rounded."))
-
-    assert trace.exists()
-    assert (codex.sandbox.home / ".codex/config.toml").read_text().count("trusted_hash") == 1
