@@ -16,7 +16,7 @@ _STOPS = {"KillShell", "KillBash", "TaskStop"}
 _JOB_FIELDS = ("session_id", "bash_id", "shell_id", "task_id")
 _EDITORS = re.compile(r"edit|write|patch|create_file|str_replace", re.IGNORECASE)
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
-_LEADING_CD = re.compile(r"^cd \S+ *(?:&&|;) *")
+_LEADING_CD = re.compile(r"^cd (\S+) *(?:&&|;) *")
 _SCRIPT_STATE = re.compile(r"Script (completed|failed|terminated|running)(?: with cell ID (\S+))?")
 _SCRIPT_ERROR = "Script error:"
 _PLAN_NOTICE = re.compile(r"(?:please )?implement (?:this|the following) plan:", re.IGNORECASE)
@@ -59,6 +59,28 @@ def actions_in_notice(text: str) -> list[Fields]:
 
 def command_in(arguments: Any) -> str | None:
     """The command line in a call's arguments, without a `bash -c` around it or a `cd` before it."""
+    command = _whole_command(arguments)
+    return command and _LEADING_CD.sub("", command)
+
+
+def folders_in(name: str, arguments: Any) -> dict[str, list[str]]:
+    """For each command of a call that runs elsewhere than in the session's directory, the folders that lead there."""
+    calls = calls_in_script(name, arguments)
+    folders = {}
+    for _, each in [(name, arguments)] if calls is None else calls:
+        if command := _whole_command(each):
+            given = [each.get(key) for key in ("workdir", "cwd", "working_directory")] if isinstance(each, dict) else []
+            entered = [cd[1].strip("\"'")] if (cd := _LEADING_CD.match(command)) else []
+            folders[_LEADING_CD.sub("", command)] = [*(path for path in given if isinstance(path, str)), *entered]
+    return folders
+
+
+def interrupts(name: str, arguments: Any) -> bool:
+    """Whether the call types Ctrl-C into a running command."""
+    return name in _POLLS and isinstance(arguments, dict) and arguments.get("chars") in ("\x03", "\\u0003")
+
+
+def _whole_command(arguments: Any) -> str | None:
     command = arguments.get("command", arguments.get("cmd")) if isinstance(arguments, dict) else arguments
     if isinstance(command, list):
         words = [str(word) for word in command]
@@ -67,7 +89,7 @@ def command_in(arguments: Any) -> str | None:
         )
         # Some secrets can be told only while the words are apart.
         command = words[-1] if is_wrapped else shlex.join(scrub_tool_input(words))
-    return _LEADING_CD.sub("", command.strip()) if isinstance(command, str) else None
+    return command.strip() if isinstance(command, str) else None
 
 
 def _actions(name: str, arguments: Any, result: Fields) -> list[Fields]:

@@ -20,6 +20,16 @@ _REFUSAL = re.compile(
     r"(?:(?:exec command|patch) )?rejected by user|(?:exec_command|shell) failed\b.{0,4000}?\bRejected\(", re.DOTALL
 )
 _ABORTED = re.compile(r"(?:Wall time: [\d.]+ seconds\n)?aborted(?: by user|$)")
+_NEVER_RAN = re.compile(
+    r"(?:Error: )?(?:<tool_use_error>|Permission (?:to use|for this)|PreToolUse:|Hook PreToolUse|The user doesn't want"
+    r"|Claude requested permissions|This (?:Bash )?command (?:requires|contains)|failed to parse|exec_command failed)"
+)
+_TIMED_OUT = re.compile(r"^(?:Error: |error: )?command timed out\b", re.MULTILINE | re.IGNORECASE)
+_INTERRUPTED = re.compile(
+    r"^(?:\[Request interrupted by user|Command (?:was )?aborted|Interrupted by user)", re.MULTILINE
+)
+_SIGNALLED = (-1, 129, 130, 137, 143)
+_TRAILING_STATUS = re.compile(r"Command exited with code (\d{1,3})\s*$")
 
 
 def exited(status: object) -> Fields:
@@ -68,6 +78,24 @@ def printed_results(output: str) -> list[Fields]:
 
 def is_refusal(output: str) -> bool:
     return bool(_REFUSAL.match(output))
+
+
+def never_ran(result: Fields) -> bool:
+    """The host, or a hook of its own, turned the call down."""
+    is_bare_error = result.get("failed") and result.get("exit_status") is None
+    return bool(result.get("rejected") or (is_bare_error and _NEVER_RAN.match(result.get("output") or "")))
+
+
+def how_stopped(result: Fields) -> str | None:
+    """A command that was cut short ends with an error, but has not failed."""
+    output, status = result.get("output") or "", result.get("exit_status")
+    if not result.get("failed"):
+        return "timed out" if status is None and _TIMED_OUT.match(output) else None
+    if status == 124 or _TIMED_OUT.search(output):
+        return "timed out"
+    trailing = _TRAILING_STATUS.search(output[-60:])
+    is_signalled = (int(trailing[1]) if trailing else status) in _SIGNALLED
+    return "was stopped" if is_signalled or _INTERRUPTED.search(output) else None
 
 
 def was_aborted(output: str) -> bool:
