@@ -151,7 +151,7 @@ class ToolCall(Model):
     input: Any = None
     output: str | None = None
     error: bool = False
-    rejected: bool = False  # the person refused it, so it never ran
+    rejected: bool = False  # the person or the host's rules refused it, so it never ran
 
 
 class PlanStep(Model):

@@ -35,6 +35,8 @@ def actions_of(
         return _refused(name, arguments)
     if output is None:
         return _actions(name, arguments, {"failed": True} if error else {})
+    if error and name.lower() in _SHELLS and results.was_denied(output):
+        return _refused(name, arguments)
     if results.was_aborted(output):
         return _aborted(name, arguments)
     if name in _POLLS and (report := results.job_report(output) if output.startswith("<") else None) is not None:

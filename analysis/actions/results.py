@@ -17,9 +17,17 @@ _BACKGROUND = re.compile(r"Command (?:running in|was|did not).{0,100}?background
 _STATUS = re.compile(r"<status>(\w+)</status>")
 _STATUS_CODE = re.compile(r"(?:<exit_code>|exit code )(-?\d{1,10})\b")
 _REFUSAL = re.compile(
-    r"(?:(?:exec command|patch) )?rejected by user|(?:exec_command|shell) failed\b.{0,4000}?\bRejected\(", re.DOTALL
+    r"(?:(?:exec command|patch) )?rejected by (?:user|configuration)|(?:exec command|patch|`.{0,4000}?`) rejected: "
+    r"|(?:exec_command|shell) failed\b.{0,4000}?\bRejected\(|(?:Command|Tool call) blocked by PreToolUse hook"
+    r"|This action was rejected due to|approval request failed|approval policy is .{0,200}?; reject command",
+    re.DOTALL,
 )
-_ABORTED = re.compile(r"(?:Wall time: [\d.]+ seconds\n)?aborted(?: by user|$)")
+_DENIAL = re.compile(
+    r"Permission (?:to use \w+|for this \w+).{0,4000}?(?:has been|was) denied|Claude requested permissions to"
+    r"|This command requires approval|(?:Hook )?PreToolUse:|<tool_use_error>",
+    re.DOTALL,
+)
+_ABORTED = re.compile(r"(?:Wall time: [\d.]+ seconds\n)?aborted(?: by user|$)|\[Request interrupted by user")
 
 
 def exited(status: object) -> Fields:
@@ -68,6 +76,11 @@ def printed_results(output: str) -> list[Fields]:
 
 def is_refusal(output: str) -> bool:
     return bool(_REFUSAL.match(output))
+
+
+def was_denied(error: str) -> bool:
+    """Whether the error is the host's, which kept a command from running, and not the command's own."""
+    return bool(_DENIAL.match(error))
 
 
 def was_aborted(output: str) -> bool:

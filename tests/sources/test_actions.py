@@ -94,12 +94,50 @@ def test_a_check_whose_status_was_not_seen_has_not_passed(codex, memory):
         codex_call("exec", REMOVE, printed(), ran("rm -f ledger.db", -1) | {"status": "declined"}),
         codex_call("exec", REMOVE, printed('Script error:\nexec_command failed: Rejected("no")', state="failed")),
         codex_call("exec_command", {"cmd": "rm -f ledger.db"}, 'exec_command failed for `rm`: Rejected("no")'),
+        codex_call("exec", REMOVE, printed(), ran("rm -f ledger.db", None) | {"status": "failed", "process_id": None}),
+        codex_call("exec_command", {"cmd": "rm -f ledger.db"}, "`rm` rejected: blocked by policy"),
+        codex_call("exec_command", {"cmd": "rm -f ledger.db"}, "Command blocked by PreToolUse hook: not today"),
+        codex_call("exec_command", {"cmd": "rm -f ledger.db"}, "This action was rejected due to unacceptable risk."),
+        codex_call("apply_patch", "*** Begin Patch\n*** Add File: rm -f", "patch rejected: outside of the project"),
     ],
-    ids=["escape", "declined", "thrown", "direct"],
+    ids=["escape", "declined", "thrown", "direct", "never started", "policy", "hook", "reviewer", "patch"],
 )
 def test_a_refused_command_never_ran(codex, memory, call):
     assert "rm -f" not in codex(*call)
     assert turns(memory)[-1].tools[0].rejected
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        codex_call("exec_command", {"cmd": "pytest -q"}, "Words of a later version."),
+        codex_call("exec_command", {"cmd": "pytest -q"}, "command timed out after 9000 milliseconds"),
+        codex_call("exec", PYTEST, printed(), ran("pytest -q", None) | {"status": "in_progress"}),
+    ],
+)
+def test_a_command_with_no_exit_status_has_not_passed(codex, call):
+    text = codex(*call)
+    assert "`pytest -q`" in text
+    assert "passed" not in text
+
+
+@pytest.mark.parametrize(
+    ("error", "marks", "has_run"),
+    [
+        ("Permission to use Bash with command pytest has been denied.", {}, False),
+        ("<tool_use_error>Sibling tool call errored</tool_use_error>", {}, False),
+        ("[Request interrupted by user for tool use]", {}, False),
+        ("Not on Fridays.", {"toolDenialKind": "permission-rule"}, False),
+        ("Exit code 1\nPermission to use sudo was denied", {}, True),
+    ],
+)
+def test_a_check_that_claude_code_kept_from_running_has_not_failed(memory, tmp_path, error, marks, has_run):
+    session = ClaudeSession()
+    session.user("Mend the tides")
+    session.call("Bash", {"command": "pytest"})
+    session.result(error, is_error=True, **marks)
+    memory.import_paths(session.save(tmp_path))
+    assert ("`pytest`" in restored(memory, "s1")) == has_run
 
 
 def test_what_ran_before_a_refusal_still_counts(codex, memory):

@@ -13,6 +13,7 @@ from continuity.sources.hosts.claude_code.queue import PromptQueue, Queued
 from continuity.sources.hosts.claude_code.text import (
     answers_of,
     corrected,
+    is_denial,
     is_refusal,
     refusal_reason,
     saying_of,
@@ -150,7 +151,7 @@ class _Transcript(TurnBuilder):
         self._prepare(record, origin)
         results = [block for block in blocks if block.get("type") == "tool_result"]
         for number, block in enumerate(results):
-            self._result(block, record.get("toolUseResult"), _part_of(origin, f"r{number}"))
+            self._result(block, record, _part_of(origin, f"r{number}"))
         if results or self.agent:
             self._prompt(blocks, record, origin)
             return
@@ -243,18 +244,23 @@ class _Transcript(TurnBuilder):
         # A timer's prompt that joins a running turn does not make the rest of that turn the timer's.
         return Saying("system", saying.text, "heartbeat" if (sender, marks.get("type")) == _TIMER else "notice")
 
-    def _result(self, block: Record, details: object, origin: Origin) -> None:
-        output = content_text(block.get("content"))
+    def _result(self, block: Record, record: Record, origin: Origin) -> None:
+        written = content_text(block.get("content"))
         failed = bool(block.get("is_error"))
-        output = corrected(output) if failed else output
+        output = corrected(written) if failed else written
         refused = block.get("is_error") is not False and is_refusal(output)
+        denied = failed and not is_refusal(written) and is_denial(record)
         tool = self.result(
-            str(block.get("tool_use_id")), output, origin.at, error=failed and not refused, rejected=refused
+            str(block.get("tool_use_id")),
+            output,
+            origin.at,
+            error=failed and not (refused or denied),
+            rejected=refused or denied,
         )
         if refused and (reason := refusal_reason(output)):
             self.say(origin, "user", reason, "rejection", about=tool and _described(tool))
         elif not failed and (tool.name == "AskUserQuestion" if tool else output.startswith("User has answered")):
-            for number, (question, answer) in enumerate(answers_of(output, details)):
+            for number, (question, answer) in enumerate(answers_of(output, record.get("toolUseResult"))):
                 self.say(_part_of(origin, f"a{number}"), "user", answer, "answer", about=question)
 
     def _cleared(self, origin: Origin) -> None:

@@ -93,6 +93,11 @@ def is_refusal(result: str) -> bool:
     return result.startswith(_REFUSALS)
 
 
+def is_denial(marks: Record) -> bool:
+    """Whether a rule, a hook or a reviewer kept the call from running. Their words are free, so only the mark tells."""
+    return text_of(marks.get("toolDenialKind")) not in (None, "interrupted")
+
+
 def corrected(result: str) -> str:
     """The result of a call that the person stopped begins as a refusal, and then takes that back. Keep only the end."""
     if is_refusal(result) and _STOPPED in result and not _REASON.search(result):

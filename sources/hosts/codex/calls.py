@@ -17,7 +17,7 @@ _PATCHES = ("FileChange", "patch_apply_end")
 _MCP_CALLS = ("McpToolCall", "mcp_tool_call_end")
 _FAILURES = (
     "failed in sandbox", "apply_patch verification failed", "execution error", "failed to parse", "error:",
-    "exec_command failed", "Script failed",
+    "exec_command failed", "Script failed", "command timed out", "unsupported call",
 )  # fmt: skip
 
 
@@ -73,7 +73,8 @@ class OpenCalls:
         rejected = call_id in self._declined or is_refusal(output)
         self._declined.discard(call_id)
         actions = actions_of(call.name, call.arguments, output, error=error, rejected=rejected)
-        actions = [action | status if action.get("command") and not rejected else action for action in actions]
+        if not (rejected or call.runs_script):
+            actions = [_by_status(action | status) if action.get("command") else action for action in actions]
         items = self._take_items(call)
         if call.runs_script:
             actions = _joined(actions, items)
@@ -121,12 +122,20 @@ def _action(item: Record, item_id: str) -> Fields:
         moved_to = [text_of(fields_of(change).get("move_path")) for change in changes.values()]
         return {"files": [*changes, *filter(None, moved_to)]}
     action = {"command": command_in(item), "job": str(item.get("process_id") or item_id)}
-    if status == "declined":
-        return action | {"rejected": True}
     output = text_of(item.get("aggregated_output")) or "\n".join(
         filter(None, map(text_of, (item.get("stdout"), item.get("stderr"))))
     )
-    return action | {"output": output, "failed": status == "failed", **exited(item.get("exit_code"))}
+    ending = exited(item.get("exit_code"))
+    never_started = status == "failed" and not (ending or output or item.get("process_id"))
+    if status == "declined" or never_started:
+        return action | {"rejected": True}
+    return _by_status(action | {"output": output, "failed": status == "failed", **ending})
+
+
+def _by_status(action: Fields) -> Fields:
+    """Codex gives the exit status of every command that ends, so one that has none has not passed."""
+    is_unproven = action.get("failed") is False and "exit_status" not in action
+    return {name: value for name, value in action.items() if name != "failed"} if is_unproven else action
 
 
 def _joined(from_script: list[Fields], items: list[Fields]) -> list[Fields]:
