@@ -45,6 +45,10 @@ def is_fingerprint(key: str) -> bool:
     return key.startswith(BY_COMMIT) and "@" in key
 
 
+def is_fingerprint_of(key: str, root: str | None) -> bool:
+    return key.startswith(f"{root}@")
+
+
 def root_of(key: str) -> str | None:
     """The first holder's key, for a key by commit."""
     match = re.fullmatch(rf"({BY_COMMIT}[0-9a-f]{{16}})(?::\d+)?", key)

@@ -21,7 +21,8 @@ def project_of(checkout: Checkout, state: State, look: Look) -> Project:
         return Project.of(key=last, told_by="directory")
 
     holder = part_of(state, last)
-    key, formers = remote_key(state, checkout, look), []
+    remote = remote_key(state, checkout, look)
+    key, formers = remote, []
     if checkout.root_commit:
         commit_keys = _known(state, partial(commit_key, checkout.root_commit))
         own = [each for each in commit_keys if _is_own(state, each, checkout, holder, look)]
@@ -29,7 +30,7 @@ def project_of(checkout: Checkout, state: State, look: Look) -> Project:
             formers = own
         else:
             key = holder if holder in own else next(iter(own), commit_key(checkout.root_commit, len(commit_keys) + 1))
-    formers += filter(None, (checkout.fingerprint, *former_remotes(state, checkout, folders, look)))
+    formers += filter(None, (checkout.fingerprint, *former_remotes(state, checkout, remote, folders, look)))
 
     # The folder's last key is this checkout's if no repository has taken it yet, or if this one has.
     keeps_folder = holder in (last, *formers) or state.project_key(last) == (key and state.project_key(key))

@@ -318,3 +318,23 @@ def test_a_store_that_was_split_at_a_change_of_remote_is_joined(memory, tmp_path
     repoint(folder, "guild/bakery")
     as_in_0_2_0("yeast", f"folder2:{folder}")
     assert known_in(folder) == ({"flour", "yeast"} if change == "moved to another owner" else {"yeast"})
+
+
+def test_a_remote_that_is_set_to_another_project_s_joins_nothing(tmp_path, work, known_in):
+    work(bakery := begin(tmp_path / "bakery", "Bake", "bakery"), "flour")
+    work(forge := begin(tmp_path / "forge", "Forge", "forge"), "iron")
+    repoint(bakery, "crew/forge")
+    assert "flour" not in known_in(bakery) | known_in(forge)
+    repoint(bakery, "crew/bakery")
+    work(bakery, "yeast")
+    assert (known_in(bakery), known_in(forge)) == ({"flour", "yeast"}, {"iron"})
+
+
+@pytest.mark.parametrize(("remote", "follows"), [("client/forge", False), ("guild/bakery", True)])
+def test_a_clone_that_has_moved_unseen_keeps_its_remote_s_history(tmp_path, work, known_in, remote, follows):
+    work(first := begin(tmp_path / "first", "Bake", "bakery"), "flour")
+    work(second := clone(first, tmp_path / "second", "crew/bakery"), "yeast")
+    moved = first.rename(tmp_path / "moved")
+    repoint(second, remote)
+    work(second, "iron")
+    assert ("flour" in known_in(second), "iron" in known_in(moved)) == (follows, follows)
