@@ -47,6 +47,8 @@ def test_any_label_or_none_dates_it(line, spelling):
             ("２０２５年１１月２５日（火）", 11),
             ("25. 11. 2025", 11),
         ),
+        *(("25. maaliskuuta 2025", 3), ("2025. július 25.", 7), ("25 Μαΐου 2025", 5), ("25 iunie 2025", 6)),
+        *(("٢٥ أكتوبر ٢٠٢٥", 10), ("25 मई 2025", 5), ("25 בינואר 2025", 1), ("令和7年4月25日", 4)),
         *(("ngày 25 tháng 11 năm 2025", 11), (normalize("NFD", "25 août 2025"), 8), ("Berlin, 25.11.2025", 11)),
     ],
 )
@@ -64,6 +66,7 @@ def test_a_time_is_kept():
     "lines",
     [
         *("We moved the ledger on 2025-11-25.", "2025-11-25 was a bad day.", "Status: blocked since 2025-11-25"),
+        *("Son tarih: 2025-11-25", "Entrega: 2025-11-25"),
         *("Deadline: 2025-11-25", "Due date: 2025-11-25", "Fecha límite: 2025-11-25", "締切: 2025-11-25"),
         *(
             "Outages:\n- 2025-11-25",
@@ -102,7 +105,11 @@ def test_a_comment_is_part_of_no_section(text, kept):
 
 
 @pytest.mark.parametrize(
-    "word", ["交接", "引き継ぎ", "인수인계", "Übergabe", "UEBERGABE", "traspaso", "passation", "Передача", "hand_off"]
+    "word",
+    [
+        *("交接", "引き継ぎ", "인수인계", "Übergabe", "UEBERGABE", "traspaso", "passation", "Передача", "hand_off"),
+        *("overlamning", "Předání", "ban-giao", "DEVİR-TESLİM", "Átadás", "Sitzungsübergabe", "引きつぎ", "हैंडओवर"),
+    ],
 )
 def test_a_handoff_in_a_repository_is_known_by_its_name_or_title(memory, tmp_path, word):
     (folder := tmp_path / "shop" / ".git").mkdir(parents=True)
@@ -110,8 +117,9 @@ def test_a_handoff_in_a_repository_is_known_by_its_name_or_title(memory, tmp_pat
         f"{normalize('NFD', word)}-1.md": "Named.",
         "a.md": f"# {word}\nTitled.",
         "b.md": f"---\ntags: shop\n---\n# {word}\nTitled later.",
+        "shorthand-overview.md": "# Second-hand offers\nCheap.",
         "design.md": f"# Design\nNo {word} is this.",
-        "передача-данных.md": "# Передача данных\nBy HTTP.",
+        "передача-данных.md": "# Передача файлов\nBy HTTP.",
     }
     for name, text in files.items():
         (folder.parent / name).write_text(text, encoding="utf-8")
