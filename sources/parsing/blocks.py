@@ -7,6 +7,9 @@ from continuity.sources.parsing.json_lines import Record
 from continuity.sources.parsing.transcripts import unknown
 
 CALLS = ("tool_use", "server_tool_use", "toolCall", "toolUse")
+# The tags of what other memory tools put into a prompt, as in `claude-mem-context` and `relevant-memories`.
+# A bare `memory` is common in the XML that people paste.
+MEMORY_TOOL_TAGS = r"[\w-]{0,40}(?:mem(?:ory)?[-_]context|[-_]memories)"
 
 _ATTACHMENTS = ("image", "document", "audio", "video", "file")
 _WORDLESS = (*CALLS, "thinking", "redacted_thinking", "reasoning")

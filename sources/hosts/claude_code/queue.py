@@ -24,6 +24,7 @@ class Queued:
     words: str
     is_message: bool
     is_recorded: bool = False  # a record of its own came ahead of its `remove`
+    awaits_record: bool = False  # the versions that give a reason for a `remove` always write the attachment
 
 
 class PromptQueue:
@@ -59,6 +60,7 @@ class PromptQueue:
             if operation == "dequeue":
                 self._dequeued.append(entry)
             elif record.get("reason") in _JOINED_THE_TURN:
+                entry.awaits_record = bool(record.get("reason"))
                 self._removed.append(entry)
 
     def attach(self, record: Record, attachment: Record) -> None:
@@ -91,9 +93,13 @@ class PromptQueue:
             self._waiting.clear()  # the host was idle, so these were lost when it was killed
         return entry
 
-    def release(self) -> list[Queued]:
-        """The removed prompts for which no record came. Call it when the conversation goes on."""
-        removed, self._removed = self._removed, []
+    def release(self, *, at_end: bool = False) -> list[Queued]:
+        """The removed prompts for which no record came, once the conversation goes on or the file ends.
+
+        A file that ends may grow, and only the attachment tells a person's prompt from a timer's or an agent's.
+        """
+        removed = [entry for entry in self._removed if not (at_end and entry.awaits_record)]
+        self._removed = []
         self._released += removed
         self._waiting = [entry for entry in self._waiting if not entry.is_recorded]
         self._dequeued.clear()

@@ -112,7 +112,7 @@ class _Transcript(TurnBuilder):
     def end(self) -> None:
         self.agent = None
         self.enter()
-        self._release_queued()
+        self._release_queued(at_end=True)
         self.finish()
 
     def finish(self) -> None:
@@ -198,11 +198,11 @@ class _Transcript(TurnBuilder):
         elif kind not in _CONVERSATION:
             _require_bookkeeping(record)
 
-    def _release_queued(self) -> None:
+    def _release_queued(self, *, at_end: bool = False) -> None:
         """Store the prompts that joined the running turn and got no record of their own."""
         if self.agent:
             return
-        for queued in self._queue.release():
+        for queued in self._queue.release(at_end=at_end):
             self.forbid_resuming_here()
             origin = _origin_of(queued)
             if not self._place:

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from continuity.sources.parsing.blocks import MEMORY_TOOL_TAGS
 from continuity.sources.parsing.json_lines import Record
 from continuity.sources.parsing.turn_builder import Saying
 from continuity.sources.reader import fields_of, text_of
@@ -11,11 +12,9 @@ _HOST_TAGS = (
     "system-reminder|ide_opened_file|ide_selection|ide_diagnostics|local-command-caveat|local-command-stdout"
     "|local-command-stderr|bash-stdout|bash-stderr|user-prompt-submit-hook|session-start-hook|post-tool-use-hook"
 )
-# As in `claude-mem-context` and `relevant-memories`. A bare `memory` is common in the XML that people paste.
-_MEMORY_TOOL_TAGS = r"[\w-]{0,40}(?:mem(?:ory)?[-_]context|[-_]memories)"
 # Only at the start of a line, or straight after another: in mid-sentence, a person is speaking of the tag.
 _OPENING = re.compile(
-    rf"(?:^|(?<=>))[ \t]*<({_HOST_TAGS}|{_MEMORY_TOOL_TAGS})(?: [^<>\n]{{0,200}})?>"
+    rf"(?:^|(?<=>))[ \t]*<({_HOST_TAGS}|{MEMORY_TOOL_TAGS})(?: [^<>\n]{{0,200}})?>"
     r'|<pasted_content( id="[^"\n]{0,80}")>',
     re.MULTILINE,
 )
@@ -39,6 +38,7 @@ _REASON = re.compile(r"(?:reason for the rejection|the user said):\s*(.+)", re.D
 _ADVICE = "\n\nNote: The user's next message may contain a correction"
 _ANSWER = re.compile(r'"(.+?)"="(.*?)"(?=, "|\. You can now|\.?$| user notes:)', re.DOTALL)
 _LONGEST_ANSWERS = 20_000
+_MOST_UNCLOSED = 8  # each costs a search to the end of the text
 
 
 def sender_of(marks: Record) -> str | None:
@@ -130,15 +130,16 @@ def _element(text: str, tag: str) -> str:
 
 def _without_host_parts(text: str) -> str:
     """A paste loses its wrapper, and keeps all that is inside."""
-    kept, start = [], 0
-    while "<" in text and (opening := _OPENING.search(text, start)):
+    kept, start, place, unclosed = [], 0, 0, 0
+    while "<" in text and unclosed < _MOST_UNCLOSED and (opening := _OPENING.search(text, place)):
         tag, paste_id = opening.groups()
         ending = f"</{tag}>" if tag else f"</pasted_content(?:{re.escape(paste_id)})?>"
         closing = re.compile(ending).search(text, opening.end())
-        if closing is None:
-            break
+        if closing is None:  # it was only spoken of
+            place, unclosed = opening.end(), unclosed + 1
+            continue
         kept.append(text[start : opening.start()])
         if paste_id:
             kept.append(text[opening.end() : closing.start()].removeprefix("\n").removesuffix("\n"))
-        start = closing.end()
+        start = place = closing.end()
     return "".join([*kept, text[start:]])

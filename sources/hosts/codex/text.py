@@ -8,20 +8,22 @@ from itertools import filterfalse
 import orjson
 
 from continuity.analysis.actions.results import element
-from continuity.sources.parsing.blocks import block_text, blocks_of, content_text, message_blocks
+from continuity.sources.parsing.blocks import MEMORY_TOOL_TAGS, block_text, blocks_of, content_text, message_blocks
 from continuity.sources.parsing.json_lines import Record, parsed_if_json
 from continuity.sources.parsing.turn_builder import Saying
 from continuity.sources.reader import fields_of, text_of
 
-# For blocks that Codex has not labelled.
+# For blocks that Codex has not labelled. A wrapper encloses all of its block; a person may only begin with its tag.
 _INJECTED = re.compile(
     r"# AGENTS\.md instructions|# AGENTS\.md\s*$|# AGENTS\.md\n"
     r"|<(?:environment_context|user_instructions|turn_aborted|skill|INSTRUCTIONS|permissions instructions"
-    r"|hook_prompt|goal_context|recommended_plugins|codex_internal_context)[\s>]"
+    r"|hook_prompt|goal_context|recommended_plugins|codex_internal_context)[\s>](?s:.*)</[\w ]+>\Z"
     r"|Another language model started to solve this problem|Warning: apply_patch was requested via"
+    r"|Warning: The maximum number of unified exec processes|Warning: Your account was flagged for"
 )
 # These can bear the same label as what the person typed.
-_FRAMING = re.compile(r"</?image\b[^>]*>$|<user_action>")
+_FRAMING = re.compile(r"</?image\b[^>]*>$|<user_action>(?s:.*)</user_action>")
+_MEMORIES = re.compile(rf"\A<({MEMORY_TOOL_TAGS})(?: [^<>\n]{{0,200}})?>.*?</\1>\s*", re.DOTALL)
 _APP_STATE = re.compile(r'\A<([\w-]+) source="ambient-ui-state">.*?</\1>\s*', re.DOTALL)
 _APP_CONTEXT = (
     "# Context from",
@@ -52,8 +54,8 @@ def prompt_of(message: Record) -> Saying | None:
         for block, label in zip(blocks, _labels(message, len(blocks)), strict=True)
     ]
     text = _without_app_context("\n\n".join(filter(None, texts)))
-    if text.startswith(_SHELL):
-        return Saying("user", f"! {element(text, 'command')}", "command")
+    if text.startswith(_SHELL) and (command := element(text, "command")):
+        return Saying("user", f"! {command}", "command")
     if text.startswith(_INIT):
         return Saying("user", "/init", "command")
     if text.startswith(_NOTICES):
@@ -123,7 +125,7 @@ def _kept(text: str, label: str | None) -> str:
     if text.startswith((_SHELL, f"<{_REPLY}>", "<heartbeat>", *_NOTICES)):
         return text
     is_injected = not label.startswith("user.") if label else _INJECTED.match(text)
-    return "" if is_injected or _FRAMING.match(text) else text
+    return "" if is_injected or _FRAMING.match(text) else _MEMORIES.sub("", text)
 
 
 def _objective(goal: str) -> str:

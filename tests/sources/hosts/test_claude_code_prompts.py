@@ -78,6 +78,21 @@ def test_a_prompt_typed_while_the_agent_works_is_stored_once(memory, tmp_path, s
     assert memory.import_paths(write(tmp_path / "copy.jsonl", lines)).new == 0
 
 
+@pytest.mark.parametrize("sender", ["human", "peer"])
+def test_a_growing_file_waits_for_the_attachment_that_names_the_sender(memory, tmp_path, sender):
+    lines = play(f"enqueue {HOLD}", f"remove {HOLD}", f"attach {HOLD}", "agent Yes.")
+    lines[3]["reason"] = "absorbed_mid_turn"
+    lines[4]["attachment"]["origin"] = {"kind": sender}
+    path = write(tmp_path / "s1.jsonl", [])
+    for line in lines:
+        append(path, [line])
+        memory.import_paths(path)
+    memory.import_paths(
+        write(tmp_path / "fork.jsonl", [line | {"sessionId": "s2"} for line in lines if "uuid" in line])
+    )
+    assert [role for role, _, text in said(memory) if text == HOLD] == ["user" if sender == "human" else "system"]
+
+
 def test_a_queued_prompt_stands_before_its_answer_and_comes_back_after_a_compaction(memory, tmp_path):
     lines = play(f"enqueue {HOLD}", "enqueue /skills", "remove", "remove", "agent I will hold them.")
     memory.import_paths(write(tmp_path / "s1.jsonl", lines))
@@ -129,6 +144,13 @@ def test_the_hosts_marks_and_then_the_wording_tell_whose_text_it_is(memory, tmp_
     session.user(text, **marks)
     assert not memory.import_paths(session.save(tmp_path)).warnings
     assert said(memory)[2:] == ([("user" if kind == "message" else "system", kind, text)] if kind else [])
+
+
+def test_a_tag_that_is_only_spoken_of_does_not_let_the_hosts_text_in(memory, tmp_path):
+    session = ClaudeSession()
+    session.user("<ide_selection> is what?\n<system-reminder>Never guess.</system-reminder>")
+    memory.import_paths(session.save(tmp_path))
+    assert texts(memory) == ["<ide_selection> is what?"]
 
 
 def test_another_memory_tools_block_is_cut_from_a_prompt(memory, tmp_path):

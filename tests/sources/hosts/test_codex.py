@@ -161,6 +161,15 @@ BEAT = "<heartbeat>\n  <automation_id>ci</automation_id>\n</heartbeat>"
     ("message", "expected"),
     [
         (labelled(("plugins.hint", "Try a plugin."), ("user.text", "Go on")), ("user", "message", "Go on")),
+        *(
+            (codex_message("user", typed), ("user", "message", typed))
+            for typed in ("<skill> is not parsed", "<user_action> means what?", "<user_shell_command> is new")
+        ),
+        (codex_message("user", "<old_memories>\nTea.\n</old_memories>\nShip it"), ("user", "message", "Ship it")),
+        (
+            labelled(("unknown", "Warning: The maximum number of unified exec processes is 60"), ("unknown", "Go")),
+            ("user", "message", "Go"),
+        ),
         (labelled(("user.text", "<skill> is not parsed")), ("user", "message", "<skill> is not parsed")),
         (labelled(("unknown", "Go on"), ("unknown", "<skill>\nx</skill>")), ("user", "message", "Go on")),
         (labelled(("user.text", INIT)), ("user", "command", "/init")),
