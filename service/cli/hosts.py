@@ -78,6 +78,7 @@ def install(
 @_dry_run_option
 def uninstall(hosts: tuple[str, ...], project: Path | None, dry_run: bool) -> None:
     """Take out what `install` put in. The recorded history stays."""
+    from continuity.hosts.install.checks import enabled_plugin
     from continuity.hosts.install.entries import places
     from continuity.hosts.install.installer import Installer, InstallRecord
 
@@ -90,6 +91,9 @@ def uninstall(hosts: tuple[str, ...], project: Path | None, dry_run: bool) -> No
         say(f"The recorded history stays in {home}.")
     for folder in () if project else InstallRecord.read(home).project_folders():
         say(f"{folder} has an install of its own; `continuity uninstall --project` there removes it.")
+    for place in chosen:
+        if plugin := enabled_plugin(place.host):
+            say(f"{place.host.title}: the plugin {plugin.key} goes on recording until you remove it there.")
     sys.exit(failed)
 
 

@@ -17,7 +17,7 @@ from continuity.hosts.install.json_config import JsonConfig
 from continuity.hosts.install.launcher import command_line, pinned_home
 from continuity.hosts.install.toml_config import TomlConfig
 from continuity.hosts.install.trust import TrustEntries
-from continuity.sources.hosts.profile import Hook, profile_of
+from continuity.sources.hosts.profile import Hook, Plugin, profile_of
 
 _PLUGIN_HOOKS = "hooks/hooks.json"
 
@@ -41,6 +41,13 @@ def check_wiring(home: Path) -> list[Check]:
         else:
             found.append(Check.of(place.host.title, "ok", "not on this machine"))
     return found
+
+
+def enabled_plugin(host: Host) -> Plugin | None:
+    try:
+        return profile_of(host.name).enabled_plugin(SERVER_NAME, _setting)
+    except ContinuityError:
+        return None  # settings that do not parse are reported where they are edited or checked
 
 
 def _check_place(place: Place, home: Path) -> list[Check]:
@@ -67,11 +74,7 @@ def _check_place(place: Place, home: Path) -> list[Check]:
 def _check_plugin(place: Place, home: Path, *, has_called: bool) -> list[Check]:
     """Nothing where the plugin is not enabled. `has_called` says that its hooks are known to reach this home."""
     host, profile = place.host, profile_of(place.host.name)
-    try:
-        plugin = profile.enabled_plugin(SERVER_NAME, _setting)
-    except ContinuityError:
-        return []  # `_check_place` reports the settings that do not parse
-    if plugin is None:
+    if (plugin := enabled_plugin(host)) is None:
         return []
     try:
         hooks = hooks_in(JsonConfig(plugin.folder / _PLUGIN_HOOKS, {})) if plugin.folder else []

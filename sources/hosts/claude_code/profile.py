@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from continuity.events.errors import ContinuityError
 from continuity.sources.hosts.profile import Location, LookUp, Plugin, Profile, SettingsFiles, moved, plugins_named
 
 if TYPE_CHECKING:
@@ -65,13 +66,14 @@ class _ClaudeCode(Profile):
         return _folder().is_dir() or self.settings_files(None).servers.is_file() or bool(shutil.which("claude"))
 
     def install_faults(self, files: SettingsFiles, setting: LookUp) -> Iterator[tuple[str, str]]:
-        if setting(files.hooks, "disableAllHooks") is True:
-            yield f"{files.hooks} sets disableAllHooks", "remove that"
+        folder = Path.cwd() / _FOLDER if files == self.settings_files(None) else files.hooks.parent
+        stating = [file for file in _layers(folder) if setting(file, "disableAllHooks") is not None]
+        if stating and setting(stating[-1], "disableAllHooks") is True:
+            yield f"{stating[-1]} sets disableAllHooks", "remove that"
 
     def enabled_plugin(self, name: str, setting: LookUp) -> Plugin | None:
-        here = Path.cwd() / _FOLDER
         enabled: dict[str, Path | None] = {}
-        for file in (_folder() / "settings.json", here / "settings.json", here / "settings.local.json"):  # last wins
+        for file in _layers(Path.cwd() / _FOLDER):
             found = plugins_named(name, setting(file, "enabledPlugins"))
             enabled |= {key: file if is_on else None for key, is_on in found.items()}
         return next((Plugin(file, _plugin_folder(key, setting), key) for key, file in enabled.items() if file), None)
@@ -81,12 +83,22 @@ def source_key(uuid: str) -> str:
     return f"{HOST}:{uuid}"
 
 
+def _layers(project_folder: Path) -> list[Path]:
+    """The settings that apply in a project. The last wins."""
+    return [_folder() / "settings.json", project_folder / "settings.json", project_folder / "settings.local.json"]
+
+
 def _plugin_folder(key: str, setting: LookUp) -> Path | None:
-    installs = setting(_folder() / "plugins" / "installed_plugins.json", "plugins", key)
-    paths = (
-        [each.get("installPath") for each in installs if isinstance(each, dict)] if isinstance(installs, list) else []
-    )
-    return next((Path(path) for path in paths if isinstance(path, str) and Path(path).is_dir()), None)
+    with suppress(ContinuityError, OSError):  # the host will not find the plugin either
+        installs = setting(_folder() / "plugins" / "installed_plugins.json", "plugins", key)
+        for install in installs if isinstance(installs, list) else ():
+            if (
+                isinstance(install, dict)
+                and isinstance(path := install.get("installPath"), str)
+                and Path(path).is_dir()
+            ):
+                return Path(path)
+    return None
 
 
 def _folder() -> Path:

@@ -96,6 +96,23 @@ class TestDoctor:
         (tmp_path / ".claude/settings.local.json").write_text(json.dumps({"enabledPlugins": {KEY: False}}))
         assert self.complaints(home) == ["fault: not connected, so nothing is recorded"]
 
+    def test_a_project_that_turns_all_hooks_off_is_named(self, home, in_claude, tmp_path, monkeypatch):
+        monkeypatch.chdir(tmp_path)
+        (folder := tmp_path / ".claude").mkdir()
+        (folder / "settings.json").write_text('{"disableAllHooks": true}')
+        assert self.complaints(home) == [f"fault: {folder / 'settings.json'} sets disableAllHooks"]
+        (folder / "settings.local.json").write_text('{"disableAllHooks": false}')
+        assert self.complaints(home) == []
+
+    @pytest.mark.parametrize("text", ["{", json.dumps({"plugins": {KEY: [{"installPath": "x" * 400}]}})])
+    def test_a_broken_list_of_plugins_calls_for_a_new_install_of_it(self, home, in_claude, text):
+        (Path.home() / ".claude/plugins/installed_plugins.json").write_text(text)
+        [line] = self.complaints(home)
+        assert "whose files are gone" in line
+
+    def test_uninstall_says_that_the_plugin_goes_on_recording(self, cli, in_claude):
+        assert f"Claude Code: the plugin {KEY} goes on recording" in cli("uninstall").stdout
+
     def test_each_fault_of_the_plugin_is_named(self, home, in_claude, tmp_path, monkeypatch):
         hooks = in_claude / "hooks/hooks.json"
         hooks.write_text(hooks.read_text().replace('"Stop"', '"Notification"'))
