@@ -173,6 +173,8 @@ class _Rollout(TurnBuilder):
                 self._omitted_goal = origin
             else:
                 self._goal(goal_in_reminder(item))
+        elif item.get("role") not in ("developer", "system"):
+            raise unknown("role", item.get("role"))
 
     def _goal(self, objective: str | None) -> None:
         """Store a long goal from the next record that has it whole."""

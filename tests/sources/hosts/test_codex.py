@@ -324,3 +324,8 @@ def test_a_transcript_brings_its_subagents_without_what_they_inherited(memory, t
     import_transcript(memory._store, str(parent), 60)
     assert texts(memory) == ["Audit it", "Delegating", "Two", "Count", "Three"]
     assert len({turn.segment for turn in turns(memory)}) == 1
+
+
+def test_a_message_of_an_unknown_role_is_reported(memory, tmp_path):
+    path = write(tmp_path / "rollout.jsonl", codex_rollout([*ITEMS, codex_message("speaker", "Do not push.")]))
+    assert memory.import_paths(path).warnings == (f"{path}, line 10: unknown role 'speaker'",)
