@@ -8,6 +8,7 @@ from continuity.commands.command import Command, Decision, DecisionContext
 from continuity.commands.fields import Key, Text
 from continuity.commands.projects.project import DEFAULT_PROJECT, Project, enter_project
 from continuity.commands.state import State, TurnHead
+from continuity.commands.turns.correct import corrections_of
 from continuity.events.envelope import Draft, Envelope, event_id, random_key
 from continuity.events.errors import ContinuityError
 from continuity.events.types import (
@@ -44,7 +45,8 @@ class RecordAnalysis(Command):
         turn = state.get(TurnHead, subject.id) or TurnHead()
         extension = state.event(event_id(f"extension:{subject.id}:{turn.revision}")) if turn.revision else None
         grown = state.get(TurnHead, extension.id if extension else None) or TurnHead()
-        return max(turn.erased_at, grown.erased_at, extension.position if extension else 0) > self.read_at
+        versions = filter(None, (extension, *corrections_of(state, subject.id)))
+        return max(turn.erased_at, grown.erased_at, *(each.position for each in versions)) > self.read_at
 
 
 def analysis_of(

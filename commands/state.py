@@ -212,12 +212,15 @@ class State:
         if shape := data.vector_shape:
             self.put(shape[0], ModelHead(shape[1]))
         match data:
-            case types.TurnRecorded():
+            case types.TurnRecorded(missed=False):
                 self._turn_recorded(envelope, data)
             case types.SegmentOpened():
                 self._segment_opened(envelope, data)
             case types.RuntimeSessionChanged():
                 self._session_changed(envelope, data)
+            case types.SessionCorrected() if session := self.get(SessionHead, envelope.session):
+                # Its next turn is then announced, and says whether a person has taken over.
+                self.put(envelope.session or "", session._replace(place_digest=None, announced=False))
             case types.FamilyAdopted():
                 self._family_adopted(envelope, data)
             case types.ProjectAliased():

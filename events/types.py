@@ -206,6 +206,8 @@ class TurnRecorded(Payload):
     embedding_model: str | None = None  # set where the body holds a vector that the caller supplied
     width: int | None = None
     results_at: tuple[int | None, ...] = ()  # for each tool, when its result arrived, where that is after the turn
+    reader: int = 1  # the version of the reader that took it from a file
+    missed: bool = False  # an earlier reader passed over it, so it stands before turns that were recorded sooner
     body: TurnBody | None = None
 
     def describe(self, wording: Wording) -> str:
@@ -252,6 +254,40 @@ class TurnExtended(Payload):
     @property
     def extends(self) -> str:
         return self.turn
+
+
+class TurnCorrected(Payload):
+    """A later reader reads the turn otherwise. The body is the whole turn, which keeps its time, place and mark."""
+
+    type = "turn_corrected"
+    routine = True
+    merging = "translated"
+    turn: str
+    reader: int  # its version
+    role: Role
+    kind: TurnKind = "message"
+    agent: str | None = None
+    withdrawn: bool = False  # it was no turn of the conversation, and there is no body
+    revision: int = 0  # that of the turn, which this does not change
+    results_at: tuple[int | None, ...] = ()
+    blocks_at: int | None = None  # that of its last extension
+    body: TurnBody | None = None
+
+    def describe(self, wording: Wording) -> str:
+        return f"{wording.mark(self.turn)} is {'withdrawn' if self.withdrawn else f'now {self.role} {self.kind}'}"
+
+    @property
+    def extends(self) -> str:
+        return self.turn
+
+
+class SessionCorrected(Payload):
+    """A later reader finds that a program has run the session so far, whatever its changes say."""
+
+    type = "session_corrected"
+
+    def describe(self, wording: Wording) -> str:
+        return "automated"
 
 
 class TurnsAbandoned(Payload):

@@ -15,7 +15,7 @@ from continuity.events.times import to_datetime
 from continuity.events.types import Model, Role
 from continuity.projections.tables.analyses import Analysis, TurnVectors, analyses_of, vectors_of
 from continuity.projections.tables.annotations import retractions_of
-from continuity.projections.tables.turns import Turn
+from continuity.projections.tables.turns import IN_SESSION, Turn
 from continuity.projections.view import VISIBLE
 from continuity.queries.ranking.query import Query, QueryVector
 from continuity.queries.ranking.turns import TurnMatch, rank_turns
@@ -107,16 +107,25 @@ class _Offerable:
             view.rows(f"SELECT segment FROM segments WHERE {self._own.where}", **self._own.values) if family else []
         )
         self._silenced = set_aside(scope, [segment for (segment,) in segments])
-        self._compacted_at = view.value(
-            f"SELECT coalesce(max(position), 0) FROM compactions WHERE session = :id AND {VISIBLE}", id=session_id
+        last = "SELECT coalesce(max(position), 0), coalesce(max(time), 0) FROM compactions"
+        [(self._compacted_at, self._compacted_time)] = view.rows(
+            f"{last} WHERE session = :id AND {VISIBLE}", id=session_id
         )
 
     def __call__(self, turn: Turn, message: str) -> bool:
         if turn.kind in ("heartbeat", "notice") or turn.content.strip() in ("", message.strip()):
             return False
-        if turn.segment in self._silenced or (turn.session == self._session and turn.origin > self._compacted_at):
+        if turn.segment in self._silenced or (turn.session == self._session and self._follows_compaction(turn)):
             return False
         return not retractions_of(self._scope.view, [turn.id])
+
+    def _follows_compaction(self, turn: Turn) -> bool:
+        """A turn that was missed at first has a later position than the turns and the compaction that came after it."""
+        if turn.origin <= self._compacted_at or turn.time >= self._compacted_time:
+            return bool(turn.origin > self._compacted_at)
+        later = f"SELECT 1 FROM turns WHERE {IN_SESSION} AND agent IS :agent AND time > :at AND origin < :origin"
+        values = {"session": turn.session, "agent": turn.agent, "at": turn.time, "origin": turn.origin}
+        return not self._scope.view.rows(f"{later} LIMIT 1", **values)
 
 
 def _announces_a_step(turn: Turn, analysis: Analysis | None) -> bool:

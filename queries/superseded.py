@@ -56,7 +56,7 @@ class Supersessions:
         return line._replace(remark=" ".join(labels))
 
     def of_turn(self, turn: Turn) -> list[Superseded]:
-        return [self._within(each, turn.content) for each in self._rows if each.target == turn.id]
+        return [self._within(each, self._text_then(turn, each)) for each in self._rows if each.target == turn.id]
 
     def of_section(self, section: HandoffSection) -> list[Superseded]:
         """Handoffs carry old text along, so a supersession also holds for earlier copies and for later versions."""
@@ -88,6 +88,13 @@ class Supersessions:
             for event, _, ordinal in [each.target.partition(".")]
             for project, handoff_id, text in self._scope.view.rows(sql, id=event, ordinal=int(ordinal or 0))
         ]
+
+    def _text_then(self, turn: Turn, row: SupersededRow) -> str:
+        """A span counts characters in the version that was superseded, and a correction may have moved them."""
+        if not row.span or turn.position < row.position:
+            return turn.content
+        sql = "SELECT content FROM turns WHERE id = :id AND position < :then ORDER BY position DESC LIMIT 1"
+        return str(self._scope.view.value(sql, id=turn.id, then=row.position) or turn.content)
 
     def _within(self, row: SupersededRow, text: str) -> Superseded:
         return Superseded(

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Mapping
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -16,8 +17,8 @@ from continuity.sources.hosts.profile import profiles
 from continuity.sources.reader import Resumption
 
 _FILE_NAME = "cursors.db"
-# Raise it when readers learn to see more, so that old files are read again.
-_VERSION = 1
+_VERSION = 1  # of the rows' layout; each reader has a version of its own
+_MENDED = b""  # the key of the row that names the readers for which all known files have been mended
 _WINDOW = 4096
 
 
@@ -50,6 +51,7 @@ class Cursor(NamedTuple):
     skipped: int
     projects: list[str]
     resumption: Resumption | None
+    version: int = 1  # of the oldest reader whose reading of the file may still stand in the log
 
 
 class Cursors:
@@ -67,8 +69,10 @@ class Cursors:
         """The cursor, if the log still holds all that it stands for. It resumes only a file that has just grown."""
         try:
             row = self._file.connection.execute("SELECT state FROM cursors WHERE path = ?", (_key(path),)).fetchone()
-            validity, position, tip_hash, seam, (stamp, *fields, resumption) = orjson.loads(row[0])
-            cursor = Cursor._make((Stamp(*stamp), *fields, Resumption(*resumption) if resumption else None))
+            validity, position, tip_hash, seam, fields = orjson.loads(row[0])
+            cursor = Cursor(*fields)
+            resumption = Resumption(*cursor.resumption) if cursor.resumption else None
+            cursor = cursor._replace(stamp=Stamp(*cursor.stamp), resumption=resumption)
         except (sqlite3.Error, TypeError, ValueError):
             return None
         if validity != self._validity(options) or self._hash_at(position) != tip_hash:
@@ -89,12 +93,36 @@ class Cursors:
             self._seam(path, cursor),
             cursor,
         )
-        # Ids that JSON cannot spell, or a full disk, cost only the shortcut.
-        with suppress(StoreError, TypeError), self._file.transaction() as db:
-            db.execute("REPLACE INTO cursors VALUES (?, ?)", (_key(path), orjson.dumps(state, default=tuple)))
+        self._write(_key(path), state)
+
+    def paths(self) -> list[Path]:
+        """Every file that has been imported from this home."""
+        try:
+            rows = self._file.connection.execute("SELECT path FROM cursors WHERE path != ?", (_MENDED,)).fetchall()
+        except sqlite3.Error:
+            return []
+        return [Path(os.fsdecode(path)) for (path,) in rows]
+
+    def are_mended_for(self, readers: Mapping[str, int]) -> bool:
+        try:
+            row = self._file.connection.execute("SELECT state FROM cursors WHERE path = ?", (_MENDED,)).fetchone()
+            validity, position, tip_hash, versions = orjson.loads(row[0])
+        except (sqlite3.Error, TypeError, ValueError):
+            return False
+        return bool((validity, tip_hash, versions) == (self._validity(""), self._hash_at(position), readers))
+
+    def note_mended_for(self, readers: Mapping[str, int]) -> None:
+        """With no readers, note that a file waits to be mended."""
+        tip = self._log.tip()
+        self._write(_MENDED, (self._validity(""), tip.position, tip.hash if tip.position else None, readers))
 
     def close(self) -> None:
         self._file.close()
+
+    def _write(self, key: bytes, state: object) -> None:
+        # Ids that JSON cannot spell, or a full disk, cost only the shortcut.
+        with suppress(StoreError, TypeError), self._file.transaction() as db:
+            db.execute("REPLACE INTO cursors VALUES (?, ?)", (key, orjson.dumps(state, default=tuple)))
 
     def _validity(self, options: str) -> str:
         return f"{_VERSION} {self._log.id} {options}"

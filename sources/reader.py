@@ -156,6 +156,7 @@ class Reader(NamedTuple):
     name: str
     recognise: Callable[[Preview], Glance | None]
     read: Callable[[Source], Iterator[Item]]
+    version: int = 1  # raise it when the same file gives other turns, and what earlier versions stored is mended
 
 
 def time_of(value: object, zone: tzinfo | None = None) -> int | None:

@@ -31,10 +31,11 @@ def _guarded(reader: Reader) -> Reader:
         with _limits_fail_the_file():
             yield from reader.read(source)
 
-    return Reader(reader.name, _limits_fail_the_file()(reader.recognise), read)
+    return reader._replace(recognise=_limits_fail_the_file()(reader.recognise), read=read)
 
 
 READERS = tuple(map(_guarded, _FORMATS))
+VERSIONS = {reader.name: reader.version for reader in READERS}
 
 
 def recognise(preview: Preview) -> tuple[Reader, Glance] | None:

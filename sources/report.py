@@ -20,6 +20,8 @@ class ImportReport(Model):
     ignored_files: int  # empty, excluded, or found in a folder and of no known format
     warnings: tuple[str, ...]
     errors: tuple[str, ...]  # paths that could not be imported at all
+    added: int = 0  # of the new: turns that an earlier version's reader missed, and that now stand in their place
+    corrected: int = 0  # turns and sessions that it misread
 
 
 @dataclass
@@ -28,6 +30,8 @@ class Tally:
     formats: Counter[str] = field(default_factory=Counter)
     new: int = 0
     known: int = 0
+    added: int = 0
+    corrected: int = 0
     skipped: int = 0
     ignored_files: int = 0
     warnings: list[str] = field(default_factory=list)
@@ -40,6 +44,8 @@ class Tally:
             formats=dict(self.formats),
             new=self.new,
             known=self.known,
+            added=self.added,
+            corrected=self.corrected,
             skipped=self.skipped,
             ignored_files=self.ignored_files,
             warnings=tuple(map(clean, self.warnings)),

@@ -9,10 +9,10 @@ from continuity.analysis.forgetting.masking import Mask
 from continuity.commands.handoffs.outlines import outline_after
 from continuity.events.envelope import Body, Draft, Envelope, Record, decode, payload_of, random_key, rewritten_body
 from continuity.events.log import Log, Selection
-from continuity.events.types import ContentErased, HandoffSaved, Payload, TurnExtended, TurnRecorded
+from continuity.events.types import ContentErased, HandoffSaved, Payload, TurnCorrected, TurnExtended, TurnRecorded
 
 _BODIES_IN_AN_EVENT = 5_000
-_TURNS = (TurnRecorded.type, TurnExtended.type)
+_TURNS = (TurnRecorded.type, TurnExtended.type, TurnCorrected.type)
 
 
 @dataclass(frozen=True)

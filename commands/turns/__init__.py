@@ -1,1 +1,1 @@
-"""Recording, extending and abandoning turns."""
+"""Recording, extending, correcting and abandoning turns."""

@@ -19,6 +19,7 @@ from continuity.commands.identity import (
 from continuity.commands.state import FamilyHead, State, SubagentHead
 from continuity.commands.turns.content import TurnContent
 from continuity.commands.turns.extend import ExtendTurn, stored_revision
+from continuity.commands.turns.missed import place_in_the_past
 from continuity.events.envelope import Draft, Envelope, event_id, random_key
 from continuity.events.errors import ContinuityError
 from continuity.events.types import Role, TurnKind, TurnRecorded, TurnsAbandoned
@@ -47,6 +48,9 @@ class RecordTurn(Command, TurnContent):
     agent: Key | None = None
     embedding: Vector | None = None
     embedding_model: Key | None = None
+    reader: int = 1  # the version of the reader that took it from a file
+    missed: bool = False  # it belongs among its session's stored turns, at its timestamp
+    beside: str | None = None  # for a missed turn, the event id of a turn whose segment it shares
 
     def decide(self, context: DecisionContext) -> Decision:
         state = context.state
@@ -57,6 +61,9 @@ class RecordTurn(Command, TurnContent):
             return
 
         source_key = self._key_in(address.family)
+        if self.missed and (place := place_in_the_past(context, address, stated, self.beside)):
+            yield place.draft(self._recorded(context, stated, missed=True), source_key, stated, self.embedding)
+            return
         if self.agent or self.kind == "heartbeat":
             stream = state.get(SubagentHead, f"{self.session.id}/{self.agent or ''}")
             at = context.lifecycle.effective_time(self.timestamp, stream.last_at if stream else None, context.now)
@@ -102,7 +109,7 @@ class RecordTurn(Command, TurnContent):
         )
         return extension.draft(known, context.now)
 
-    def _recorded(self, context: DecisionContext, at: int) -> TurnRecorded:
+    def _recorded(self, context: DecisionContext, at: int, *, missed: bool = False) -> TurnRecorded:
         model = width = None
         if self.embedding:
             model, width = self.embedding_model or SUPPLIED_MODEL, len(self.embedding) // 4
@@ -116,6 +123,8 @@ class RecordTurn(Command, TurnContent):
             embedding_model=model,
             width=width,
             results_at=self.result_times(at, context.now),
+            reader=self.reader,
+            missed=missed,
             body=self.body(),
         )
         if known := context.state.other_width(turn):

@@ -11,14 +11,24 @@ from continuity.events.types import (
     ProjectAliased,
     RuntimeSessionChanged,
     SegmentOpened,
+    SessionCorrected,
     TurnRecorded,
 )
 from continuity.projections.projector import TableProjector
+from continuity.projections.view import VISIBLE
+
+
+def is_automated(session: str) -> str:
+    """SQL for whether a program ran that session, with no person taking part. `session` is another table's column."""
+    own = f"session = {session} AND {VISIBLE}"
+    corrected = f"(SELECT max(position) FROM session_corrections WHERE {own})"
+    since = f"SELECT min(automated) FROM sessions WHERE {own} AND position > coalesce({corrected}, 0)"
+    return f"coalesce(({since}), {corrected} IS NOT NULL)"
 
 
 class IdentityProjector(TableProjector):
     name = "identity"
-    version = 3
+    version = 4
     schema = {
         # A split, a session change or an adoption that came with no time is dated when it came. Turns that follow it
         # may be dated earlier, so in these tables `time` is lowered to theirs: it says from when the row is visible.
@@ -32,6 +42,10 @@ class IdentityProjector(TableProjector):
             """CREATE TABLE sessions (position INTEGER PRIMARY KEY, time INTEGER, project TEXT, family TEXT,
                 session TEXT, host TEXT, directory TEXT, branch TEXT, worktree TEXT, automated INTEGER)""",
             "CREATE INDEX sessions_by_id ON sessions (session, time)",
+        ),
+        "session_corrections": (
+            "CREATE TABLE session_corrections (position INTEGER PRIMARY KEY, time INTEGER, session TEXT)",
+            "CREATE INDEX corrections_by_session ON session_corrections (session)",
         ),
         "segment_sessions": (
             """CREATE TABLE segment_sessions (position INTEGER, time INTEGER, segment TEXT, session TEXT,
@@ -100,6 +114,8 @@ class _Batch:
                 self._insert("sessions", (*when, project, family, session, *where, data.automated))
                 if segment:
                     self._members.see((segment, session), when)
+            case SessionCorrected():
+                self._insert("session_corrections", (*when, session))
             case FamilyAdopted():
                 self.write()  # only the turns after an adoption may lower its time
                 self._insert("adoptions", (*when, data.former, family, data.merged))

@@ -10,7 +10,15 @@ from zlib import crc32
 from continuity.analysis.text.nested_values import values_in
 from continuity.analysis.text.terms import terms
 from continuity.events.envelope import Envelope, Event
-from continuity.events.types import HandoffBody, HandoffSaved, ToolCall, TurnBody, TurnExtended, TurnRecorded
+from continuity.events.types import (
+    HandoffBody,
+    HandoffSaved,
+    ToolCall,
+    TurnBody,
+    TurnCorrected,
+    TurnExtended,
+    TurnRecorded,
+)
 from continuity.projections.projector import TableProjector
 from continuity.projections.tables.handoffs import split_handoff
 from continuity.projections.tables.search_lists import (
@@ -23,7 +31,7 @@ from continuity.projections.tables.search_lists import (
     id_key,
 )
 from continuity.projections.tables.search_sketches import append_sketches
-from continuity.projections.tables.turns import timed_calls
+from continuity.projections.tables.turns import TurnEvent, timed_calls
 
 # A document's record: each field with its `struct` code.
 RECORD_FIELDS = {
@@ -43,6 +51,9 @@ SILENT = 2  # tool calls and no words
 ASKS = 4
 AMBIENT = 8  # from a timer or the host, and from no party to the conversation
 RESULT = 16  # a tool's result: no version of its turn, but terms that the turn has from the time when it arrived
+CORRECTS = 32  # a version with a thread, voice and kind of its own, after which no earlier document of its turn counts
+WITHDRAWN = 64  # a correction that leaves no turn
+MISSED = 128  # its place in its thread is by its time, and not at the end
 
 # Begins a term that stands beside the text: in a turn's tool calls, or in the title of a section's handoff.
 ASIDE = " "
@@ -56,7 +67,7 @@ def tool_text(tool: ToolCall) -> str:
 
 class SearchProjector(TableProjector):
     name = "search"
-    version = 6
+    version = 7
     schema = {
         "search_lists": (LISTS_SCHEMA,),
         "search_postings": (POSTINGS_SCHEMA,),
@@ -78,6 +89,8 @@ class SearchProjector(TableProjector):
                 batch.add_turn(envelope, data, data.body)
             elif type(data) is TurnExtended and data.body:
                 batch.add_extension(envelope, data, data.body)
+            elif type(data) is TurnCorrected and (data.body or data.withdrawn):
+                batch.add_turn(envelope, data, data.body or TurnBody(content=""))
             elif type(data) is HandoffSaved and data.body:
                 batch.add_handoff(envelope, data, data.body)
         batch.write()
@@ -91,15 +104,19 @@ class _Batch:
         self._thread = cache(partial(_row_id, db, "search_threads", ("project", "family", "name")))
         self._voice = cache(partial(_row_id, db, "search_voices", ("role", "speaker")))
 
-    def add_turn(self, envelope: Envelope, turn: TurnRecorded, body: TurnBody) -> None:
+    def add_turn(self, envelope: Envelope, turn: TurnRecorded | TurnCorrected, body: TurnBody) -> None:
         ambient = turn.kind in ("heartbeat", "notice")
         name = f"{envelope.segment} {envelope.session} {turn.agent} {ambient}"
         thread = self._thread(envelope.project, envelope.family, name)
         role = "assistant" if turn.agent else turn.role  # whoever prompts a subagent is not the person
         calls, results = _calls_and_results(turn) if body.tools else ("", [])
         voice = self._voice(role, body.speaker)
-        self._add_version(envelope, envelope.id, body, calls, (thread, voice), AMBIENT * ambient)
-        self._add_results(envelope, envelope.id, results)
+        if isinstance(turn, TurnRecorded):
+            first, flags, since = envelope.id, MISSED * turn.missed, None
+        else:
+            first, flags, since = turn.turn, EXTENDS | CORRECTS | WITHDRAWN * turn.withdrawn, turn.blocks_at
+        self._add_version(envelope, first, body, calls, (thread, voice), flags | AMBIENT * ambient, since)
+        self._add_results(envelope, first, results)
 
     def add_extension(self, envelope: Envelope, extension: TurnExtended, body: TurnBody) -> None:
         if extension.results_only:
@@ -157,7 +174,7 @@ class _Batch:
             append_postings(self._db, corpus, first, [found for _, found in documents])
 
 
-def _calls_and_results(turn: TurnRecorded | TurnExtended) -> tuple[str, list[tuple[int, str]]]:
+def _calls_and_results(turn: TurnEvent) -> tuple[str, list[tuple[int, str]]]:
     """All that was known at the turn's time, and each result that came later, with its time."""
     calls = list(timed_calls(turn))
     known = "\n".join(_call_text(tool) if at else tool_text(tool) for tool, at in calls)

@@ -9,7 +9,7 @@ import orjson
 
 from continuity.events.envelope import Envelope, Event
 from continuity.events.marks import Mark
-from continuity.events.types import Role, ToolCall, TurnBody, TurnExtended, TurnKind, TurnRecorded
+from continuity.events.types import Role, ToolCall, TurnBody, TurnCorrected, TurnExtended, TurnKind, TurnRecorded
 from continuity.projections.projector import TableProjector
 from continuity.projections.tables.annotations import ABANDONMENTS
 from continuity.projections.view import VISIBLE, View
@@ -24,6 +24,8 @@ NOT_ABANDONED = f"id NOT IN (SELECT target {ABANDONMENTS})"
 IN_SESSION = "segment IN (SELECT segment FROM segment_sessions WHERE session = :session) AND session = :session"
 IN_ORDER = "ORDER BY time, origin"
 NEWEST_FIRST = "ORDER BY time DESC, origin DESC"
+
+TurnEvent = TurnRecorded | TurnExtended | TurnCorrected
 
 
 class Turn(NamedTuple):
@@ -78,7 +80,7 @@ _INSERT_CALL = "INSERT INTO tool_calls (turn, place, position, result_at, call, 
 
 class TurnsProjector(TableProjector):
     name = "turns"
-    version = 4
+    version = 5
     schema = {
         "turns": (
             """CREATE TABLE turns (position INTEGER PRIMARY KEY, time INTEGER, replaced_at INTEGER, origin INTEGER,
@@ -113,9 +115,11 @@ class TurnsProjector(TableProjector):
         for envelope, data, _ in events:
             if type(data) is TurnExtended and data.body:
                 _extend(db, envelope, data, data.body)
+            elif type(data) is TurnCorrected and (data.body or data.withdrawn):
+                _correct(db, envelope, data)
 
 
-def timed_calls(turn: TurnRecorded | TurnExtended) -> Iterator[tuple[ToolCall, int | None]]:
+def timed_calls(turn: TurnEvent) -> Iterator[tuple[ToolCall, int | None]]:
     """Each of the event's calls, with the time of its result where that is after the turn's."""
     return zip(turn.body.tools if turn.body else (), chain(turn.results_at, repeat(None)), strict=False)
 
@@ -137,6 +141,22 @@ def _extend(db: sqlite3.Connection, envelope: Envelope, extension: TurnExtended,
             db.execute(f"UPDATE turns {replaced} WHERE position = ?", (position, since, turn.position))
             db.execute(_INSERT, (position, *turn[1:-4], *_text(body)))
             db.execute("UPDATE turns SET since = ? WHERE position = ?", (since, position))
+
+
+def _correct(db: sqlite3.Connection, envelope: Envelope, correction: TurnCorrected) -> None:
+    """A withdrawal leaves a version that never stands, by which the files learn of it."""
+    position, since, body = envelope.position, correction.blocks_at or 0, correction.body or TurnBody(content="")
+    latest = f"SELECT {_COLUMNS} FROM turns WHERE id = ? AND position < ? ORDER BY position DESC LIMIT 1"
+    if not (row := db.execute(latest, (correction.turn, position)).fetchone()):
+        return
+    turn = Turn._make((*row, None))
+    db.execute(_INSERT, (position, *turn[1:-7], turn.agent, correction.role, correction.kind, *_text(body)))
+    replaced = "SET replaced_at = coalesce(replaced_at, ?1), replaced_time = min(coalesce(replaced_time, ?2), ?2)"
+    last_replaced = position if correction.withdrawn else position - 1
+    db.execute(f"UPDATE turns {replaced} WHERE id = ?3 AND position <= ?4", (position, since, turn.id, last_replaced))
+    db.execute("UPDATE turns SET since = ? WHERE position = ?", (since, position))
+    db.execute(f"UPDATE tool_calls {replaced} WHERE turn = ?3", (position, since, turn.origin))
+    db.executemany(_INSERT_CALL, _calls(turn.origin, range(len(body.tools)), envelope, correction, since))
 
 
 def _row(envelope: Envelope, turn: TurnRecorded, body: TurnBody) -> tuple[object, ...]:
@@ -162,7 +182,7 @@ def _text(body: TurnBody) -> tuple[str | None, ...]:
 
 
 def _calls(
-    origin: int, places: Sequence[int], envelope: Envelope, turn: TurnRecorded | TurnExtended, since: int
+    origin: int, places: Sequence[int], envelope: Envelope, turn: TurnEvent, since: int
 ) -> list[tuple[object, ...]]:
     return [
         (origin, place, envelope.position, result_at or 0, orjson.dumps(tool, default=vars).decode(), since)

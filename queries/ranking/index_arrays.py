@@ -6,7 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from continuity.projections.tables.search import AMBIENT, EXTENDS, RECORD_FIELDS, RESULT, SILENT
+from continuity.projections.tables.search import (
+    AMBIENT,
+    CORRECTS,
+    EXTENDS,
+    MISSED,
+    RECORD_FIELDS,
+    RESULT,
+    SILENT,
+    WITHDRAWN,
+)
 from continuity.projections.tables.search_lists import read_records
 from continuity.projections.view import END_OF_TIME, View
 
@@ -52,6 +61,7 @@ class IndexArrays(Columns):
         self.origin: Array = np.zeros(0, np.int64)  # the first version of each document
         self.replaced_at: Array = np.zeros(0, np.int64)
         self._replaced_time: Array = np.zeros(0, np.int64)
+        self._corrected_at: Array = np.zeros(0, np.int64)
         self.order: Array = np.zeros(0, np.int64)  # the documents, lane by lane and in sequence
         self.lane: Array = np.zeros(0, np.int64)
 
@@ -62,6 +72,10 @@ class IndexArrays(Columns):
             arrays._take_in(added)
         view.cache[f"arrays {corpus}"] = arrays  # only now, so that an interruption leaves none half extended
         return arrays
+
+    def visible(self, view: View) -> Array:
+        visible: Array = super().visible(view) & (self._corrected_at > view.position)
+        return visible
 
     def standing(self, view: View) -> Array:
         return self.visible(view) & ((self.replaced_at > view.position) | (self._replaced_time > view.time))
@@ -79,19 +93,22 @@ class IndexArrays(Columns):
         self.origin = np.concatenate([self.origin, added])
         self.replaced_at = np.concatenate([self.replaced_at, np.full(len(added), END_OF_TIME)])
         self._replaced_time = np.concatenate([self._replaced_time, np.zeros(len(added), np.int64)])
+        self._corrected_at = np.concatenate([self._corrected_at, np.full(len(added), END_OF_TIME)])
         if len(versions := added[self["flags"][added] & EXTENDS > 0]):
             self._link(versions)
         # Bare tool calls get a lane beside their thread's, so that what was said before and after them is adjacent.
         self.lane = 2 * self["thread"].astype(np.int64) + (self["flags"] & SILENT > 0)
         nearly_sorted = np.concatenate([self.order, added])
         self.order = nearly_sorted[np.argsort((self.lane << 32 | self.origin)[nearly_sorted], kind="stable")]
+        if len(missed := np.flatnonzero(self["flags"] & MISSED)):
+            places = np.flatnonzero(np.isin(self["thread"], self["thread"][missed], kind="table")[self.order])
+            moved = self.order[places]
+            self.order[places] = moved[np.lexsort((self.origin[moved], self["dated"][moved], self.lane[moved]))]
 
     def _link(self, versions: Array) -> None:
         """Tie later versions and results of turns to their first, and note when each version gave way to the next."""
         origins = self.origin[versions] = self.first_with(self["key"][versions])
-        for field in ("thread", "voice"):
-            self[field][versions] = self[field][origins]
-        self["flags"][versions] |= self["flags"][origins] & AMBIENT
+        self._follow_readings(origins)
         is_result = self["flags"] & RESULT > 0
         self.replaced_at[is_result] = 0  # a result never stands by itself
         chain = np.flatnonzero(np.isin(self.origin, origins) & ~is_result)
@@ -101,3 +118,16 @@ class IndexArrays(Columns):
         self.replaced_at[earlier], self._replaced_time[earlier] = self["position"][later], self["time"][later]
         orphans = versions[self["flags"][origins] & EXTENDS > 0]  # their first version has been erased
         self.replaced_at[orphans] = self._replaced_time[orphans] = 0
+
+    def _follow_readings(self, origins: Array) -> None:
+        """A turn's first version and each correction begin a reading, which later parts follow until the next."""
+        parts = np.flatnonzero(np.isin(self.origin, origins))
+        parts = parts[np.argsort(self.origin[parts], kind="stable")]
+        begins = (self.origin[parts] == parts) | (self["flags"][parts] & CORRECTS > 0)
+        starts, reading = parts[begins], np.cumsum(begins) - 1
+        for field in ("thread", "voice"):
+            self[field][parts] = self[field][starts[reading]]
+        self["flags"][parts] |= self["flags"][starts[reading]] & (AMBIENT | WITHDRAWN)
+        is_corrected = self.origin[starts[:-1]] == self.origin[starts[1:]]
+        ends = np.append(np.where(is_corrected, self["position"][starts[1:]], END_OF_TIME), END_OF_TIME)
+        self._corrected_at[parts] = np.where(self["flags"][parts] & WITHDRAWN, 0, ends[reading])

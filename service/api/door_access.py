@@ -138,6 +138,10 @@ class DoorAccess:
     def intake(self, projects: Projects | None = None, seconds: float = math.inf) -> "Intake":
         return importing.intake(self._store, projects, seconds)
 
+    def mend_known_files(self, meanwhile: Callable[[], None]) -> list[str]:
+        """Returns a line for each file that could not be read."""
+        return importing.mend_known_files(self._store, meanwhile).errors
+
     def take_in_spool(self) -> None:
         importing.take_in_spool(self._store)
 

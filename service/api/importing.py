@@ -3,8 +3,8 @@
 import math
 import os
 import time
-from collections.abc import Iterable, Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,6 +24,7 @@ from continuity.sources.projects import Projects
 if TYPE_CHECKING:
     from continuity.capture.intake import Intake
     from continuity.sources.discovery import SourceLag
+    from continuity.sources.importer import Importer
     from continuity.sources.report import Tally
 
 PathName = str | os.PathLike[str]
@@ -39,10 +40,15 @@ def import_paths(
         from continuity.sources.discovery import host_locations
 
         found = [path for location in host_locations() for path in location.files()]
-        tally = _import(store, found, named, progress, discovered=True)
+        with _importer(store, named, progress) as importer:
+            tally = importer.run(found, discovered=True)
+            if not named:
+                importer.mend_known_files()  # also those that were once imported from elsewhere
     else:
         given = [paths] if isinstance(paths, str | os.PathLike) else paths
-        tally = _import(store, [_path(each) for each in given], named, progress)
+        checked = [_path(each) for each in given]
+        with _importer(store, named, progress) as importer:
+            tally = importer.run(checked)
     if tally.errors and not tally.formats:
         raise ContinuityError("; ".join(tally.report().errors))
     return tally
@@ -52,8 +58,15 @@ def import_transcript(store: Store, path: PathName, seconds: float | None = None
     """A host's transcript with those of its subagents, unanalysed. If `seconds` run out, a later call goes on."""
     from continuity.sources.discovery import with_subagents
 
-    deadline = None if seconds is None else time.monotonic() + seconds
-    return _import(store, with_subagents(Path(path)), deadline=deadline, discovered=True)
+    deadline = None if seconds is None or seconds == math.inf else time.monotonic() + seconds
+    with _importer(store, deadline=deadline) as importer:
+        return importer.run(with_subagents(Path(path)), discovered=True)
+
+
+def mend_known_files(store: Store, meanwhile: Callable[[], None]) -> "Tally":
+    """What the hooks' imports leave undone after an upgrade. It calls `meanwhile` between pieces of work."""
+    with _importer(store, progress=lambda done, total: meanwhile()) as importer:
+        return importer.mend_known_files()
 
 
 def intake(
@@ -81,15 +94,14 @@ def source_lags(store: Store) -> "list[SourceLag]":
         return [lag for location in host_locations() if (lag := lag_of(location, cursors, projects)).files]
 
 
-def _import(
+@contextmanager
+def _importer(
     store: Store,
-    paths: list[Path],
     project: Project | None = None,
     progress: Progress | None = None,
     *,
     deadline: float | None = None,
-    discovered: bool = False,
-) -> "Tally":
+) -> "Iterator[Importer]":
     from continuity.sources.cursors import Cursors
     from continuity.sources.importer import Destination, Importer
 
@@ -103,7 +115,7 @@ def _import(
     )
     projects = Projects(project, store.settings.excluded_projects)
     with closing(Cursors(store.home, store.log)) as cursors:
-        return Importer(destination, cursors, projects, progress, deadline).run(paths, discovered=discovered)
+        yield Importer(destination, cursors, projects, progress, deadline)
 
 
 def _path(name: object) -> Path:

@@ -73,12 +73,14 @@ def record(project: str | None, as_json: bool) -> None:
 def _summary(report: "ImportReport") -> str:
     files = [f"{count:,} {name}" for name, count in report.formats.items()]
     files += [f"{report.ignored_files:,} ignored"] if report.ignored_files else []
+    mended = f"Mended what an earlier version misread: {report.added:,} added, {report.corrected:,} corrected."
     return "\n".join(
         (
             f"Projects: {len(report.projects)}",
             *(f"  {key}" for key in report.projects),
             f"Files: {', '.join(files)}.",
             f"Records: {report.new:,} new, {report.known:,} known, {report.skipped:,} skipped.",
+            *([mended] if report.added or report.corrected else []),
         )
     )
 

@@ -15,12 +15,14 @@ from continuity.commands.command import Command
 from continuity.commands.focus import ActivateEntity, TouchConcepts
 from continuity.commands.handoffs.save import SaveHandoff
 from continuity.commands.identity import KEYLESS
+from continuity.commands.maintenance.stored_secrets import SecretsMask
 from continuity.commands.merge import Carry, CarryAdoption, CopyEvent
 from continuity.commands.projects.aliases import JoinKeys, MergeProjects
 from continuity.commands.projects.merged import part_of
 from continuity.commands.projects.project import DEFAULT_PROJECT, Project
 from continuity.commands.sessions import RecordCompaction, Split, was_requested
 from continuity.commands.state import ProjectHead, State
+from continuity.commands.turns.correct import CorrectTurn
 from continuity.commands.turns.extend import ExtendTurn
 from continuity.commands.turns.record import AbandonTurns, RecordTurn
 from continuity.events import types
@@ -110,7 +112,9 @@ class Merge:
             session=self._session(envelope),
             parent=self._sessions.get(envelope.session, {}).get("parent"),
             timestamp=envelope.occurred_at,
-            **turn.model_dump(include={"turn_id", "role", "kind", "agent", "revision", "results_at"}),
+            **turn.model_dump(
+                include={"turn_id", "role", "kind", "agent", "revision", "results_at", "reader", "missed"}
+            ),
             **(_content(turn.body) if turn.body else {"content": FORGOTTEN}),
             **self._vector(turn, event.vectors),
         )
@@ -121,6 +125,11 @@ class Merge:
     def _extension(self, extension: types.TurnExtended, event: Event) -> Command | None:
         body = extension.body
         return ExtendTurn.of(**extension.model_dump(exclude={"body"}), **_content(body)) if body else None
+
+    @_translate.register
+    def _correction(self, corrected: types.TurnCorrected, event: Event) -> Command | None:
+        body = corrected.body and SecretsMask().over(corrected.body)
+        return CorrectTurn(correction=corrected.model_copy(update={"body": body}))
 
     @_translate.register
     def _abandonment(self, abandoned: types.TurnsAbandoned, event: Event) -> Command | None:

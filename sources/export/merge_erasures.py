@@ -1,7 +1,7 @@
 """What two logs have forgotten, and which bodies here must go because the other forgot them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from continuity.analysis.forgetting.masking import TextMask
 from continuity.analysis.forgetting.surviving_text import lost_passages, remainder
 from continuity.events.envelope import Envelope, Record, content_of, decode, facts_of, payload_of
 from continuity.events.log import Log, Selection
-from continuity.events.types import ContentErased, HandoffSaved, Payload, TurnBody, TurnExtended
+from continuity.events.types import ContentErased, HandoffSaved, Payload, TurnBody, TurnCorrected, TurnExtended
 from continuity.sources.export.format import ExportFile
 
 _RESULT = ("output", "error", "rejected", "actions")
@@ -37,10 +37,14 @@ def bodies_to_erase(export: ExportFile, log: Log, twins: Mapping[str, str]) -> d
     unrecorded = {twins.get(erased, erased) for erased in export.erased} - erasure_times(log).keys()
     versions: defaultdict[str, list[tuple[Envelope, Any, Any]]] = defaultdict(list)  # mine, and what is left of it
     outgrown = set()
+    replaced = _replaced_by_corrections(export, standing)
     for subject, record in _versions(log, standing):
         if record.body:
             data = decode(record).data
             mine, theirs = _text_of(data), standing[subject]
+            if replaced.get(record.envelope.id) == mine:  # what a correction took out of it was not forgotten
+                versions[subject].append((record.envelope, mine, mine))
+                continue
             left = None
             if theirs and theirs.content is not None:
                 content = _counterpart(data, theirs.content)
@@ -80,12 +84,26 @@ def _standing(export: ExportFile) -> dict[str, _Standing | None]:
         subject = data.extends or envelope.id
         if data.derived_from:  # each log makes and erases its own analyses
             standing.pop(envelope.id, None)
+        elif isinstance(data, TurnCorrected) and data.withdrawn:  # it has no body, though nothing was forgotten
+            continue
         elif envelope.id in standing or subject in standing:
             standing.pop(envelope.id, None)
             earlier = standing.get(subject)
             revision = facts_of(envelope).get("revision", 0)
             standing[subject] = _Standing(_grown(earlier and earlier.content, data), revision)
     return standing
+
+
+def _replaced_by_corrections(export: ExportFile, subjects: Container[str]) -> dict[str, Any]:
+    """By event id, the content of each version of those turns that the other log has since corrected."""
+    versions: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+    replaced: dict[str, Any] = {}
+    for _, (envelope, data, _) in export.decoded():
+        if (subject := data.extends or envelope.id) in subjects:
+            if isinstance(data, TurnCorrected):
+                replaced |= versions[subject]
+            versions[subject][envelope.id] = _text_of(data)
+    return replaced
 
 
 def _text_of(data: Payload) -> Any:
@@ -118,6 +136,6 @@ def _versions(log: Log, subjects: dict[str, Any]) -> Iterator[tuple[str, Record]
     for subject in subjects:
         if (envelope := log.find(subject)) and (record := log.at(envelope.position)):
             yield subject, record
-    for record in log.scan(Selection(types=[TurnExtended.type])):
+    for record in log.scan(Selection(types=[TurnExtended.type, TurnCorrected.type])):
         if (turn := payload_of(record.envelope).extends) and turn in subjects:
             yield turn, record

@@ -11,8 +11,10 @@ from freezegun import freeze_time
 from continuity import Continuity
 from continuity.api.door_access import DoorAccess
 from continuity.commands.focus import TouchConcepts
+from continuity.commands.turns.correct import CorrectSession, CorrectTurn
 from continuity.commands.turns.record import AbandonTurns, RecordTurn
-from continuity.events.types import PAYLOADS
+from continuity.events.envelope import event_id
+from continuity.events.types import PAYLOADS, TurnBody, TurnCorrected
 from tests.embeddings_server import embeddings_server, word_vector
 
 FOLDER = Path(__file__).parent
@@ -33,6 +35,9 @@ def live_a_little(memory, clock):
         clock.tick(timedelta(minutes=5))
     handle([RecordTurn.of(session=session, role="user", content="And plums?", source_key="host:plums")])
     handle([AbandonTurns.of(source_keys=["host:plums"])])
+    plums = event_id("host:plums")
+    notice = TurnCorrected(turn=plums, reader=2, role="system", kind="notice", body=TurnBody(content="And plums?"))
+    handle([CorrectTurn(correction=notice), CorrectSession(first_turn=plums)])
     memory.change_session("garden", "s1")
     memory.record_compaction("s1", "Pears are pruned in February.")
     memory.save_handoff(HANDOFF.format("January"), "orchard", "garden")

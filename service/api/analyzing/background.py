@@ -14,7 +14,7 @@ EVERY_TURNS = 5
 _GROWTH_SHARE = 0.1
 _RETRY_SECONDS = 60
 _CLOSING_SECONDS = 30
-_TURN_EVENTS = ("turn_recorded", "turn_extended")
+_TURN_EVENTS = ("turn_recorded", "turn_extended", "turn_corrected")
 _URGENT_EVENTS = ("segment_opened", "handoff_saved", "context_compacted")
 
 # It is told whether to go on after each batch, and returns why the model could not be had.

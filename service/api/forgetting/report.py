@@ -9,7 +9,7 @@ from continuity.events.envelope import Record, decode, payload_of
 from continuity.events.log import Log
 from continuity.events.marks import mark_of
 from continuity.events.times import to_datetime
-from continuity.events.types import HandoffSaved, Model, TurnExtended, TurnRecorded
+from continuity.events.types import HandoffSaved, Model, TurnCorrected, TurnExtended, TurnRecorded
 
 _EXCERPTS = 10
 _EXCERPT_LENGTH = 100
@@ -45,7 +45,7 @@ def report_on(erasure: Erasure, log: Log | None, *, pending: bool) -> Forgetting
     changes = erasure.changes()
     for change in changes:
         envelope, facts = change.envelope, payload_of(change.envelope)
-        if envelope.type in (TurnRecorded.type, TurnExtended.type):
+        if envelope.type in (TurnRecorded.type, TurnExtended.type, TurnCorrected.type):
             turns.setdefault(facts.extends or envelope.id, change)
         elif isinstance(facts, HandoffSaved):
             handoffs[envelope.project, facts.handoff_id] = change

@@ -46,6 +46,7 @@ def _work(home: str) -> None:
             _catch_up(access)
             time.sleep(min(max(last_call + _SETTLING_SECONDS - time.time(), 0), _SETTLING_SECONDS))
             _catch_up(access)
+            _mend(access, spool)
             analysing = analysing and _analyse(access, spool)
             if not spool.waiting():
                 break
@@ -60,6 +61,17 @@ def _catch_up(access: "DoorAccess") -> None:
         intake.extend(_SLICE_SECONDS)
         finished = intake.take_all()
         access.catch_up()
+
+
+def _mend(access: "DoorAccess", spool: Spool) -> None:
+    """After an upgrade this may take minutes, so new notes are taken in meanwhile."""
+    try:
+        if faults := access.mend_known_files(lambda: _catch_up(access) if spool.waiting() else access.catch_up()):
+            raise ContinuityError(faults[0])
+    except StoreError:
+        raise
+    except Exception as error:
+        Faults(access.home).log("mending", error)
 
 
 def _analyse(access: "DoorAccess", spool: Spool) -> bool:

@@ -386,4 +386,4 @@ def _read(source: Source) -> Iterator[Item]:
     return read_transcript(source, _Transcript)
 
 
-CLAUDE_CODE = Reader(HOST, _recognise, _read)
+CLAUDE_CODE = Reader(HOST, _recognise, _read, version=2)

@@ -332,4 +332,4 @@ def _read(source: Source) -> Iterator[Item]:
     yield from read_transcript(source, _Rollout)
 
 
-CODEX = Reader(HOST, _recognise, _read)
+CODEX = Reader(HOST, _recognise, _read, version=2)
