@@ -17,6 +17,7 @@ MAX_TEXT = 2_000_000
 MAX_KEY = 1_000
 MAX_LABEL = 1_000
 MAX_PHRASE = 20_000
+MAX_RULE = 2_000
 MAX_TOOL_OUTPUT = 4_000
 MAX_TOOL_ARGUMENT = 2_000
 
@@ -39,6 +40,13 @@ def _key(value: object, limit: int = MAX_KEY) -> str:
     if not key.strip():
         raise ValueError("must not be empty")
     return key
+
+
+def _rule(value: object) -> str:
+    text = scrub(_string(value, MAX_RULE)).strip()
+    if not any(map(str.isalnum, text)):
+        raise ValueError("a rule must not be empty; say it in words")
+    return text
 
 
 def _time(value: object) -> int:
@@ -100,6 +108,7 @@ Key = Annotated[str, PlainValidator(lambda value: _key(value))]
 Phrase = Annotated[str, PlainValidator(lambda value: _key(value, MAX_PHRASE))]  # looked for, and never stored
 Text = Annotated[str, PlainValidator(lambda value: scrub(_string(value, MAX_TEXT)))]
 Label = Annotated[str, PlainValidator(lambda value: scrub(_string(value, MAX_LABEL)))]
+RuleWording = Annotated[str, PlainValidator(_rule)]
 Time = Annotated[int, PlainValidator(_time)]
 Vector = Annotated[bytes, PlainValidator(packed_vector)]
 ToolOutput = Annotated[str, PlainValidator(_tool_output)]

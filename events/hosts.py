@@ -20,6 +20,9 @@ class Host:
 
 # Codex allows a SessionEnd hook 3 seconds at most.
 _EVENTS = {"SessionStart": 15, "UserPromptSubmit": 15, "Stop": 15, "PreCompact": 15, "SessionEnd": 3}
+# An install from before these were added lacks them, and still records and restores.
+LATER_EVENTS = {"SubagentStart": 15}
+_EVENTS |= LATER_EVENTS
 
 HOSTS = (
     Host("claude-code", "Claude Code", _EVENTS, "UserPromptSubmit", transcript_name=r"(?!rollout-).+"),

@@ -11,7 +11,7 @@ _MARK = re.compile(r"\[?([a-z]?)(\d{1,15})(?:\.(\d{1,9}))?\]?")
 
 
 class Mark(NamedTuple):
-    letter: str  # t a turn, h a handoff, s a segment, e any event
+    letter: str  # t a turn, h a handoff, s a segment, r a pinned rule, e any event
     position: int
     ordinal: int | None = None  # of a handoff's section
 

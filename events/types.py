@@ -429,6 +429,22 @@ class ConceptsTouched(Payload):
     body: ConceptCounts | None = None
 
 
+class RuleText(Model):
+    text: str
+
+
+class RulePinned(Payload):
+    """An event with no project is for all of them."""
+
+    type = "rule_pinned"
+    letter = "r"
+    by_agent: bool = False
+    body: RuleText | None = None
+
+    def describe(self, wording: Wording) -> str:
+        return "by an agent: " * self.by_agent + wording.short(self.body.text) if self.body else ""
+
+
 class RestoreServed(Payload):
     type = "restore_served"
     merging = "left_out"  # it tells what the other log held

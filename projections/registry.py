@@ -9,6 +9,7 @@ from continuity.projections.tables.annotations import AnnotationsProjector
 from continuity.projections.tables.clock import ClockProjector
 from continuity.projections.tables.handoffs import HandoffsProjector
 from continuity.projections.tables.identity import IdentityProjector
+from continuity.projections.tables.rules import RulesProjector
 from continuity.projections.tables.search import SearchProjector
 from continuity.projections.tables.turns import TurnsProjector
 
@@ -20,6 +21,7 @@ def table_projectors() -> list[TableProjector]:
         AnnotationsProjector(),
         HandoffsProjector(),
         ClockProjector(),
+        RulesProjector(),
         SearchProjector(),
         AnalysesProjector(),
     ]

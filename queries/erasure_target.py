@@ -1,9 +1,10 @@
-"""Finds the one turn or handoff that a person has named for erasure, by its id or its mark."""
+"""Finds the one turn, handoff or rule that a person has named for erasure, by its id or its mark."""
 
 import re
 from typing import Any
 
 from continuity.events.errors import ContinuityError
+from continuity.queries.rules import pinned_at, rules_where
 from continuity.queries.scope import Scope
 
 
@@ -32,6 +33,18 @@ def handoff_named(scope: Scope, name: str) -> tuple[tuple[str, ...], str]:
     handoffs = {(scope.names.part_keys(project), handoff_id): mark for project, handoff_id, mark in versions}
     keys, handoff_id, _ = _only("handoff", name, [(*key, mark) for key, mark in handoffs.items()])
     return keys, handoff_id
+
+
+def rule_named(scope: Scope, name: str) -> list[str]:
+    """The ids of the events that pinned its text to its project, or to all."""
+    position = _position(name, "r")
+    rule = None if position is None else pinned_at(scope, position)
+    if rule is None:
+        raise ContinuityError(
+            f"there is no pinned rule {name!r}, or it is forgotten already; a noticed rule goes with its turn"
+        )
+    pinned = rules_where(scope, "origin != 'noticed'")
+    return [each.id for each in pinned if (each.project, each.wording) == (rule.project, rule.wording)]
 
 
 def _position(name: str, letter: str) -> int | None:

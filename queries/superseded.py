@@ -97,7 +97,8 @@ class Supersessions:
     def _mark_of(self, reference: str) -> Mark | None:
         event, _, ordinal = reference.partition(".")
         sql = f"""SELECT 't', origin FROM turns WHERE id = :id AND {VISIBLE}
-            UNION ALL SELECT 'h', position FROM handoffs WHERE id = :id AND {VISIBLE}"""
+            UNION ALL SELECT 'h', position FROM handoffs WHERE id = :id AND {VISIBLE}
+            UNION ALL SELECT 'r', position FROM rules WHERE id = :id AND origin != 'noticed' AND {VISIBLE}"""
         for letter, position in self._scope.view.rows(sql, id=event):
             return Mark(letter, position, int(ordinal) if ordinal else None)
         return None

@@ -8,6 +8,7 @@ from continuity.events.errors import ContinuityError
 from continuity.events.marks import Mark
 from continuity.projections.tables.handoffs import handoffs_where, sections_of
 from continuity.projections.tables.turns import turns_where
+from continuity.queries.rules import pinned_at
 from continuity.queries.scope import Scope
 
 _LIST_ITEM = r"[ \t]*(?:[-*+]|\d+[.)])[ \t]+"
@@ -40,6 +41,10 @@ def find_target(scope: Scope, mark: str, decision: str | None = None) -> Superse
         raise ContinuityError(f"{whole.mark} does not say {decision!r:.60}; quote words from one sentence or list item")
     if len(found) > 1:
         raise ContinuityError(f"{whole.mark} says {decision!r:.60} in {len(found)} places; quote more of the one")
+    if whole.mark.startswith("r"):
+        if found[0].text != whole.text:
+            raise ContinuityError(f"{whole.mark} is a rule, which is retired whole; `remember` the part that stands")
+        return whole
     return found[0]
 
 
@@ -50,6 +55,9 @@ def _marked(scope: Scope, mark: Mark) -> tuple[SupersessionTarget, list[Superses
         for turn in turns_where(scope.view, first, at=mark.position):
             target = SupersessionTarget(turn.mark, turn.id, turn.content)
             return target, [target]
+    if mark.letter == "r" and not mark.ordinal and (rule := pinned_at(scope, mark.position)):
+        target = SupersessionTarget(rule.mark, rule.id, rule.text)
+        return target, [target]
     if mark.letter == "h":
         for handoff in handoffs_where(scope.view, "position = :at", at=mark.position):
             sections = sections_of(scope.view, handoff.position)
@@ -58,4 +66,6 @@ def _marked(scope: Scope, mark: Mark) -> tuple[SupersessionTarget, list[Superses
                 return SupersessionTarget(handoff.mark, handoff.id, handoff.title), parts
             if 0 < mark.ordinal <= len(parts):
                 return parts[mark.ordinal - 1], [parts[mark.ordinal - 1]]
-    raise ContinuityError(f"{mark} is no turn, current handoff or section; take a mark from a restore or a recall")
+    raise ContinuityError(
+        f"{mark} is no turn, current handoff or section, and no rule; take a mark from a restore"
+    )

@@ -23,7 +23,7 @@ class ErasureTarget:
     turn: str | None = None  # the id of its first event
     handoff_id: str | None = None
     mask: Mask | None = None  # with one, only its matches go; without, whole bodies do
-    bodies: Mapping[str, Any] | None = None  # another log's erasure: by event id, the content that it left, if any
+    bodies: Mapping[str, Any] | None = None  # only these events: by id, the content that is to be left, if any
 
     def covers(self, envelope: Envelope, facts: Payload) -> bool:
         within = self.selection

@@ -12,7 +12,7 @@ from continuity.events.errors import ContinuityError
 from continuity.events.log import Log
 from continuity.events.marks import Mark, mark_for, mark_of
 from continuity.events.times import to_datetime
-from continuity.events.types import Model, RestoreServed, Role, ToolCall, TurnKind
+from continuity.events.types import Model, RestoreServed, Role, RulePinned, ToolCall, TurnKind
 from continuity.projections.derived.handoff import derive
 from continuity.projections.tables.annotations import is_abandoned
 from continuity.projections.tables.handoffs import sections_of
@@ -20,6 +20,7 @@ from continuity.projections.tables.turns import IN_ORDER, NEWEST_FIRST, Turn, tu
 from continuity.queries.audit.log import entry
 from continuity.queries.restore.cuts import keep_start
 from continuity.queries.restore.parts import dotted, from_derived
+from continuity.queries.rules import pinned_at, unretired_rules
 from continuity.queries.scope import Scope
 from continuity.queries.wording import author, inert, minute, room_inside, wrapped
 
@@ -56,7 +57,8 @@ def show(scope: Scope, log: Log, text: str, around: int, budget: int | None) -> 
     if turns:
         body = "\n\n".join(_turn_blocks(scope, turns, asked.position, budget))
     else:
-        body = _handoff(scope, asked) or _segment(scope, record.envelope) or _event(scope, log, record)
+        opened = _handoff(scope, asked) or _segment(scope, record.envelope) or _rule(scope, asked)
+        body = opened or _event(scope, log, record)
     project = scope.names.label(record.envelope.project) if record.envelope.project else None
     return Shown(
         mark=mark + (f".{asked.ordinal}" if asked.ordinal else ""),
@@ -67,7 +69,8 @@ def show(scope: Scope, log: Log, text: str, around: int, budget: int | None) -> 
 
 def _in_scope(scope: Scope, envelope: Envelope) -> bool:
     keys = ((envelope.project, scope.projects), (envelope.family, scope.families))
-    is_allowed = all(not allowed or key in allowed for key, allowed in keys)
+    is_for_all = envelope.type == RulePinned.type and envelope.project is None
+    is_allowed = is_for_all or all(not allowed or key in allowed for key, allowed in keys)
     return is_allowed and envelope.occurred_at <= scope.view.time and not scope.view.hidden.covers(envelope)
 
 
@@ -144,6 +147,18 @@ def _segment(scope: Scope, envelope: Envelope) -> str | None:
     return "\n\n".join(
         [from_derived(scope, derived).heading, *(f"{each.name}:\n{each.text}" for each in derived.sections)]
     )
+
+
+def _rule(scope: Scope, mark: Mark) -> str | None:
+    if (rule := pinned_at(scope, mark.position)) is None:
+        return None
+    facts = [
+        minute(scope, rule.time),
+        f"a rule pinned by {'an agent' if rule.origin == 'agent' else 'the user'}",
+        "for all projects" * (rule.project is None),
+        "retired" * (rule not in unretired_rules(scope)),
+    ]
+    return f"{dotted(facts)}\n\n{rule.text}"
 
 
 def _event(scope: Scope, log: Log, record: Record) -> str:

@@ -7,6 +7,7 @@ from continuity.analysis.text.terms import terms
 from continuity.queries.restore.after_compaction import after_compaction
 from continuity.queries.restore.latest_work import latest_work, whole_archive
 from continuity.queries.restore.layout import Outline, Restore, lay_out
+from continuity.queries.restore.standing_rules import rules_parts
 from continuity.queries.scope import Scope
 from continuity.queries.segments import project_of_family
 
@@ -32,7 +33,9 @@ def restore_for(scope: Scope, request: RestoreRequest) -> Restore:
     outline = _outline(scope, request)
     project = scope.names.label(scope.project) if scope.project else None
     outline.attributes = {"project": project, **outline.attributes}
-    return lay_out(outline, request.budget or (None if request.full else WARM_BUDGET))
+    budget = request.budget or (None if request.full else WARM_BUDGET)
+    outline.parts = [*rules_parts(scope, budget), *outline.parts]
+    return lay_out(outline, budget)
 
 
 def _outline(scope: Scope, request: RestoreRequest) -> Outline:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from continuity.api import audit, compaction, importing, recall, recording, restore
+from continuity.api import audit, compaction, importing, recall, recording, restore, rules
 from continuity.api.analyzing.analysis import Analysis, Analyzed
 from continuity.api.compaction import DEFAULT_RECAP_TOKENS, Compacted
 from continuity.api.forgetting.forget import ForgetRequest, forget
@@ -19,6 +19,7 @@ from continuity.api.maintenance.verify import Verification, verify
 from continuity.api.merge_projects import MergedProjects, merge_projects
 from continuity.api.recording import HandoffReceipt, Receipt, Supersession, TurnReceipt
 from continuity.api.request import count_of, overlay_named, project_to_write, query_text
+from continuity.api.rules import RuleReceipt
 from continuity.api.store import Store, Within
 from continuity.commands.analyses import DescribeOverlay
 from continuity.commands.fields import in_zone
@@ -36,6 +37,7 @@ from continuity.queries.lattice.overlays import OverlayTurns, overlay_turns
 from continuity.queries.lattice.resume import Resumed, resume
 from continuity.queries.restore.layout import Restore
 from continuity.queries.restore.recent_work import Focus, focus
+from continuity.queries.rules import Rule, list_rules
 from continuity.queries.scope import AsOf
 from continuity.queries.segments import Segment, list_segments
 
@@ -136,8 +138,12 @@ class Continuity:
         command = ActivateEntity.of(name=name, project=project_to_write(self._store, project))
         return recording.acknowledge(self._store, command)
 
+    def remember(self, text: str, project: str | None = None, *, everywhere: bool = False) -> RuleReceipt:
+        """Pin a standing rule to a project, or to all. Every restore gives it, until `supersede` retires it."""
+        return rules.remember(self._store, text, project, everywhere=everywhere)
+
     def supersede(self, mark: str, *, by: str | None = None, decision: str | None = None) -> Supersession:
-        """Mark a turn, a handoff or a section as replaced, perhaps `by` another. It stays findable, and says so.
+        """Mark a turn, handoff, section or rule as replaced, perhaps `by` another. It stays findable, and says so.
 
         `decision` is a few words from the one list item or sentence that is replaced, where the rest still stands.
         """
@@ -193,12 +199,14 @@ class Continuity:
         until: Timestamp | None = None,
         dry_run: bool = False,
         secrets: bool = False,
+        rule: str | None = None,
     ) -> Forgetting:
         """Erase what fits all that is given, with all that derives from it. With `text` or `secrets`, only those go."""
         request = ForgetRequest.of(
             text=text,
             turn=turn,
             handoff=handoff,
+            rule=rule,
             session_id=session_id,
             family=family,
             project=project,
@@ -281,6 +289,10 @@ class Continuity:
     def entity(self, project: str | None = None, *, as_of: AsOf = None) -> Focus:
         """The active entity and the three hottest concepts."""
         return self._store.ask(focus, as_of, project)
+
+    def rules(self, project: str | None = None, as_of: AsOf = None) -> list[Rule]:
+        """The rules that stand, those for all projects included: first the pinned ones, then the noticed."""
+        return self._store.ask(list_rules, as_of, project)
 
     def show(
         self,

@@ -7,7 +7,7 @@ from copy import copy
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from continuity.api import directories, importing, recording, request, restore
+from continuity.api import directories, importing, recording, request, restore, rules
 from continuity.api.continuity import Continuity
 from continuity.api.forgetting.forget import ForgetRequest, forget
 from continuity.api.forgetting.report import Forgetting
@@ -71,6 +71,10 @@ class DoorAccess:
         """For a door that has a working directory, whose project is the default if it is known. None is all."""
         return directories.project_to_read(self._store, name)
 
+    def project_for_rules(self, name: str | None) -> str | None:
+        """As `project_to_read`, but an unknown folder is not given the rules of other projects."""
+        return self.project_at(str(Path.cwd())).key if name is None else self.project_to_read(name)
+
     def project_to_write(self, name: str | None) -> Project:
         """The project of that name, else the working directory's."""
         self.refuse_excluded(Path.cwd())
@@ -108,6 +112,10 @@ class DoorAccess:
 
     def set_entity(self, name: str | None, project: Project) -> None:
         self._store.record([ActivateEntity.of(name=name, project=project)])
+
+    def remember(self, text: str, project: Project | None, *, by_agent: bool = False) -> rules.RuleReceipt:
+        """With no project, it is for all."""
+        return rules.remember(self._store, text, project, everywhere=project is None, by_agent=by_agent)
 
     def merge_projects(self, old: str, new: str) -> MergedProjects:
         """For names that a person typed, which may be folders."""

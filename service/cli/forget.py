@@ -29,6 +29,7 @@ _PENDING = (
 @click.option("--secrets", is_flag=True, help="Redact each secret that today's scrubber finds in what is stored.")
 @click.option("--turn", metavar="ID", help="A turn, by its id or its mark (t812).")
 @click.option("--handoff", metavar="ID", help="A handoff in all its versions, by its id or its mark (h40).")
+@click.option("--rule", metavar="MARK", help="A pinned rule, by its mark (r7).")
 @click.option("--session", "session_id", metavar="ID", help="A runtime session.")
 @click.option("--family", metavar="KEY", help="One line of work.")
 @click.option("--project", metavar="NAME", help="One project. Without it, all are covered.")

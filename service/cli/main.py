@@ -6,11 +6,25 @@ import sys
 
 import click
 
-from continuity.cli import audit, demo, forget, hosts, imports, lattice, maintain, project, read, serve, sql, write
+from continuity.cli import (
+    audit,
+    demo,
+    forget,
+    hosts,
+    imports,
+    lattice,
+    maintain,
+    project,
+    read,
+    rules,
+    serve,
+    sql,
+    write,
+)
 from continuity.cli.output import note
 from continuity.events.errors import ContinuityError
 
-_GROUPS = (imports, write, project, read, lattice, audit, sql, forget, maintain, hosts, serve, demo)
+_GROUPS = (imports, write, rules, project, read, lattice, audit, sql, forget, maintain, hosts, serve, demo)
 
 
 @click.group(

@@ -101,11 +101,11 @@ def entity(name: str | None, clear: bool, project: str | None, as_of: str | None
 
 @click.command()
 @click.argument("mark")
-@click.option("--by", metavar="MARK", help="The turn, handoff or section that replaces it.")
+@click.option("--by", metavar="MARK", help="The turn, handoff, section or rule that replaces it.")
 @click.option("--decision", metavar="WORDS", help="Words from the one list item or sentence that is replaced.")
 @json_option
 def supersede(mark: str, by: str | None, decision: str | None, as_json: bool) -> None:
-    """Mark a turn, a handoff, a section or one decision as replaced."""
+    """Mark a turn, a handoff, a section or one decision as replaced, or retire a rule."""
     done = open_memory().supersede(mark, by=by, decision=decision)
     if as_json:
         say_json(done)

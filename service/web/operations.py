@@ -25,6 +25,8 @@ OPERATIONS = (
     Operation("POST", "/compact", "compact"),
     Operation("POST", "/overlay/describe", "describe_overlay"),
     Operation("POST", "/supersede", "supersede"),
+    Operation("POST", "/remember", "remember"),
+    Operation("GET", "/rules", "rules", ByOffset()),
     Operation("POST", "/projects/merge", "merge_projects"),
     Operation("POST", "/forget", "forget"),
     Operation("POST", "/restore", "restore"),

@@ -38,6 +38,7 @@ def live_a_little(memory, clock):
     memory.save_handoff(HANDOFF.format("January"), "orchard", "garden")
     edited = memory.save_handoff(HANDOFF.format("February"), "orchard", "garden")
     memory.set_entity("pears", "orchard")
+    memory.remember("Never prune in a frost.", "orchard")
     handle([TouchConcepts.of(counts={"stakes": 2}, project="orchard")])
     memory.describe_overlay("mission", "Healthy fruit trees", "orchard")
 

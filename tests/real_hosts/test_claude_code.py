@@ -17,6 +17,7 @@ MID_TURN = "Do not commit anything today."
 SUBAGENT_TASK, SUBAGENT_REPLY = "Count the modules.", "There are three modules."
 PLAN_STEP = "Split the parser from the printer"
 PASTE = "\n".join(f"Entry {number} of the bank statement" for number in range(40))
+RULE, LATE_RULE = "Amounts are integers, never floats.", "Name the currency in every report."
 LAST_REQUEST = "Explain the rounding rule."
 REWOUND = "Drop the ledger table."
 RECALL = "What did I say about whole cents?"
@@ -33,7 +34,7 @@ def day(new_project):
     with new_project("claude") as (machine, project):
         claude, day = ClaudeCode(machine, project), SimpleNamespace(session=str(uuid4()), project=project)
         claude.install()
-        for part in (start, resume, work, plan, compact, use_mcp, fork, clear, set_timer):
+        for part in (start, resume, work, plan, compact, use_mcp, resume_with_a_new_rule, fork, clear, set_timer):
             part(claude, day)
         day.turns, day.calls, day.last_checks = machine.turns(), machine.tool_calls(), machine.doctor()
         claude.uninstall()
@@ -66,6 +67,7 @@ def resume(claude, day):
 
 
 def work(claude, day):
+    claude.machine.continuity("remember", RULE, cwd=day.project)
     claude.begin("Tidy the folder.", bash("rm -f old.log"), Say("The log stays."))
     claude.refuse(REASON)
     claude.wait_for_reply(REASON, "The log stays.")
@@ -76,7 +78,7 @@ def work(claude, day):
         claude.terminal.expect("Queued")
     claude.wait_for_reply(MID_TURN, "No commits, then.")
 
-    claude.model.script(SUBAGENT_TASK, held := Held(Say(SUBAGENT_REPLY)))
+    day.subagent = claude.model.script(SUBAGENT_TASK, held := Held(Say(SUBAGENT_REPLY)))
     agent = Call("Agent", {"description": "Count", "prompt": SUBAGENT_TASK, "subagent_type": "general-purpose"})
     claude.begin("Have somebody size it up.", agent, Say("It is being counted."), Say("The count is in."))
     with held:
@@ -144,6 +146,11 @@ def use_mcp(claude, day):
     claude.quit()
 
 
+def resume_with_a_new_rule(claude, day):
+    claude.machine.continuity("remember", LATE_RULE, "--everywhere")
+    day.resumed_later = claude.ask("Any news?", Say("One rule."), options=["--resume", day.session])[0]
+
+
 def fork(claude, day):
     claude.open("--resume", day.session, "--fork-session", *MANUAL)
     claude.type(IN_FORK, Say("Go it is."))
@@ -209,7 +216,7 @@ def test_resuming_piles_up_no_restores(day):
 def test_a_compaction_is_followed_by_one_restore_of_the_working_state(day):
     [restore] = day.compacted.restores
     assert SUMMARY in day.compacted.text
-    for expected in (TASK, REASON, MID_TURN, "rounding.py"):
+    for expected in (TASK, REASON, MID_TURN, RULE, "rounding.py"):
         assert expected in restore
     assert re.search(r"unittest test_totals.*failed", restore)
 
@@ -286,8 +293,20 @@ def test_a_new_session_is_told_of_the_latest_work(day):
     assert TASK in restore
 
 
-def test_after_clear_the_model_hears_only_how_to_recall(day):
+def test_a_subagent_is_given_the_rules_and_nothing_of_the_work(day):
+    [restore] = day.subagent[0].restores
+    assert RULE in restore
+    assert TASK not in restore
+
+
+def test_a_resumed_session_is_told_only_the_rule_that_it_lacks(day):
+    assert day.resumed_later.text.count(RULE) == day.resumed_later.text.count(LATE_RULE) == 1
+
+
+def test_after_clear_the_model_hears_only_the_rules_and_how_to_recall(day):
     [restore] = day.cleared.restores
+    assert RULE in restore
+    assert f'"{REASON}"' in restore
     assert "recall_past_conversation" in restore
     assert BEFORE_CLEAR not in day.cleared.text
     assert TASK not in day.cleared.text

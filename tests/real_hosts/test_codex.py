@@ -14,6 +14,7 @@ TASK = "Round the ledger's totals to whole cents."
 REASON = "No, never delete the logs."
 MID_TURN = "Do not commit anything today."
 SUBAGENT_TASK, SUBAGENT_REPLY = "Count the modules.", "There are three modules."
+RULE = "Amounts are integers, never floats."
 LAST_REQUEST = "Explain the rounding rule."
 REWOUND = "Drop the ledger table."
 IN_FORK = "Try it in Go instead."
@@ -84,7 +85,8 @@ def use_mcp(codex, day):
 
 
 def delegate(codex, day):
-    codex.model.script(SUBAGENT_TASK, Say(SUBAGENT_REPLY))
+    codex.machine.continuity("remember", RULE, cwd=day.project)  # so late that only the subagent's hook can give it
+    day.subagent = codex.model.script(SUBAGENT_TASK, Say(SUBAGENT_REPLY))
     codex.type("Have somebody size it up.", codex.spawn(SUBAGENT_TASK), codex.wait_for_subagent, Say("It is counted."))
 
 
@@ -182,8 +184,15 @@ def test_a_fork_is_a_family_of_its_own(day):
     assert prompt_turn(day.turns, IN_FORK)["family"] != prompt_turn(day.turns, TASK)["family"]
 
 
-def test_after_clear_the_model_hears_only_how_to_recall(day):
+def test_a_subagent_is_given_the_rules_once(day):
+    [restore] = [restore for restore in day.subagent[0].restores if RULE in restore]
+    assert TASK not in restore
+
+
+def test_after_clear_the_model_hears_only_the_rules_and_how_to_recall(day):
     [restore] = day.cleared.restores
+    assert RULE in restore
+    assert f'"{REASON}"' in restore
     assert "recall_past_conversation" in restore
     assert IN_FORK not in day.cleared.text
     assert TASK not in day.cleared.text

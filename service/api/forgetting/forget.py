@@ -18,7 +18,7 @@ from continuity.commands.maintenance.stored_secrets import SecretsMask
 from continuity.events.errors import ContinuityError
 from continuity.events.log import Selection
 from continuity.events.times import to_milliseconds
-from continuity.queries.erasure_target import handoff_named, turn_named
+from continuity.queries.erasure_target import handoff_named, rule_named, turn_named
 from continuity.queries.scope import Scope
 
 
@@ -26,6 +26,7 @@ class ForgetRequest(Input):
     text: Phrase | None = None
     turn: Key | None = None
     handoff: Key | None = None
+    rule: Key | None = None
     session_id: Key | None = None
     family: Key | None = None
     project: Key | None = None
@@ -39,7 +40,7 @@ class ForgetRequest(Input):
             raise ValueError("forget either a text or the secrets, one after the other")
         if not self.secrets and all(value is None for name, value in self if name != "secrets"):
             raise ValueError(
-                "say what to forget: a text, the secrets, a turn, handoff, session, family, project or time range"
+                "say what to forget: a text, the secrets, a turn, handoff, rule, session, family, project or time range"
             )
         return self
 
@@ -59,6 +60,7 @@ class ForgetRequest(Input):
             Selection(projects=projects, families=scope.families, session=self.session_id, since=since, until=until),
             turn=turn_named(scope, self.turn, self.session_id) if self.turn else None,
             handoff_id=handoff_id,
+            bodies=dict.fromkeys(rule_named(scope, self.rule)) if self.rule else None,
             mask=SecretsMask() if self.secrets else None if self.text is None else TextMask(self.text),
         )
 

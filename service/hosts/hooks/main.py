@@ -47,6 +47,12 @@ def _respond(home: str, words: list[str]) -> None:
     if unknown := [word for word in words if word not in ("hook", named)]:
         Faults(home).log("hook", ContinuityError(f"ignored {unknown[0]!r:.40}; run `continuity install` again"))
     note = _note_of(host, message)
+    if note.event == "SubagentStart":  # it tells nothing of the session's own transcript, so it leaves no note
+        if named != PLUGIN or not _install_answers(home, note):
+            from continuity.hosts.hooks.subagent_start import subagent_context
+
+            _inject(note.event, subagent_context(home, note, message.get("agent_id")))
+        return
     is_start = note.event == "SessionStart"
     answers = is_start or (note.event == WITH_HOOKS[host].prompt_event and may_be_on(home, "inject_on_prompt"))
     if answers and named == PLUGIN and _install_answers(home, note):

@@ -7,9 +7,11 @@ from continuity.analysis.text.tokens import clip, count_tokens
 from continuity.capture.fault_log import Faults, describe
 from continuity.capture.spool import DEFERRED, Note, Spool
 from continuity.commands.projects.git import branch_of
+from continuity.hosts.hooks.changed_rules import changed_rules
 from continuity.hosts.hooks.deadline import TooSlowError, with_access
 from continuity.hosts.hooks.locate_session import predecessor, whereabouts
-from continuity.hosts.hooks.told import answer_key, missing_restore, occasion_of
+from continuity.hosts.hooks.told import RULES_CHANGED, answer_key, last_told_rules, missing_restore, occasion_of
+from continuity.queries.restore.standing_rules import START_BUDGET, rules_parts, told_alone
 from continuity.queries.wording import wrapped
 from continuity.settings import Settings
 from continuity.sources.hosts.profile import profile_of
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
     from continuity.api.door_access import DoorAccess
 
 _CATCH_UP_SECONDS = 1.0
-_NEW_START_TOKENS, _WORKING_STATE_TOKENS = 1_000, 1_500
+_NEW_START_TOKENS, _WORKING_STATE_TOKENS = START_BUDGET, 1_500
 _REPLAYED = ("resume", "fork")  # the host sends the conversation again, with the restores in it
 _COMPACTED = ("compact", DEFERRED)
 
@@ -74,16 +76,19 @@ def _catch_up_and_brief(access: "DoorAccess", projects: Projects, note: Note) ->
 
     key = answer_key(log, note)
     cause = missing_restore(access, note) if note.cause in _REPLAYED else note.cause or "startup"
-    if key is None or cause is None:
+    if key is None:
         return "", work_left
     project, family = whereabouts(access, projects, note)
-    briefing = _brief(access, note, project, family if cause in _COMPACTED else None)
-    lags = not (own_finished if family else finished) and not note.follows_clear
+    if cause is None:
+        briefing = _changes_to_rules(access, note, project)
+    else:
+        briefing = _brief(access, note, project, family if cause in _COMPACTED else None)
+    lags = not (own_finished if family else finished) and not note.follows_clear and cause is not None
     text = "\n".join(filter(None, (briefing.text, wrapped(_LAGGING) if lags else "")))
     if not text:
         return "", work_left
     is_first = access.record_served(
-        occasion_of(note),
+        occasion_of(note) if cause else RULES_CHANGED,
         briefing.basis,
         briefing.marks,
         count_tokens(text),
@@ -97,7 +102,8 @@ def _catch_up_and_brief(access: "DoorAccess", projects: Projects, note: Note) ->
 
 def _brief(access: "DoorAccess", note: Note, project: str, family: str | None) -> Briefing:
     if note.follows_clear:
-        return Briefing(wrapped(_AFTER_CLEAR).replace("\n", ""), "nothing, after a reset")
+        bare = Briefing(wrapped(_AFTER_CLEAR).replace("\n", ""), "nothing, after a reset")
+        return _rules_alone(access, project, _AFTER_CLEAR) or bare
     if family:
         # The session stands for its family, and tells it from the session that followed its /clear.
         budget = _fitted(_WORKING_STATE_TOKENS, note)
@@ -106,12 +112,25 @@ def _brief(access: "DoorAccess", note: Note, project: str, family: str | None) -
         else:
             restore = access.memory.restore(project=project, family=note.session, after="compaction", budget=budget)
     elif note.cause in _COMPACTED:  # in the middle of a task, another tab's work would pass for this one's
-        return Briefing("", "nothing, with no turn of this session on record")
+        return _rules_alone(access, project) or Briefing("", "nothing, with no turn of this session on record")
     else:
         restore = access.memory.restore(
             project=project, branch=branch_of(note.directory), budget=_fitted(_NEW_START_TOKENS, note)
         )
     return Briefing(restore.text if restore.marks else "", restore.basis, tuple(restore.marks), restore.confidence)
+
+
+def _rules_alone(access: "DoorAccess", project: str, *after: str) -> Briefing | None:
+    lines, marks = access.ask(lambda scope: told_alone(rules_parts(scope, START_BUDGET)), project=project)
+    return Briefing(wrapped(*lines, *after), "the standing rules", marks) if lines else None
+
+
+def _changes_to_rules(access: "DoorAccess", note: Note, project: str) -> Briefing:
+    basis = "the rules that changed"
+    if (since := last_told_rules(access, note)) is None:
+        return Briefing("", basis)
+    lines, marks = access.ask(lambda scope: changed_rules(scope, since), project=project)
+    return Briefing(wrapped(*lines) if lines else "", basis, marks)
 
 
 def _fitted(budget: int, note: Note) -> int:

@@ -13,6 +13,7 @@ from continuity.events.log import Log, Selection
 from continuity.events.types import ContextCompacted, RestoreServed, TurnRecorded
 from continuity.projections.tables.annotations import compactions_of
 from continuity.projections.tables.turns import IN_SESSION, MAIN_THREAD, NEWEST_FIRST, NOT_ABANDONED, turns_where
+from continuity.projections.view import VISIBLE
 from continuity.queries.scope import Scope
 from continuity.sources.hosts.profile import profile_of
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from continuity.api.door_access import DoorAccess
 
 _START = "SessionStart"
+RULES_CHANGED = "RulesChanged"  # the occasion of an answer to a resume that holds no restore
 
 
 def occasion_of(note: Note) -> str:
@@ -64,6 +66,29 @@ def missing_restore(access: "DoorAccess", note: Note) -> Literal["startup", "com
         comes_early = profile_of(note.host).restores_before_compacting
         holds = comes_early and _was_served(access.log, session, f"{_START}:compact", after=previous)
     return None if holds else "compact" if last else "startup"
+
+
+def last_told_rules(access: "DoorAccess", note: Note) -> int | None:
+    """The position at which a replayed conversation was last given the rules, or 0. None where that is unknown."""
+    sessions = access.ask(lambda scope: _lineage(scope, clean(note.session)))
+    told = [
+        event.envelope.position
+        for session in sessions
+        for event in map(decode, access.log.scan(Selection((RestoreServed.type,), session=session)))
+        if isinstance(event.data, RestoreServed) and event.data.occasion.startswith((_START, RULES_CHANGED))
+    ]
+    # A host may announce a fork before it has written down what it is a fork of.
+    return max(told, default=None if note.cause == "fork" and len(sessions) == 1 else 0)
+
+
+def _lineage(scope: Scope, session: str) -> list[str]:
+    """The session, and those that it was forked from."""
+    parents = f"""SELECT (SELECT session FROM turns WHERE id = forked_from) FROM segments WHERE {VISIBLE}
+        AND segment IN (SELECT segment FROM segment_sessions WHERE session = :session)"""
+    sessions = [session]
+    for each in sessions:
+        sessions += {parent for (parent,) in scope.view.rows(parents, session=each) if parent} - set(sessions)
+    return sessions
 
 
 def _last_if_all_rewound(scope: Scope, session: str, after: int) -> int | None:

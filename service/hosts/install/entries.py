@@ -15,7 +15,7 @@ from continuity.hosts.install.trust import TrustEntries
 from continuity.sources.hosts.profile import Hook, SettingsFiles, profile_of
 
 SERVER_NAME = "continuity"
-READING_TOOLS = ("recall_past_conversation", "warm_restore", "show_turns", "session_history")
+READING_TOOLS = ("recall_past_conversation", "warm_restore", "show_turns", "session_history", "rules")
 
 Blanks = dict[str, dict[str, str]]  # by file: what was there before the install, but looks like its work
 

@@ -1,0 +1,1 @@
+"""Notices the instructions that a person means to last, without a model."""
