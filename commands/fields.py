@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, PlainValidator, ValidationError
 
 from continuity.analysis.models.packing import packed_vector
-from continuity.analysis.secrets import scrub, scrub_and_cut, scrub_tool_input
+from continuity.analysis.secrets import REDACTED, scrub, scrub_and_cut, scrub_tool_input
 from continuity.analysis.text.cleaning import clean, without_colours
 from continuity.events.errors import ContinuityError
 from continuity.events.times import to_milliseconds
@@ -44,8 +44,8 @@ def _key(value: object, limit: int = MAX_KEY) -> str:
 
 def _rule(value: object) -> str:
     text = scrub(_string(value, MAX_RULE)).strip()
-    if not any(map(str.isalnum, text)):
-        raise ValueError("a rule must not be empty; say it in words")
+    if not any(map(str.isalnum, text.replace(REDACTED, ""))):
+        raise ValueError("a rule must not be empty, or all secret; say it in words")
     return text
 
 

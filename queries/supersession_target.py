@@ -66,6 +66,4 @@ def _marked(scope: Scope, mark: Mark) -> tuple[SupersessionTarget, list[Superses
                 return SupersessionTarget(handoff.mark, handoff.id, handoff.title), parts
             if 0 < mark.ordinal <= len(parts):
                 return parts[mark.ordinal - 1], [parts[mark.ordinal - 1]]
-    raise ContinuityError(
-        f"{mark} is no turn, current handoff or section, and no rule; take a mark from a restore"
-    )
+    raise ContinuityError(f"{mark} is no turn, current handoff or section, and no rule; take a mark from a restore")

@@ -10,7 +10,8 @@ _CLAUSE = rf"(?:{_OPENS}|, {_LEAD_IN})"
 _NOT_AN_ORDER = (
     r"(?:\w+[^e\W]ed|\w{3,}ing|\w+[^su\W]s|mind|been|seen|saw|heard|had|got|gotten|thought|knew|was|were|did|done"
     r"|made|said|ran|came|went|felt|found|took|gave|give up|too|an?|the|my|in|on|at|so|there|here|good|great|nice|happy"
-    r"|glad|fun|true|false|null|empty|zero|the same|and|or|again|before|ever|have i|would|will|gonna"
+    r"|glad|fun|true|false|null|empty|zero|the same|and|or|again|before|ever|have i|would|will|gonna|gotta"
+    r"|up|by|of|for|with|full|love"
     r"|return|display|render|\d+)\b"  # the last three specify a program, and not how to work
 )
 _ORDER = rf"(?:(?:embed|shred)\b|(?!{_NOT_AN_ORDER})[a-z]+)"
@@ -32,12 +33,12 @@ _ENGLISH = (
     rf"\b(?:you {_OBLIGED}|i (?:want|need|expect) you to|(?:remember|make sure|be sure) (?:to|you)) (?:always|never) ",
     rf"{_CLAUSE}we (?:{_OBLIGED} )?(?:always|never) {_WORK}",
     rf"{_OPENS}(?:whenever|every time|each time|any ?time) you\b[^,]*, {_DO_OR_DONT}",
-    rf"{_OPENS}{_DO_OR_DONT}.*\b(?:(?:whenever|every time) you|(?:before|after) (?:every|each) (?:commit|push|change))",
+    rf"{_OPENS}{_WORK}.*\b(?:(?:whenever|every time) you|(?:before|after) (?:every|each) (?:commit|push|change))",
     rf"{_OPENS}in this (?:repo|repository|project|codebase),? (?:we )?{_DO_OR_DONT}",
     rf"{_OPENS}we (?:only |don't |do not )?use\b.*\bin this (?:repo|repository|project|codebase)\b",
     r"\b(?:(?:our|my|the) (?:team's |house )?(?:policy|convention)|(?:our|my) rule) is (?:to|that)\b",
     r"\b(?:overriding|guiding|golden|standing) (?:rule|principle|directive|instruction)(?: is\b|:)",
-    rf"{_OPENS}i (?:(?:always|generally|usually) prefer|(?:always|never) want|(?:\w+ly )?value) ",
+    rf"{_OPENS}i (?:(?:always|generally|usually) prefer|(?:always|never) want(?! to)|(?:\w+ly )?value(?! you)) ",
     # What has to be said again was meant to last.
     r"\b(?:told you|(?:been|gone|go|went) (?:over|through) this) (?:before|already|\w+ times)[,:] \w+ \w+",
 )
@@ -53,9 +54,7 @@ _SPANISH_OR_PORTUGUESE = (
     r"(?:usa|use|utiliza|utilize|ejecuta|execute|rode|escribe|escreva|haz|faça|responde|responda|pregunta|pergunte"
     r"|añade|adicione|mantén|mantenha)"
 )
-_FRENCH = (
-    r"(?:utilise|lance|exécute|écris|écrive|fais|faite|réponds|réponde|demande|ajoute|vérifie|pousse|modifie)z?"
-)
+_FRENCH = r"(?:utilise|lance|exécute|écris|écrive|fais|faite|réponds|réponde|demande|ajoute|vérifie|pousse|modifie)z?"
 _GERMAN = r"(?:verwende|benutze|nutze|schreibe?|führe|antworte|frage?|mache?|committe|pushe|ändere|prüfe|teste|lösche)"
 _ITALIAN = r"(?:usa|utilizza|esegui|scrivi|fai|rispondi|chiedi|aggiungi|controlla)"
 _OTHERS = (

@@ -39,6 +39,17 @@ def test_a_sound_install_passes(cli, settings):
     assert json.loads(cli("doctor", "--json").stdout)["ok"] is True
 
 
+def test_an_install_from_before_the_subagent_s_hook_is_only_warned_of(home, settings):
+    older = json.loads(settings.read_text())
+    del older["hooks"]["SubagentStart"]
+    settings.write_text(json.dumps(older))
+    [line] = complaints(diagnose(home))
+    assert line.startswith("warning")
+    assert "no hook for SubagentStart" in line
+    Installer(home, dry_run=False).install(places()[0])
+    assert complaints(diagnose(home)) == []
+
+
 def test_a_host_that_is_not_connected_is_a_fault(cli, user):
     assert "run `continuity install`" in cli("doctor", status=1).stdout
 

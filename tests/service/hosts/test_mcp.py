@@ -16,7 +16,7 @@ from continuity.sources.parsing.own_output import without_records
 from tests.service.hosts.agents import repository, settle
 from tests.sources.histories import ClaudeSession, pi_chat, pi_session, write
 
-READS = {"recall_past_conversation", "warm_restore", "show_turns", "session_history"}
+READS = {"recall_past_conversation", "warm_restore", "show_turns", "session_history", "rules"}
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ async def refusal(client, tool, **arguments):
 def test_an_agent_searches_opens_a_hit_and_lists_sessions_now_and_as_of_earlier(talk, ferry, memory):
     async def conversation(client):
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        assert tools.keys() == READS | {"save_handoff", "supersede"}
+        assert tools.keys() == READS | {"save_handoff", "remember", "supersede"}
         assert all("Call it " in tool.description for tool in tools.values())
         assert {name for name, tool in tools.items() if "as_of" in tool.input_schema["properties"]} == READS
         assert {name for name, tool in tools.items() if tool.annotations.read_only_hint} == READS
@@ -364,5 +364,41 @@ def test_the_prompt_that_asks_is_no_hit_until_it_has_been_answered(talk, ferry, 
 
         asking.hook("Stop")
         assert "Remind me" in await ask(client, "recall_past_conversation", query="ramp oil")
+
+    talk(conversation)
+
+
+def test_an_agent_s_rule_says_who_pinned_it_and_stays_in_its_project(talk, ferry, memory):
+    async def conversation(client):
+        assert "this project" in await ask(client, "remember", text="Moor bow first.")
+        assert "all projects" in await ask(client, "remember", text="Answer briefly.", everywhere=True)
+        assert "must not be empty" in await refusal(client, "remember", text=" ")
+        assert "An agent pinned these" in await ask(client, "rules")
+        assert "Moor" not in await ask(client, "rules", project="bakery")
+
+    talk(conversation)
+    moor, brief = memory.rules(ferry)
+    assert (moor.by_agent, moor.project, brief.by_agent, brief.project) == (True, ferry, True, None)
+    assert "pinned by an agent" in memory.show(moor.mark).text
+    assert "The user pinned" not in memory.restore(project=ferry).text
+
+    confirmed = memory.remember(moor.text, ferry)
+    assert [(rule.mark, rule.by_agent) for rule in memory.rules(ferry)] == [(confirmed.mark, False), (brief.mark, True)]
+    memory.supersede(confirmed.mark)
+    assert memory.rules(ferry) == [brief]
+
+
+def test_an_excluded_project_s_rules_are_hidden(talk, ferry, memory, home):
+    mark = memory.remember("Proof the focaccia overnight.", "bakery").mark
+    memory.remember("Moor bow first.", ferry)
+    (home / "config.toml").write_text('excluded_projects = ["bakery"]\n')
+
+    async def conversation(client):
+        for tool in ("rules", "warm_restore"):
+            text = await ask(client, tool, project="*")
+            assert "Moor" in text
+            assert "focaccia" not in text
+        for tool in ("show_turns", "supersede"):
+            assert "focaccia" not in await refusal(client, tool, mark=mark)
 
     talk(conversation)

@@ -43,6 +43,14 @@ def test_a_runtime_changes_its_id_compacts_and_resets(api):
     assert (new["reason"], new["active"]) == ("reset", True)
 
 
+def test_a_rule_is_pinned_listed_and_retired(api):
+    pinned = post(api, "remember", text="Give heights in metres.", project="ruled")
+    post(api, "supersede", mark=pinned["mark"])
+    [rule] = api.get("/v1/rules", params={"project": "ruled", "as_of": pinned["position"]}).json()
+    assert (rule["mark"], rule["text"], rule["pinned"]) == (pinned["mark"], "Give heights in metres.", True)
+    assert api.get("/v1/rules", params={"project": "ruled"}).json() == []
+
+
 def test_a_retry_with_the_same_turn_id_is_a_duplicate(api):
     first, again = (say(api, "retry", "ok", turn_id="1") for _ in range(2))
     assert again == first | {"duplicate": True} != first
