@@ -126,11 +126,9 @@ def _rules_alone(access: "DoorAccess", project: str, *after: str) -> Briefing | 
 
 
 def _changes_to_rules(access: "DoorAccess", note: Note, project: str) -> Briefing:
-    basis = "the rules that changed"
-    if (since := last_told_rules(access, note)) is None:
-        return Briefing("", basis)
+    since = last_told_rules(access, note, project)
     lines, marks = access.ask(lambda scope: changed_rules(scope, since), project=project)
-    return Briefing(wrapped(*lines) if lines else "", basis, marks)
+    return Briefing(wrapped(*lines) if lines else "", "the rules that changed", marks)
 
 
 def _fitted(budget: int, note: Note) -> int:

@@ -68,17 +68,20 @@ def missing_restore(access: "DoorAccess", note: Note) -> Literal["startup", "com
     return None if holds else "compact" if last else "startup"
 
 
-def last_told_rules(access: "DoorAccess", note: Note) -> int | None:
-    """The position at which a replayed conversation was last given the rules, or 0. None where that is unknown."""
-    sessions = access.ask(lambda scope: _lineage(scope, clean(note.session)))
-    told = [
+def last_told_rules(access: "DoorAccess", note: Note, project: str) -> int:
+    """The position at which a replayed conversation was last given the rules, or 0."""
+    sessions, keys = access.ask(lambda scope: (_lineage(scope, clean(note.session)), scope.within(project).projects))
+    selections = [Selection((RestoreServed.type,), session=session) for session in sessions]
+    if note.cause == "fork" and len(sessions) == 1:
+        # The host has yet to write down what this is a fork of, so the project's latest start stands for that.
+        selections = [Selection((RestoreServed.type,), projects=keys)]
+    told = (
         event.envelope.position
-        for session in sessions
-        for event in map(decode, access.log.scan(Selection((RestoreServed.type,), session=session)))
+        for selection in selections
+        for event in map(decode, access.log.scan(selection))
         if isinstance(event.data, RestoreServed) and event.data.occasion.startswith((_START, RULES_CHANGED))
-    ]
-    # A host may announce a fork before it has written down what it is a fork of.
-    return max(told, default=None if note.cause == "fork" and len(sessions) == 1 else 0)
+    )
+    return max(told, default=0)
 
 
 def _lineage(scope: Scope, session: str) -> list[str]:

@@ -75,8 +75,12 @@ def test_a_resumed_session_hears_only_of_rules_pinned_or_retired_since(claude, m
     assert "knots" not in retired
 
 
-def test_a_fork_is_not_told_the_rules_that_its_parent_holds(claude, pin):
+def test_a_fork_is_told_only_the_rules_that_its_parent_lacks(claude, pin):
     pin()
     parent, fork = claude(), claude()
     assert RULE in parent.start()
     assert fork.start("fork") is None
+    pin("Give speeds in knots.")
+    context = claude().start("fork")
+    assert "knots" in context
+    assert RULE not in context
