@@ -9,7 +9,7 @@ from continuity.analysis.models.packing import packed_vector
 from continuity.analysis.secrets import scrub, scrub_and_cut, scrub_tool_input
 from continuity.analysis.text.cleaning import clean, without_colours
 from continuity.events.errors import ContinuityError
-from continuity.events.times import to_milliseconds
+from continuity.events.times import read_time, to_milliseconds
 from continuity.events.types import Action
 
 # In characters.
@@ -84,10 +84,10 @@ def _bounded_json(value: object, depth: int = 0) -> Any:
     return clean(str(value))
 
 
-def in_zone(timestamp: object, zone: tzinfo) -> object:
+def in_zone(timestamp: object, zone: tzinfo, *, relative: bool = True) -> object:
     """Fix a caller's time that has no offset. A bad one is left for the command to refuse, under its field's name."""
     try:
-        return None if timestamp is None else to_milliseconds(timestamp, zone)
+        return None if timestamp is None else (read_time if relative else to_milliseconds)(timestamp, zone)
     except ContinuityError:
         return timestamp
 

@@ -1,6 +1,7 @@
 """Inside Continuity a time is a count of milliseconds since the Unix epoch."""
 
 import time
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, tzinfo
 
 from continuity.events.errors import ContinuityError
@@ -34,6 +35,23 @@ def to_milliseconds(value: object, zone: tzinfo | None = None) -> int:
             f"{value!r:.60} is not a time from 1970 on; use ISO 8601, such as 2026-05-19T09:12, or epoch milliseconds"
         )
     return milliseconds
+
+
+def read_time(value: object, zone: tzinfo, present: int | None = None, *, end: bool = False) -> int:
+    """Read a caller's time, which unlike a file's may be relative to the present: `7d`, `yesterday`, `last week`.
+
+    `end` is for an upper bound, which takes in all of a day or a week that is named in words.
+    """
+    try:
+        return to_milliseconds(value, zone)
+    except ContinuityError as error:
+        from continuity.events.relative_times import relative_time
+
+        if isinstance(value, str):
+            with suppress(ValueError, OverflowError, OSError, ContinuityError):
+                moment = relative_time(value, to_datetime(now() if present is None else present, zone), end=end)
+                return to_milliseconds(moment)
+        raise ContinuityError(f"{error}, or a form such as 36h, 7d, yesterday, monday or 'last week'") from None
 
 
 def _read(value: object, zone: tzinfo | None) -> int:

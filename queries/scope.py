@@ -28,7 +28,8 @@ class Scope:
     session: str | None = None  # where the family was named by one of its runtime sessions
 
     @classmethod
-    def at(cls, present: View, as_of: AsOf, zone: tzinfo) -> Self:
+    def at(cls, present: View, as_of: AsOf, zone: tzinfo, *, end: bool = True) -> Self:
+        """As of `yesterday` is as of its end, or without `end` its start."""
         view, now = present, times.now()
         if isinstance(as_of, str) and _is_position(as_of.strip(), present.position):
             as_of = int(as_of)
@@ -37,18 +38,21 @@ class Scope:
                 raise ContinuityError(f"as_of: there is no position {as_of}; the log ends at {present.position}")
             view = replace(present, position=as_of)
         elif as_of is not None:
-            view = replace(present, time=times.to_milliseconds(as_of, zone))
+            view = replace(present, time=times.read_time(as_of, zone, now, end=end))
             now = min(now, view.time)
         return cls(view, Names(view), now, zone)
 
-    def named(self, project: str | None, family: str | None) -> Self:
-        """Within what a caller named. `within` takes keys as they were stored."""
+    def named(self, project: str | None, family: str | None, *, exact: bool = False) -> Self:
+        """Within what a caller named. `within` takes keys as they were stored, and `exact` no prefix of an id."""
         scope = self.within(None if project is None else self.names.project_named(clean(str(project))), family)
         if scope.project == ALL_PROJECTS and ALL_PROJECTS not in self.names.projects:
             raise ContinuityError(f"project: {ALL_PROJECTS!r} is no project's name; leave it out to cover all")
         if family is None:
             return scope
-        found = self.names.family_named(name := clean(str(family)))
+        name = clean(str(family))
+        if not exact and (whole := self.names.whole_id(name)) != name:
+            return self.named(project, whole, exact=True)
+        found = self.names.family_named(name)
         if found is None or found == scope.family:
             return scope
         # The id itself stays among the keys, since an earlier version may have saved a handoff under it.
@@ -97,6 +101,13 @@ class Scope:
         """The same scope, for reading the log itself."""
         return Selection(
             projects=self.projects, families=self.families, until=self.view.time, through=self.view.position
+        )
+
+    def period(self, since: object, until: object) -> tuple[int | None, int | None]:
+        """A caller's bounds, both inclusive. Relative ones count back from this scope's moment."""
+        return (
+            None if since is None else times.read_time(since, self.zone, self.now),
+            None if until is None else times.read_time(until, self.zone, self.now, end=True),
         )
 
     def local(self, time: int) -> datetime:

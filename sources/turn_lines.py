@@ -19,10 +19,10 @@ from continuity.sources.reader import Glance, Item, Preview, Reader, Source, fie
 _REQUIRED = ("session_id", "role", "content")
 
 
-def command_of(fields: Record, zone: tzinfo) -> RecordTurn:
+def command_of(fields: Record, zone: tzinfo, *, relative: bool = True) -> RecordTurn:
     if isinstance(tools := fields.get("tools"), list):
         check_fields(sum(len(fields_of(tool)) or 1 for tool in tools), "fields in a turn's tools")
-    return turn_command(fields, zone)
+    return turn_command(fields, zone, relative=relative)
 
 
 def _recognise(preview: Preview) -> Glance | None:
@@ -54,7 +54,7 @@ class _TurnLines:
                 return
         if record.get("turn_id") is None:
             fields["turn_id"] = self._key_of(record)
-        self.commands.append(command_of(fields, self._source.lifecycle.zone))
+        self.commands.append(command_of(fields, self._source.lifecycle.zone, relative=False))
         self.resume_here = 0, True
 
     def finish(self) -> None:

@@ -12,7 +12,8 @@ _OF_SESSION = {"session_id": "id", "session_key": "key", "project": "project"}
 _OF_TURN = frozenset({"role", "content", "turn_id", "timestamp", "speaker", "tools", "embedding", "embedding_model"})
 
 
-def turn_command(fields: Mapping[str, Any], zone: tzinfo) -> RecordTurn:
+def turn_command(fields: Mapping[str, Any], zone: tzinfo, *, relative: bool = True) -> RecordTurn:
+    """`relative` lets the timestamp be one such as `2h`, which in a file would depend on when that is read."""
     if not isinstance(fields, Mapping):
         raise ContinuityError(f"expected an object with session_id, role and content, got {type(fields).__name__}")
     session, turn = {}, {}
@@ -24,7 +25,7 @@ def turn_command(fields: Mapping[str, Any], zone: tzinfo) -> RecordTurn:
         if value is None:
             continue
         if name in _OF_TURN:
-            turn[name] = in_zone(value, zone) if name == "timestamp" else value
+            turn[name] = in_zone(value, zone, relative=relative) if name == "timestamp" else value
         else:
             session[_OF_SESSION[name]] = value
     return RecordTurn.of(session=session, **turn)

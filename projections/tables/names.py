@@ -13,6 +13,13 @@ from continuity.events.path_spellings import common_spelling
 from continuity.events.project_keys import BY_COMMIT, is_folder, latest_holder, path_of, root_of
 from continuity.projections.view import VISIBLE, View
 
+_SHORT_ID_LENGTHS = (8, 13, 18)  # where a UUID's groups end
+_CANDIDATES_NAMED = 8
+# A UUID or a digest, alone or as the key of the family that it began.
+_RANDOM_ID = re.compile(r"(?:session:)?(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])[0-9a-f]{12,})", re.I)
+# Four characters, or eight where a user's number could be meant.
+_START_OF_A_RANDOM_ID = re.compile(r"(?:session:)?(?!\d{1,7}$)[0-9a-f-]{4,}", re.I)
+
 
 class Names:
     def __init__(self, view: View) -> None:
@@ -64,6 +71,50 @@ class Names:
         if entered and (saved_at is None or entered[0][0] < saved_at):
             return entered[-1][1]
         return None if saved_at is None else self.family(name)
+
+    def whole_id(self, name: str, *, any_id: bool = False) -> str:
+        """For a read: the one session id or family key that begins with the name. Any other name stays as it is.
+
+        Only a random id is completed unless `any_id`, or a program's new user `ann` would read the history of `anna`.
+        Even then `user-1` is not the start of `user-12`.
+        """
+        if not name or not (any_id or _START_OF_A_RANDOM_ID.fullmatch(name)):
+            return name
+        found = [each for each in self.ids_beginning(name) if any_id or _RANDOM_ID.fullmatch(each)]
+        if not found or self._is_known(name):
+            return name
+        if len(found) > 1:
+            raise ContinuityError(f"{name!r:.80} begins several ids; give one of {_listed(found)}")
+        is_other_number = (name[-1] + found[0].removeprefix(name)).isdecimal() and not _RANDOM_ID.fullmatch(found[0])
+        return name if is_other_number else found[0]
+
+    def ids_beginning(self, prefix: str) -> list[str]:
+        """The session ids and family keys."""
+        within = f"BETWEEN :prefix AND :prefix || char(0x10FFFF) AND {VISIBLE}"
+        shown = f"SELECT 1 FROM segments WHERE segment = entered.segment AND {self._view.shown}"
+        rows = self._view.rows(
+            f"""SELECT session FROM segment_sessions AS entered WHERE session {within} AND EXISTS ({shown})
+                UNION SELECT family FROM segments WHERE family {within} AND {self._view.shown}""",
+            prefix=prefix,
+        )
+        adopted = (key for key in self._adoptions.values() if key.startswith(prefix) and self.family_named(key))
+        return sorted({*(key for (key,) in rows), *adopted})
+
+    def short_id(self, session_id: str) -> str:
+        """The start of a random id, as far as it takes to tell it from all others. Any other id stays whole."""
+        starts = [session_id[:length] for length in _SHORT_ID_LENGTHS] if _RANDOM_ID.fullmatch(session_id) else []
+        return next((start for start in starts if self.ids_beginning(start) == [session_id]), session_id)
+
+    def remedy_for_prefix(self, name: str) -> str | None:
+        """For a message where only a whole id will do, as in a write. None if the name is not the start of one."""
+        found = self.ids_beginning(name) if name and not self._is_known(name) else []
+        return f"give the whole id: {_listed(found)}" if found else None
+
+    def _is_known(self, name: str) -> bool:
+        """Some ids are in no segment: those of a timer, or of a session that has had no turn yet."""
+        named = f"WHERE :name IN (session, family) AND {VISIBLE}"
+        elsewhere = f"SELECT 1 FROM sessions {named} UNION ALL SELECT 1 FROM turns {named} AND segment IS NULL LIMIT 1"
+        return bool(self.family_named(name) or self._view.rows(elsewhere, name=name))
 
     def families_of_session(self, session_id: str) -> set[str]:
         return {family for _, family in self._entered_by(session_id)}
@@ -146,6 +197,11 @@ class Names:
     @cached_property
     def _adoptions(self) -> dict[str, str]:
         return dict(self._view.rows(f"SELECT former, family FROM adoptions WHERE {VISIBLE}"))
+
+
+def _listed(ids: list[str]) -> str:
+    more = len(ids) - _CANDIDATES_NAMED
+    return ", ".join(ids[:_CANDIDATES_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _followed(renames: Mapping[str, str], key: str) -> str:

@@ -1,46 +1,69 @@
-"""Lists the latest segments, a line each, for an agent that wants to know what there is to ask about."""
+"""Puts a list of sessions into words, for an agent that wants to know what there is to ask about."""
+
+from collections.abc import Iterator
 
 from continuity.analysis.text.cleaning import one_line
-from continuity.analysis.text.tokens import clip
-from continuity.events.times import to_milliseconds
+from continuity.analysis.text.tokens import clip, count_tokens
+from continuity.events.hosts import title_of
 from continuity.events.types import Model
-from continuity.projections.derived.handoff import first_request, setting_of
-from continuity.queries.restore.parts import dotted, setting_facts
-from continuity.queries.restore.recent_work import recent_work
+from continuity.queries.audit.sessions import Session, SessionList
 from continuity.queries.scope import Scope
 from continuity.queries.segments import Segment, list_segments
-from continuity.queries.wording import Notice, counted, minute, wrapped
+from continuity.queries.wording import Notice, counted, inert, wrapped
+
+_DETAIL_TOKENS = 2_000  # once outcomes, threads and commands have taken so many, a session gets its first line alone
+_THREADS_SHOWN = 3
 
 
 class SessionHistory(Model):
     text: str
-    segments: list[Segment]  # newest first
+    segments: list[Segment]  # those of the sessions, newest first
 
 
-def session_history(scope: Scope, limit: int) -> SessionHistory:
-    recency = {segment.key: segment.recency for segments in recent_work(scope) for segment in segments}
-    used = [
-        (recency.get(segment.segment_key, to_milliseconds(segment.last_turn_at)), segment)
-        for segment in list_segments(scope)
-        if segment.last_turn_at
-    ]
-    shown = [segment for _, segment in sorted(used, key=lambda pair: pair[0])[::-1][:limit]]
-    lines = [Notice.SESSIONS if shown else "No session is on record."]
-    lines += [_line(scope, segment) for segment in shown]
-    if older := len(used) - len(shown):
-        lines.append(f"Left out: {counted(older, 'older one')}; an earlier as_of lists them.")
+def session_history(scope: Scope, listed: SessionList, limit: int) -> SessionHistory:
+    lines, room = [Notice.SESSIONS if listed.shown else "No session is on record."], _DETAIL_TOKENS
+    for session in listed.shown:
+        facts = inert(f"{heading(scope, session)} · {counted(session.turns, 'turn')}")
+        lines.append(f'- {clip(facts, 35)} "{clip(inert(session.title), 30)}" [{session.mark}]')
+        details = inert("\n".join(_details(session)))
+        if details and (room := room - count_tokens(details)) >= 0:
+            lines.append(details)
+    if listed.older:
+        lines.append(f"Left out: {counted(listed.older, 'older one')}; an earlier `until` lists them.")
+    if listed.automated:
+        lines.append(f"Left out: {counted(listed.automated, 'run')} by programs; `automated` lists them.")
     project = scope.names.label(scope.project) if scope.project else None
-    return SessionHistory(text=wrapped(*lines, project=project), segments=shown)
+    return SessionHistory(text=wrapped(*lines, project=project), segments=_segments(scope, listed.shown)[:limit])
 
 
-def _line(scope: Scope, segment: Segment) -> str:
-    first = first_request(scope.view, segment.segment_key, scope.where_project, **scope.values)
-    facts = [
-        minute(scope, to_milliseconds(segment.last_turn_at)),
-        "" if scope.project else scope.names.label(segment.project),
-        *(setting_facts(setting_of(scope.view, first)) if first else ()),
-        counted(segment.turns, "turn"),
-        "" if segment.reason in ("initial", "backfill") else f"after a split ({segment.reason})",
-    ]
-    request = f' "{clip(one_line(first.content), 30)}"' if first else ""
-    return f"- {clip(dotted(facts), 40)}{request} [{segment.mark}]"
+def _segments(scope: Scope, sessions: list[Session]) -> list[Segment]:
+    keys = {key for session in sessions for key in session.segment_keys}
+    families = dict.fromkeys(session.family_key for session in sessions)
+    found = [each for key in families for each in list_segments(scope.within(scope.project, key))]
+    listed = (each for each in found if each.segment_key in keys)
+    return sorted(listed, key=lambda each: each.last_turn_at or each.opened_at, reverse=True)
+
+
+def heading(scope: Scope, session: Session) -> str:
+    """When it was last at work, and where."""
+    facts = (
+        f"{session.last_turn_at.astimezone(scope.zone):%a %Y-%m-%d %H:%M}",
+        "" if scope.project else scope.names.label(session.project),
+        title_of(session.host or ""),
+        session.branch or "",
+        "run by a program" if session.automated else "",
+    )
+    return one_line(" · ".join(filter(None, facts)))
+
+
+def some_threads(session: Session) -> list[str]:
+    more = len(session.threads) - _THREADS_SHOWN
+    return session.threads if more <= 1 else [*session.threads[:_THREADS_SHOWN], f"and {more:,} more"]
+
+
+def _details(session: Session) -> Iterator[str]:
+    if session.outcome:
+        yield f"  Outcome: {session.outcome}"
+    yield from (f"  Open: {thread}" for thread in some_threads(session))
+    if session.resume_command:
+        yield f"  The user can resume it with: {session.resume_command}"

@@ -76,6 +76,7 @@ class Resumed(Model):
 
 
 def resume(scope: Scope, session_id: str, compact_at_tokens: int) -> Resumed:
+    session_id = scope.names.whole_id(clean(str(session_id)))
     segment, family = segment_named(scope, session_id)
     graph = Graph(scope.view, segment)
     nodes = [LatticeNode(**graph.node_fields(node, embedding=True)) for node in graph.nodes]
@@ -108,4 +109,5 @@ def segment_named(scope: Scope, name: str) -> tuple[str, str]:
     within = f"SELECT family FROM segments WHERE segment = :key AND {segments_in(scope)} AND {VISIBLE}"
     if family := scope.view.value(within, key=segment, **scope.values):
         return segment, scope.names.family(family)
-    raise ContinuityError(f"there is no session {name!r:.80} at this moment; `continuity segments` lists them")
+    remedy = scope.names.remedy_for_prefix(name) or "`continuity segments` lists them"
+    raise ContinuityError(f"there is no session {name!r:.80} at this moment; {remedy}")

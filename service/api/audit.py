@@ -6,11 +6,14 @@ from continuity.analysis.text.cleaning import clean
 from continuity.api.request import count_of
 from continuity.api.store import Store, Within
 from continuity.events.errors import ContinuityError
-from continuity.events.times import Timestamp, to_milliseconds
-from continuity.events.types import PAYLOADS
+from continuity.events.log import Selection
+from continuity.events.times import Timestamp
+from continuity.events.types import PAYLOADS, HandoffAnalyzed, TurnAnalyzed
 from continuity.queries.audit import log as audit
 from continuity.queries.audit.log import Diff, LogEntry
 from continuity.queries.scope import AsOf, Scope
+
+_NO_ANALYSES = [name for name in PAYLOADS if name not in (TurnAnalyzed.type, HandoffAnalyzed.type)]
 
 
 def read_log(
@@ -24,20 +27,24 @@ def read_log(
     until: Timestamp | None,
     after: int | None,
     limit: int | None,
+    analyses: bool = True,
 ) -> list[LogEntry]:
     if type is not None and type not in PAYLOADS:
         raise ContinuityError(f"there is no event type {type!r:.40}; choose from {', '.join(sorted(PAYLOADS))}")
-    log, zone = store.log, store.zone
-    visible = store.ask(lambda scope: scope.selection, *within)
-    selection = replace(
-        visible,
-        types=None if type is None else [type],
-        segment=None if segment is None else clean(str(segment)),
-        session=None if session_id is None else clean(str(session_id)),
-        since=None if since is None else to_milliseconds(since, zone),
-        until=visible.until if until is None else min(to_milliseconds(until, zone), visible.until or 0),
-        after=count_of("after", after, least=0),
-    )
+
+    def select(scope: Scope) -> Selection:
+        first, last = scope.period(since, until)
+        return replace(
+            scope.selection,
+            types=[type] if type is not None else None if analyses else _NO_ANALYSES,
+            segment=None if segment is None else clean(str(segment)),
+            session=None if session_id is None else scope.names.whole_id(clean(str(session_id))),
+            since=first,
+            until=scope.view.time if last is None else min(last, scope.view.time),
+            after=count_of("after", after, least=0),
+        )
+
+    log, selection = store.log, store.ask(select, *within)
     if (most := count_of("limit", limit)) is None:
         return [audit.entry(log, record) for record in log.scan(selection)]
     records = log.read(selection, most, newest_first=after is None)
@@ -46,7 +53,12 @@ def read_log(
 
 def diff(store: Store, a: AsOf, b: AsOf, project: str | None, family: str | None) -> Diff:
     def between(present: Scope) -> Diff:
-        before, after = (Scope.at(present.view, each, present.zone).named(project, family) for each in (a, b))
+        # An id that is in use at the later moment must not pass for another's prefix at the earlier one.
+        whole = None if family is None else present.names.whole_id(clean(str(family)))
+        before, after = (
+            Scope.at(present.view, moment, present.zone, end=end).named(project, whole, exact=True)
+            for moment, end in ((a, False), (b, True))
+        )
         limits = [(scope.view.position, scope.view.time) for scope in (before, after)]
         if limits[0] != limits[1] and all(first >= second for first, second in zip(*limits, strict=True)):
             raise ContinuityError("the first moment is later than the second; swap them")

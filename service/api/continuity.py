@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from continuity.api import audit, compaction, importing, recall, recording, restore
+from continuity.api import audit, compaction, importing, recall, recording, restore, sessions
 from continuity.api.analyzing.analysis import Analysis, Analyzed
 from continuity.api.compaction import DEFAULT_RECAP_TOKENS, Compacted
 from continuity.api.forgetting.forget import ForgetRequest, forget
@@ -30,6 +30,7 @@ from continuity.events.times import Timestamp
 from continuity.events.types import Role, SplitReason
 from continuity.projections.engine.table_runner import Progress
 from continuity.queries.audit.log import Diff, LogEntry, Status, status
+from continuity.queries.audit.sessions import Session
 from continuity.queries.audit.show import Shown, show
 from continuity.queries.audit.sql import SqlQuery, SqlResult
 from continuity.queries.lattice.overlays import OverlayTurns, overlay_turns
@@ -295,6 +296,23 @@ class Continuity:
         """Open a mark: a turn with so many neighbours on each side, a handoff, a derived handoff or any event."""
         sizes = count_of("around", around, least=0) or 0, count_of("budget", budget)
         return self._store.ask(lambda scope: show(scope, self._store.log, mark, *sizes), as_of, project, family)
+
+    def sessions(
+        self,
+        project: str | None = None,
+        since: Timestamp | None = None,
+        until: Timestamp | None = None,
+        as_of: AsOf = None,
+        *,
+        family: str | None = None,
+        limit: int | None = 100,
+        automated: bool = False,
+    ) -> list[Session]:
+        """The sessions that had a turn in that time, newest first: what each was about, and how to resume it.
+
+        Those that a program ran are listed only with `automated`, or where no person's session is.
+        """
+        return sessions.sessions(self._store, Within(as_of, project, family), since, until, limit, automated).shown
 
     def segments(self, family: str | None = None, as_of: AsOf = None, *, project: str | None = None) -> list[Segment]:
         """The identity table: each segment with its family, its runtime sessions and why it opened."""

@@ -5,9 +5,10 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
-from continuity.api import directories, importing, recording, request, restore
+from continuity.analysis.text.cleaning import clean
+from continuity.api import audit, directories, importing, recording, request, restore, sessions
 from continuity.api.continuity import Continuity
 from continuity.api.forgetting.forget import ForgetRequest, forget
 from continuity.api.forgetting.report import Forgetting
@@ -23,6 +24,8 @@ from continuity.events.errors import ContinuityError
 from continuity.events.marks import Mark
 from continuity.projections.engine.table_runner import Progress
 from continuity.projections.view import Hidden
+from continuity.queries.audit.log import LogEntry
+from continuity.queries.audit.sessions import SessionList
 from continuity.queries.restore.layout import Restore
 from continuity.queries.scope import AsOf, Scope
 from continuity.sources.projects import Projects
@@ -63,6 +66,10 @@ class DoorAccess:
 
     def require_family(self, name: str) -> str:
         return request.require_family(self._store, name)
+
+    def whole_id(self, typed: str) -> str:
+        """For a read of a session or a family that a person named, perhaps by the start of any id."""
+        return self.ask(lambda scope: scope.names.whole_id(clean(typed), any_id=True))
 
     def project_at(self, directory: str, projects: Projects | None = None) -> Project:
         return directories.project_at(self._store, directory, projects)
@@ -174,6 +181,14 @@ class DoorAccess:
         self, message: str, as_of: AsOf, project: str | None, family: str | None
     ) -> dict[str, tuple[float, Mapping[str, float]]]:
         return restore.explain(self._store, message, Within(as_of, project, family))
+
+    def session_list(self, as_of: AsOf, project: str | None, family: str | None = None, **rest: Any) -> SessionList:
+        """As `sessions`, whose other arguments are `rest`, with counts of what was left out."""
+        return sessions.sessions(self._store, Within(as_of, project, family), **rest)
+
+    def log_without_analyses(self, as_of: AsOf, project: str | None, family: str | None, **rest: Any) -> list[LogEntry]:
+        """`rest` are the other arguments of `log`. A `type` lets analyses through."""
+        return audit.read_log(self._store, Within(as_of, project, family), after=None, analyses=False, **rest)
 
     def export_to(self, stream: IO[bytes], project: str | None, progress: Progress | None) -> None:
         export_to(self._store, stream, project, progress)

@@ -65,8 +65,12 @@ def context(store: Store, message: str, session_id: str | None, budget: int | No
     message = query_text("message", message)
     budget = count_of("budget", budget)
     vector = query_vector(store, message)
-    session = None if session_id is None else clean(str(session_id))
-    return store.ask(lambda scope: context(scope, parse_query(message, scope, vector), session, budget), *within)
+
+    def ask(scope: Scope) -> "Context":
+        session = None if session_id is None else scope.names.whole_id(clean(str(session_id)))
+        return context(scope, parse_query(message, scope, vector), session, budget)
+
+    return store.ask(ask, *within)
 
 
 def _recall_with_chat(

@@ -17,6 +17,7 @@ from continuity.commands.writer import Outcome
 from continuity.events.envelope import facts_of
 from continuity.events.errors import ContinuityError
 from continuity.events.types import Model
+from continuity.queries.scope import Scope
 from continuity.queries.segments import active_segment
 from continuity.queries.supersession_target import find_target
 
@@ -72,15 +73,17 @@ def change_session(store: Store, session_key: str, session_id: str) -> Receipt:
     [outcome] = store.record([ChangeSession.of(session={"id": session_id, "key": session_key})])
     if outcome.envelope and outcome.envelope.segment:
         return Receipt(**_receipt_fields(outcome))
-    return store.ask(
-        lambda scope: Receipt(
+
+    def receipt(scope: Scope) -> Receipt:
+        family = scope.named(None, session_key, exact=True).family
+        return Receipt(
             position=outcome.envelope.position if outcome.envelope else scope.view.position,
-            family_key=scope.family,
-            segment_key=active_segment(scope, scope.family or ""),
+            family_key=family,
+            segment_key=active_segment(scope, family or ""),
             duplicate=outcome.duplicate,
-        ),
-        family=session_key,
-    )
+        )
+
+    return store.ask(receipt)
 
 
 def acknowledge(store: Store, command: Command) -> Receipt:

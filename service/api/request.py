@@ -54,7 +54,8 @@ def require_family(store: Store, name: str) -> str:
     """The key of the family with that key or runtime session id."""
     if key := store.ask(lambda scope: scope.names.family_named(name)):
         return key
-    raise ContinuityError(f"there is no family {name!r}; `continuity segments` lists them")
+    remedy = store.ask(lambda scope: scope.names.remedy_for_prefix(clean(name))) or "`continuity segments` lists them"
+    raise ContinuityError(f"there is no family {name!r}; {remedy}")
 
 
 def project_to_write(store: Store, name: Name, *, any_case: bool = False) -> Name | str:

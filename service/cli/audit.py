@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from continuity.cli.options import ReadRequest, mark_options, read_options
+from continuity.cli import completion
+from continuity.cli.options import ReadRequest, mark_options, period_options, read_options
 from continuity.cli.output import local_minute, note, say, say_json, say_table
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 @click.command()
 @read_options
 def segments(reading: ReadRequest) -> None:
-    """List each family's segments, why they opened, and their runtime sessions."""
+    """List each family's segments and their runtime sessions."""
     found = reading.memory.segments(**reading.scope)
     if reading.as_json:
         say_json(found)
@@ -29,15 +30,23 @@ def segments(reading: ReadRequest) -> None:
 
 @click.command()
 @click.option("--segment", metavar="KEY")
-@click.option("--session", "session_id", metavar="ID", help="One runtime session.")
+@click.option(
+    "--session",
+    "session_id",
+    metavar="ID",
+    shell_complete=completion.ids,
+    help="One runtime session, by its id or the start of it.",
+)
 @click.option("--type", metavar="TYPE", help="One type of event, such as restore_served.")
-@click.option("--since", metavar="TIME")
-@click.option("--until", metavar="TIME")
+@click.option("--analyses", is_flag=True, help="Also list analysis events in the table. JSON always has them.")
+@period_options
 @click.option("--limit", type=click.IntRange(0), default=50, show_default=True, help="The last so many; 0 for all.")
 @read_options
-def log(reading: ReadRequest, limit: int, **filters: Any) -> None:
+def log(reading: ReadRequest, limit: int, analyses: bool, session_id: str | None, **filters: Any) -> None:
     """List events, with the family and segment of each."""
-    entries = reading.memory.log(limit=limit or None, **filters, **reading.scope)
+    filters |= {"limit": limit or None, "session_id": session_id and reading.access.whole_id(session_id)}
+    read = reading.memory.log if analyses or reading.as_json else reading.access.log_without_analyses
+    entries = read(**filters, **reading.scope)
     if reading.as_json:
         say_json(entries)
     elif entries:
@@ -109,7 +118,7 @@ def status(reading: ReadRequest) -> None:
 @click.option("--budget", type=click.IntRange(1), help="At most so many tokens.")
 @mark_options
 def show(reading: ReadRequest, mark: str, around: int, budget: int | None) -> None:
-    """Open a MARK from a restore, a recall or the log, such as t812 or h40.2."""
+    """Open a MARK that another command gave, such as t812 or h40.2."""
     reading.say(reading.memory.show(mark, around=around, budget=budget, **reading.scope))
 
 

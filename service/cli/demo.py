@@ -28,7 +28,7 @@ _TOUR: tuple[tuple[str, tuple[str, ...]], ...] = (
 @click.command()
 @click.pass_context
 def demo(context: click.Context) -> None:
-    """Take a tour on an invented history, in the --home given or else in a temporary one."""
+    """Take a tour on an invented history. It uses the --home given, or else a temporary one."""
     home = given_home() or context.with_resource(tempfile.TemporaryDirectory(prefix="continuity-demo-"))
     for title, arguments in _TOUR:
         say(f"\n━━ {title}" if title else "")

@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from continuity.cli.options import json_option, open_access
+from continuity.analysis.text.cleaning import clean
+from continuity.cli import completion
+from continuity.cli.options import json_option, open_access, period_options
 from continuity.cli.output import local_minute, note, say, say_json
 from continuity.events.errors import ContinuityError
 
 if TYPE_CHECKING:
+    from continuity.api.door_access import DoorAccess
     from continuity.api.forgetting.report import Forgetting
 
 _TERMINAL = Path("CONIN$" if sys.platform == "win32" else "/dev/tty")
@@ -29,11 +32,16 @@ _PENDING = (
 @click.option("--secrets", is_flag=True, help="Redact each secret that today's scrubber finds in what is stored.")
 @click.option("--turn", metavar="ID", help="A turn, by its id or its mark (t812).")
 @click.option("--handoff", metavar="ID", help="A handoff in all its versions, by its id or its mark (h40).")
-@click.option("--session", "session_id", metavar="ID", help="A runtime session.")
-@click.option("--family", metavar="KEY", help="One line of work.")
-@click.option("--project", metavar="NAME", help="One project. Without it, all are covered.")
-@click.option("--since", metavar="TIME", help="From this ISO 8601 time on.")
-@click.option("--until", metavar="TIME", help="Up to this ISO 8601 time.")
+@click.option(
+    "--session", "session_id", metavar="ID", shell_complete=completion.ids, help="A runtime session, by its whole id."
+)
+@click.option(
+    "--family", metavar="KEY", shell_complete=completion.ids, help="One line of work, by its whole key or session id."
+)
+@click.option(
+    "--project", metavar="NAME", shell_complete=completion.projects, help="One project. Without it, all are covered."
+)
+@period_options
 @click.option("--dry-run", is_flag=True, help="Show the preview, and erase nothing.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @json_option
@@ -46,7 +54,7 @@ def forget(
     as_json: bool,
     **rest: str | bool | None,
 ) -> None:
-    """Erase for good what fits all the options given, with everything derived from it."""
+    """Erase for good what fits all the options given. Everything derived from it goes too."""
     access = open_access()
     access.take_in_spool()  # a family or a project may be known from there alone
     phrase = _read_text() if text == "-" else text
@@ -66,6 +74,8 @@ def forget(
         say("Nothing matches.")
     elif result.position:
         say(f"Forgot {_counts(result)}, at position {result.position}.")
+    if result.is_empty and isinstance(session := rest["session_id"], str):
+        _warn_of_prefix(access, session)
     if result.position:
         note(_OUT_OF_REACH + (_SHARED_LOG if access.settings.log_url else ""))
     if result.kept_keys:
@@ -74,6 +84,12 @@ def forget(
         note(_PENDING)
     if not (result.position or result.is_empty or dry_run):
         raise ContinuityError("nothing was forgotten; answer y, or give --yes")
+
+
+def _warn_of_prefix(access: "DoorAccess", typed: str) -> None:
+    """Reads take the start of an id, so that a person could think the session gone."""
+    if remedy := access.ask(lambda scope: scope.names.remedy_for_prefix(clean(typed))):
+        note(f"No session is called {typed!r}; {remedy}")
 
 
 def _read_text() -> str:

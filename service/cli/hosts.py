@@ -96,7 +96,7 @@ def uninstall(hosts: tuple[str, ...], project: Path | None, dry_run: bool) -> No
 @click.command()
 @click.argument("host", type=click.Choice([*WITH_HOOKS, PLUGIN]))
 def hook(host: str) -> None:
-    """What a host runs on each of its events, with the event as JSON on stdin. Always exits 0."""
+    """Take in one of a host's events. The host runs it, with the event as JSON on stdin. It always exits 0."""
     from continuity.hosts.hooks.main import run_hook
 
     run_hook([f"--home={find_home(given_home())}", host])
@@ -109,7 +109,7 @@ def hook(host: str) -> None:
     help="Also serve chats on a channel, such as OpenClaw's. Whoever can ask then reads them all.",
 )
 def mcp(chats: bool) -> None:
-    """Serve recall, restore and handoffs to an agent, by the Model Context Protocol on stdin and stdout."""
+    """Serve recall, restore and handoffs to an agent. It speaks the Model Context Protocol on stdin and stdout."""
     from continuity.mcp.server import serve
 
     serve(find_home(given_home()), chats=chats)
@@ -118,7 +118,7 @@ def mcp(chats: bool) -> None:
 @click.command()
 @json_option
 def doctor(as_json: bool) -> None:
-    """Check the wiring, the store, the model and each source, and give the remedy for each fault."""
+    """Check the wiring, the store, the model and each source. Each fault comes with its remedy."""
     from continuity.hosts.doctor import diagnose
 
     diagnosis = diagnose(Path(find_home(given_home())))

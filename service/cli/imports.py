@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, cast
 
 import click
 
+from continuity.cli import completion
 from continuity.cli.options import json_option, open_access
 from continuity.cli.output import note, progress_bar, say, say_json
 from continuity.events.hosts import host_titles
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @click.command("import")
-@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.argument("paths", nargs=-1, metavar="[PATH]...", shell_complete=completion.paths)
 @click.option("--project", metavar="NAME", help="Put it all in this project. Default: where the work was done.")
 @click.option("--analyze/--no-analyze", default=True, help="Embed and score it afterwards, or leave that for later.")
 @json_option
@@ -48,7 +49,7 @@ def import_(paths: tuple[str, ...], project: str | None, analyze: bool, as_json:
 @click.option("--project", metavar="NAME", help="For lines that name none. Default: the family's, else 'default'.")
 @click.option("--json", "as_json", is_flag=True, help="Print a receipt for each turn, as a line of JSON.")
 def record(project: str | None, as_json: bool) -> None:
-    """Record turns from stdin: JSON lines with session_id, role, content and the other fields of record_turn."""
+    """Record turns from stdin. Each is a JSON line with the fields of record_turn: session_id, role, content."""
     from continuity.analysis.text.cleaning import printable_json
     from continuity.events.errors import ContinuityError
 

@@ -3,6 +3,7 @@
 import click
 
 from continuity.analysis.text.tokens import clip
+from continuity.cli import completion
 from continuity.cli.options import (
     ReadRequest,
     json_option,
@@ -39,13 +40,13 @@ def analyze(redo: bool, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("session_id")
+@click.argument("session_id", shell_complete=completion.ids)
 @mark_options
 def resume(reading: ReadRequest, session_id: str) -> None:
     """Restore the lattice of the segment that SESSION_ID was in last."""
     from continuity.queries.wording import counted
 
-    resumed = reading.memory.resume(session_id, **reading.scope)
+    resumed = reading.memory.resume(reading.access.whole_id(session_id), **reading.scope)
     if reading.as_json:
         say_json(resumed)
         return
@@ -64,12 +65,12 @@ def resume(reading: ReadRequest, session_id: str) -> None:
 
 
 @click.command()
-@click.argument("session_id")
+@click.argument("session_id", shell_complete=completion.ids)
 @click.option("--budget", type=int, metavar="TOKENS", help="The most that the recap may take. Default: 8000.")
 @click.option("--if-due", is_flag=True, help="Do nothing below the setting compact_at_tokens.")
 @json_option
 def compact(session_id: str, budget: int | None, if_due: bool, as_json: bool) -> None:
-    """Compress the latest segment of SESSION_ID to a budget, and print the recap. The log keeps every turn."""
+    """Compress the latest segment of SESSION_ID to a recap. It is printed, and the log keeps every turn."""
     done = open_memory().compact(session_id, if_due=if_due, **({} if budget is None else {"budget": budget}))
     if as_json:
         say_json(done)

@@ -7,7 +7,11 @@ import sys
 import click
 
 from continuity.cli import audit, demo, forget, hosts, imports, lattice, maintain, project, read, serve, sql, write
+from continuity.cli.command_list import CommandList
+from continuity.cli.completion import completion, paths
 from continuity.cli.output import note
+from continuity.cli.sessions import sessions
+from continuity.cli.welcome import welcome
 from continuity.events.errors import ContinuityError
 
 _GROUPS = (imports, write, project, read, lattice, audit, sql, forget, maintain, hosts, serve, demo)
@@ -15,13 +19,22 @@ _GROUPS = (imports, write, project, read, lattice, audit, sql, forget, maintain,
 
 @click.group(
     "continuity",
-    commands=[command for group in _GROUPS for command in group.COMMANDS],
+    cls=CommandList,
+    commands=[sessions, completion, *(command for group in _GROUPS for command in group.COMMANDS)],
+    epilog="`continuity COMMAND --help` explains a command.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-@click.option("--home", metavar="DIR", help="The store's folder. Default: CONTINUITY_HOME, else the user data folder.")
+@click.option(
+    "--home",
+    metavar="DIR",
+    shell_complete=paths,
+    help="The store's folder. Default: CONTINUITY_HOME, else the user data folder.",
+)
 @click.version_option(package_name="agent-continuity")
 def cli(home: str | None) -> None:
     """Event-sourced memory for AI agents: record history, restore from it, ask as of any moment."""
+    if click.get_current_context().invoked_subcommand is None:
+        welcome()
 
 
 def run() -> None:

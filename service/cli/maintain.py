@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from continuity.cli import completion
 from continuity.cli.options import json_option, open_access, open_memory
 from continuity.cli.output import progress_bar, say, say_json
 from continuity.events.errors import ContinuityError
@@ -34,7 +35,7 @@ def replay(projector: str | None, check: bool, as_json: bool) -> None:
 @click.option("--repair", is_flag=True, help="Rebuild whatever differs from the events.")
 @json_option
 def verify(head: str | None, repair: bool, as_json: bool) -> None:
-    """Check the hash chain, the bodies and the projections, and print the head hash."""
+    """Check the hash chain, the bodies and the projections. It prints the head hash."""
     with progress_bar("Verifying") as progress:
         result = open_memory().verify(head, repair=repair, progress=progress)
     if as_json:
@@ -47,7 +48,7 @@ def verify(head: str | None, repair: bool, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("destination")
+@click.argument("destination", shell_complete=completion.paths)
 @json_option
 def backup(destination: str, as_json: bool) -> None:
     """Copy the log while others write. DESTINATION becomes a home, or one file if it ends in .db."""
@@ -60,12 +61,19 @@ def backup(destination: str, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("file", required=False)
-@click.option("--project", metavar="NAME", help="Only this project. Default: the whole log.")
-@click.option("--sigma", metavar="DIR", help="Write each segment's lattice in Sigma's format to this folder instead.")
+@click.argument("file", required=False, shell_complete=completion.paths)
+@click.option(
+    "--project", metavar="NAME", shell_complete=completion.projects, help="Only this project. Default: the whole log."
+)
+@click.option(
+    "--sigma",
+    metavar="DIR",
+    shell_complete=completion.paths,
+    help="Write each segment's lattice in Sigma's format to this folder instead.",
+)
 @json_option
 def export(file: str | None, project: str | None, sigma: str | None, as_json: bool) -> None:
-    """Write the log as JSON lines for `import`, to FILE or else to stdout."""
+    """Write the log as JSON lines for `import`. They go to FILE, or else to stdout."""
     to_stdout = sigma is None and file in (None, "-")
     if sigma is not None and file is not None:
         raise click.UsageError("Give FILE or --sigma, not both.")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from continuity.cli import completion
 from continuity.cli.output import note, progress_bar, say, say_json
 
 if TYPE_CHECKING:
@@ -14,8 +15,24 @@ if TYPE_CHECKING:
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 project_option = click.option(
-    "--project", metavar="NAME", help="A project's name or key. Default: the working directory's."
+    "--project",
+    metavar="NAME",
+    shell_complete=completion.projects,
+    help="A project's name or key. Default: the working directory's.",
 )
+as_of_option = click.option(
+    "--as-of",
+    metavar="MOMENT",
+    shell_complete=completion.times,
+    help="As of a log position, or a time such as 2026-03-05T14:00, 7d or yesterday.",
+)
+
+
+def period_options(command: Callable[..., None]) -> Callable[..., None]:
+    option = functools.partial(click.option, metavar="TIME", shell_complete=completion.times)
+    since = option("--since", help="From this time on: 2026-03-05T14:00, 36h, 7d, yesterday, monday, 'last week'.")
+    until = option("--until", help="Up to this time. A day or a week that is named in words is included.")
+    return since(until(command))
 
 
 class ReadRequest(NamedTuple):
@@ -70,22 +87,34 @@ def open_caught_up() -> "DoorAccess":
 def read_options(command: Callable[..., None], default_project: str | None = None) -> Callable[..., None]:
     """Give a command the options that all reads share, settled into a `ReadRequest` as its first argument."""
 
-    @click.option("--project", metavar="NAME", help="A project, or '*' for all. Default: the working directory's.")
-    @click.option("--family", metavar="KEY", help="One line of work.")
-    @click.option("--as-of", metavar="MOMENT", help="Answer as of a log position or an ISO 8601 time.")
+    default = "all" if default_project else "the working directory's"
+
+    @click.option(
+        "--project",
+        metavar="NAME",
+        shell_complete=completion.projects,
+        help=f"A project, or '*' for all. Default: {default}.",
+    )
+    @click.option(
+        "--family",
+        metavar="KEY",
+        shell_complete=completion.ids,
+        help="One line of work, by its key or a session id, or the start of one.",
+    )
+    @as_of_option
     @json_option
     @functools.wraps(command)
     def with_reading(project: str | None, family: str | None, as_of: str | None, as_json: bool, **rest: Any) -> None:
         access = open_caught_up()
         chosen = None if family and not project else project_to_read(access, project or default_project)
         if family:
-            access.require_family(family)
+            access.require_family(family := access.whole_id(family))
         command(ReadRequest(access, chosen, family, as_of, as_json), **rest)
 
     return with_reading
 
 
-# A mark or a session id names one thing, whatever the working directory.
+# A mark, a session id or a list of sessions means the same in any working directory.
 mark_options = functools.partial(read_options, default_project="*")
 
 

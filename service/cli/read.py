@@ -8,6 +8,7 @@ import click
 
 from continuity.cli.options import ReadRequest, read_options
 from continuity.cli.output import say, say_json
+from continuity.cli.screen import at_terminal
 
 
 @click.command()
@@ -29,7 +30,10 @@ def restore(
     branch: str | None,
     explain: bool,
 ) -> None:
-    """Print what an agent needs to go on: what matches MESSAGE, or else the latest work."""
+    """Print what an agent needs to go on.
+
+    That is what matches MESSAGE, or else the latest work.
+    """
     from continuity.commands.projects.git import branch_of
 
     if branch is None and reading.project and not message:
@@ -54,7 +58,15 @@ def recall(reading: ReadRequest, query: tuple[str, ...], limit: int | None, budg
     """Find past turns by their words, meaning, speaker and date."""
     limit = 10 if limit is None and budget is None else limit
     found = reading.memory.recall(" ".join(query), limit=limit, budget=budget, **reading.scope)
-    reading.say(found)
+    if at_terminal() and not reading.as_json:
+        from continuity.cli.hits import say_hits
+
+        short = reading.access.ask(
+            lambda scope: {hit.session_id: scope.names.short_id(hit.session_id) for hit in found.hits}
+        )
+        say_hits(found, " ".join(query), short, whole=budget is not None)
+    else:
+        reading.say(found)
     if explain and not reading.as_json:
         _say_signals((hit.mark, hit.score, hit.signals) for hit in sorted(found.hits, key=lambda hit: hit.rank))
 
@@ -65,7 +77,7 @@ def recall(reading: ReadRequest, query: tuple[str, ...], limit: int | None, budg
 @click.option("--budget", type=int, metavar="TOKENS", help="The most that the text may take.")
 @read_options
 def context(reading: ReadRequest, message: str, session_id: str | None, budget: int | None) -> None:
-    """Print the few earlier turns that bear on MESSAGE, or nothing."""
+    """Print the few earlier turns, if any, that bear on MESSAGE."""
     found = reading.memory.context(
         message, reading.project, reading.family, session_id=session_id, budget=budget, as_of=reading.as_of
     )

@@ -13,7 +13,7 @@ _LOOPBACK = "127.0.0.1"
 @click.option("--host", metavar="ADDRESS", default=_LOOPBACK, show_default=True, help="The address to listen on.")
 @click.option("--allow-host", "names", metavar="NAME", multiple=True, help="Another name that clients reach it by.")
 def serve(port: int, host: str, names: tuple[str, ...]) -> None:
-    """Serve the HTTP API and the history page, and print a link that signs in."""
+    """Serve the history page and the HTTP API. It prints a link that signs in."""
     from continuity.web import server
     from continuity.web.guards import LOOPBACK_NAMES
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from continuity.analysis.text.cleaning import one_line
-from continuity.cli.options import json_option, open_caught_up
+from continuity.cli.options import as_of_option, json_option, open_caught_up
 from continuity.cli.output import note, say, say_json, say_table
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _FORMULA = re.compile(r"[\t\r]|[\s\x00-\x1f\u200b\ufeff]*[-=+@－＝＋＠]")
 
 @click.command()
 @click.argument("query")
-@click.option("--as-of", metavar="MOMENT", help="Answer as of a log position or an ISO 8601 time.")
+@as_of_option
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print the result as CSV.")
 def sql(query: str, as_of: str | None, as_json: bool, as_csv: bool) -> None:

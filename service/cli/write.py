@@ -8,7 +8,9 @@ import click
 
 from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.tokens import clip
+from continuity.cli import completion
 from continuity.cli.options import (
+    as_of_option,
     json_option,
     open_access,
     open_memory,
@@ -63,11 +65,11 @@ def save(
 
 
 @click.command()
-@click.argument("family")
+@click.argument("family", shell_complete=completion.ids)
 @click.option("--reason", type=click.Choice(["reset", "idle", "daily"], case_sensitive=False), default="reset")
 @json_option
 def split(family: str, reason: Literal["reset", "idle", "daily"], as_json: bool) -> None:
-    """Open a new segment in FAMILY, given by its key or by one of its session ids."""
+    """Open a new segment in FAMILY. Give its whole key, or one of its session ids."""
     access = open_access()
     receipt = access.memory.split(access.require_family(family), reason)
     if as_json:
@@ -80,7 +82,7 @@ def split(family: str, reason: Literal["reset", "idle", "daily"], as_json: bool)
 @click.argument("name", required=False)
 @click.option("--clear", is_flag=True, help="Leave the project with no active entity.")
 @project_option
-@click.option("--as-of", metavar="MOMENT", help="Show it as of a log position or an ISO 8601 time.")
+@as_of_option
 @json_option
 def entity(name: str | None, clear: bool, project: str | None, as_of: str | None, as_json: bool) -> None:
     """Set the subject that restores lean towards. With no NAME, show it and the hottest concepts."""

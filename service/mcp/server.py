@@ -41,8 +41,9 @@ _BY_MARK = "its mark"
 _EXCLUDED = "this project is in the setting excluded_projects, so nothing is recorded or shown"
 
 Moment = Annotated[
-    int | str | None, Field(description="Answer as of this ISO 8601 time or log position. Default: now.")
+    int | str | None, Field(description="Answer as of this log position or time: ISO 8601, 7d, yesterday.")
 ]
+Time = Annotated[str, Field(description="ISO 8601, or such as 36h, 7d, yesterday, monday or 'last week'.")]
 ProjectName = Annotated[
     str, Field(description="Only if the user asks about another project: its name, or '*' for all.")
 ]
@@ -123,14 +124,26 @@ class Tools:
         project = access.project_of_mark(found.mark)
         return _serve(access, "show_turns", _Answer(found, found.text, _BY_MARK, marks), project)
 
-    def session_history(self, limit: Limit = 15, project: ProjectName = "", as_of: Moment = None) -> CallToolResult:
-        """List past sessions, newest first, each with its date, host, branch and first request.
+    def session_history(
+        self,
+        limit: Limit = 15,
+        project: ProjectName = "",
+        as_of: Moment = None,
+        since: Time = "",
+        until: Time = "",
+        automated: Annotated[bool, Field(description="Also list the sessions that programs ran.")] = False,
+    ) -> CallToolResult:
+        """List past sessions, newest first, each with its title, outcome, open threads and the command to resume it.
 
-        Call it for "what did we do yesterday?", or to find a session when you have no words to search by.
+        Call it for "what did we do yesterday?" or "what is still open?", or when you have no words to search by.
         """
         access, key = self._reading(project)
-        found = access.ask(lambda scope: session_history(scope, min(limit, _MOST_ITEMS)), _moment(as_of), key)
-        marks = [segment.mark for segment in found.segments]
+        moment, limit = _moment(as_of), min(limit, _MOST_ITEMS)
+        listed = access.session_list(
+            moment, key, since=since or None, until=until or None, limit=limit, automated=automated
+        )
+        found = access.ask(lambda scope: session_history(scope, listed, limit), moment, key)
+        marks = list(dict.fromkeys(session.mark for session in listed.shown))
         return _serve(access, "session_history", _Answer(found, found.text, "recency", marks), key)
 
     def save_handoff(

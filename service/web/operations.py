@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from continuity.web.paging import ByOffset, ByPosition, Paging
+from continuity.web.paging import ByLimit, ByOffset, ByPosition, Paging
 
 
 class Operation(NamedTuple):
@@ -34,6 +34,7 @@ OPERATIONS = (
     Operation("GET", "/overlay", "overlay"),
     Operation("GET", "/show", "show"),
     Operation("GET", "/entity", "entity"),
+    Operation("GET", "/sessions", "sessions", ByLimit()),
     Operation("GET", "/segments", "segments", ByOffset()),
     Operation("GET", "/log", "log", ByPosition()),
     Operation("GET", "/diff", "diff"),

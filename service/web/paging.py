@@ -1,6 +1,7 @@
 """Lists come a page at a time. The body is the list that the method returns, and a `Link` header leads on."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 from pydantic import Field
@@ -36,6 +37,14 @@ class ByOffset(Paging):
         end = start + arguments.pop("limit", PAGE_SIZE)
         everything = method(**arguments)
         return Page(everything[start:end], {"offset": end} if end < len(everything) else None)
+
+
+class ByLimit(ByOffset):
+    """For a method whose items are costly, and which returns the first `limit` of them."""
+
+    def call(self, method: Callable[..., Any], arguments: dict[str, Any]) -> Page:
+        enough = arguments.get("offset", 0) + arguments.get("limit", PAGE_SIZE) + 1
+        return super().call(partial(method, limit=enough), arguments)
 
 
 class ByPosition(Paging):

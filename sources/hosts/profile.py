@@ -98,6 +98,8 @@ class Profile:
         """Its subagents' files, and any others to import along with it. The transcript may be another host's."""
         return ()
 
+    resume_words: tuple[str, ...] = ()  # the command that opens an earlier session, whose id follows
+
     # Install and doctor.
 
     servers_key = "mcpServers"

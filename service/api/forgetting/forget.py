@@ -17,7 +17,6 @@ from continuity.commands.maintenance.erasure import Erasure, ErasureTarget
 from continuity.commands.maintenance.stored_secrets import SecretsMask
 from continuity.events.errors import ContinuityError
 from continuity.events.log import Selection
-from continuity.events.times import to_milliseconds
 from continuity.queries.erasure_target import handoff_named, turn_named
 from continuity.queries.scope import Scope
 
@@ -44,14 +43,12 @@ class ForgetRequest(Input):
         return self
 
     def target(self, everything: Scope) -> ErasureTarget:
-        scope = everything.named(self.project, self.family)
+        scope = everything.named(self.project, self.family, exact=True)
         if scope.session and len(families := scope.names.families_of_session(scope.session)) > 1:
             raise ContinuityError(
                 f"session {scope.session!r} ran in several families; give one of {', '.join(sorted(families))}"
             )
-        since, until = (
-            None if time is None else to_milliseconds(time, scope.zone) for time in (self.since, self.until)
-        )
+        since, until = scope.period(self.since, self.until)
         if since is not None and until is not None and since > until:
             raise ContinuityError("since is later than until; swap them")
         projects, handoff_id = handoff_named(scope, self.handoff) if self.handoff else (scope.projects, None)

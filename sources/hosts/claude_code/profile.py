@@ -21,6 +21,7 @@ _TAIL_BYTES = 1 << 20
 class _ClaudeCode(Profile):
     own_folder = _FOLDER
     instructions_name = "claude"
+    resume_words = ("claude", "--resume")
     allow_rules_key = ("permissions", "allow")
     new_server_fields = {"type": "stdio"}
     context_tokens = 2_500  # 10,000 characters

@@ -30,6 +30,7 @@ _FOLDER = ".codex"
 class _Codex(Profile):
     own_folder = _FOLDER
     timer_prompt = re.compile(r"<heartbeat>\s*<\w+>")
+    resume_words = ("codex", "resume")
     servers_key = "mcp_servers"
     context_tokens = 2_500
     clear_end_reasons = (None, "other")  # it gives `other` for every end

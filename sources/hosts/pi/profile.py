@@ -14,6 +14,7 @@ HOST = "pi"
 
 class _Pi(Profile):
     shares_format = True
+    resume_words = ("pi", "--session")
 
     def locations(self) -> Iterable[Location]:
         folder = moved("PI_CODING_AGENT_DIR", Path.home() / ".pi" / "agent")

@@ -88,6 +88,22 @@ def test_an_agent_searches_opens_a_hit_and_lists_sessions_now_and_as_of_earlier(
     assert "stern ramp" in first
 
 
+def test_the_history_tells_outcomes_threads_and_commands_within_a_period(talk, ferry, memory, project, tmp_path):
+    session = ClaudeSession("deck", directory=project)
+    session.chat("Scrub the deck.", "The deck is scrubbed from the bow to the stern. Shall I oil it?")
+    memory.import_paths(session.save(tmp_path))
+    memory.record_turn("now", "user", "Polish the bell.", project=ferry)
+
+    async def conversation(client):
+        old = await ask(client, "session_history", until="2025-12-31")
+        assert "Outcome: The deck is scrubbed" in old and "Shall I oil it?" in old and "claude --resume deck" in old
+        recent = (await client.call_tool("session_history", {"since": "36h"})).structured_content
+        assert "bell" in recent["text"] and "bell" not in old and "Scrub" not in recent["text"]
+        assert [each["session_ids"] for each in recent["segments"]] == [["now"]]
+
+    talk(conversation)
+
+
 def test_an_agent_saves_a_handoff_and_supersedes_one_of_its_decisions(talk, ferry, memory):
     markdown = "# Ramp\n## DECISIONS\n- Grease the hinge weekly.\n- Keep the chains."
 

@@ -63,6 +63,15 @@ def test_as_of_in_a_query_string_is_a_position_or_a_time(api):
         assert api.get("/v1/segments", params={"family": "past", "as_of": as_of}).json()[0]["turns"] == turns
 
 
+def test_sessions_come_in_pages(api):
+    for number in range(5):
+        api.post(
+            "/v1/turns", json={"session_id": f"listed{number}", "role": "user", "content": "Hi.", "project": "listed"}
+        )
+    found = [[each["session_id"][-1] for each in page] for page in pages(api, "/v1/sessions?project=listed&limit=2")]
+    assert found == [["4", "3"], ["2", "1"], ["0"]]
+
+
 def test_segments_come_in_pages(api):
     keys = [post(api, "split", session_key="paged")["segment_key"] for _ in range(5)]
     found = list(pages(api, "/v1/segments?family=paged&limit=2"))
@@ -130,6 +139,7 @@ def read_alike(server):
         ("overlay", {"name": "security", "project": "alike"}),
         ("entity", {"project": "alike"}),
         ("segments", {"project": "alike"}),
+        ("sessions", {"project": "alike", "since": "1y"}),
         ("log", {"project": "alike", "since": "2026-03-01"}),
         ("status", {"project": "alike"}),
         ("diff", {"a": 0, "project": "alike"}),
