@@ -5,6 +5,9 @@ SOURCE := analysis commands events projections queries service sources
 # `make test-hosts HOSTS=latest` tries the newest release of each host, in a folder of its own.
 HOSTS ?= pinned
 HOST_PINS := tests/real_hosts/package.json
+# OpenClaw and pi need a newer Node than Debian has. It comes from conda-forge.
+NODE_VERSION := 24.16.0
+WITH_NODE := PATH="$(CURDIR)/.hosts/node/bin:$$PATH"
 NPM_INSTALL := npm install --ignore-scripts --no-package-lock --no-audit --no-fund --no-update-notifier
 
 .PHONY: setup test test-hosts .hosts/latest/installed lint demo
@@ -24,24 +27,34 @@ setup: .venv/dependencies
 test: setup
 	$(BIN)/pytest -n 2 -ra
 
-test-hosts: setup .hosts/$(HOSTS)/installed
+test-hosts: setup .hosts/node/$(NODE_VERSION) .hosts/$(HOSTS)/installed
 	@npm list --prefix .hosts/$(HOSTS) --no-update-notifier
 	HOSTS=$(HOSTS) $(BIN)/pytest -n 2 --dist loadfile -ra tests/real_hosts
 
-.hosts/pinned/installed: $(HOST_PINS)
-	mkdir -p $(@D) && cp $< $(@D)
-	$(NPM_INSTALL) --prefix $(@D)
+.hosts/node/$(NODE_VERSION):
+	@command -v micromamba >/dev/null || { echo "make test-hosts needs micromamba, to install Node $(NODE_VERSION)"; false; }
+	rm -rf $(@D) && micromamba create --quiet --yes --no-rc --prefix $(CURDIR)/$(@D) -c conda-forge nodejs=$(NODE_VERSION)
 	@touch $@
 
-.hosts/latest/installed:
-	mkdir -p $(@D)
-	$(NPM_INSTALL) --prefix $(@D) $$(node -p "Object.keys(require('./$(HOST_PINS)').dependencies).map(name => name + '@latest').join(' ')")
+.hosts/pinned/installed: $(HOST_PINS) | .hosts/node/$(NODE_VERSION)
+	mkdir -p $(@D) && cp $< $(@D)
+	$(WITH_NODE) $(NPM_INSTALL) --prefix $(@D)
+	@touch $@
 
-lint: setup
+.hosts/latest/installed: | .hosts/node/$(NODE_VERSION)
+	mkdir -p $(@D)
+	$(WITH_NODE) $(NPM_INSTALL) --prefix $(@D) $$(node -p "Object.keys(require('./$(HOST_PINS)').dependencies).map(name => name + '@latest').join(' ')")
+
+node_modules/.installed: package.json
+	$(NPM_INSTALL)
+	@touch $@
+
+lint: setup node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p continuity
 	$(BIN)/lint-imports
+	node_modules/.bin/eslint --max-warnings 0
 
 demo: setup
 	$(BIN)/continuity --home var demo

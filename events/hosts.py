@@ -10,7 +10,7 @@ class Host:
         self,
         name: str,  # on the command line and in the log; with underscores for hyphens, also the folder's
         title: str,
-        events: dict[str, int] | None = None,  # those that `install` hooks, with the seconds that the host waits
+        events: dict[str, int] | None = None,  # those that its hook gets, with the seconds that the host waits
         prompt_event: str | None = None,  # the one among them that carries a prompt
         transcript_name: str | None = None,  # a pattern, by which the plugin's hook tells that this host called it
     ) -> None:
@@ -24,10 +24,13 @@ _EVENTS = {"SessionStart": 15, "UserPromptSubmit": 15, "Stop": 15, "PreCompact":
 LATER_EVENTS = {"SubagentStart": 15}
 _EVENTS |= LATER_EVENTS
 
+# What a plugin in JavaScript sends, under the names that Claude Code's hooks have.
+_FROM_PLUGIN = {"SessionStart": 15, "UserPromptSubmit": 15, "Stop": 3, "PostCompact": 3, "SessionEnd": 3}
+
 HOSTS = (
     Host("claude-code", "Claude Code", _EVENTS, "UserPromptSubmit", transcript_name=r"(?!rollout-).+"),
     Host("codex", "Codex", _EVENTS, "UserPromptSubmit", transcript_name=r"(rollout-.+)?"),  # it may name none
-    Host("pi", "pi"),
+    Host("pi", "pi", _FROM_PLUGIN, "UserPromptSubmit"),
     Host("openclaw", "OpenClaw"),
 )
 

@@ -11,7 +11,7 @@ import click
 from continuity.cli.options import given_home, json_option
 from continuity.cli.output import note, say, say_json
 from continuity.events.errors import ContinuityError
-from continuity.events.hosts import PLUGIN, WITH_HOOKS
+from continuity.events.hosts import PLUGIN, WITH_HOOKS, title_of
 from continuity.home import find_home
 from continuity.sources.hosts.profile import profile_of
 
@@ -35,7 +35,7 @@ _project_option = click.option(
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 
 
-@click.command(help=f"Register the hooks and the MCP server with {' and '.join(_TITLES)}.")
+@click.command(help=f"Connect the agents on this machine. It knows {', '.join(_TITLES)}.")
 @_host_option
 @_project_option
 @click.option(
@@ -53,9 +53,14 @@ def install(
 
     names = hosts or [name for name, host in WITH_HOOKS.items() if profile_of(host.name).is_present()]
     chosen = [place for place in places(project) if place.host.name in names]
-    if not chosen:
-        raise ContinuityError(f"found neither {' nor '.join(_TITLES)}; start one of them once, or name it with --host")
-    installer = Installer(Path(find_home(given_home())), dry_run=dry_run)
+    if not names:
+        raise ContinuityError(f"found none of {', '.join(_TITLES)}; start one of them once, or name it with --host")
+    for name in (name for name in names if all(place.host.name != name for place in chosen)):
+        reason = f"{title_of(name)} takes its plugin for all projects, so install it without --project"
+        if hosts or not chosen:
+            raise ContinuityError(reason)
+        note(reason)
+    installer = Installer(Path(find_home(given_home())), dry_run=dry_run, list_tools=_list_tools)
     verb = "would write" if dry_run else "wrote"
     for entry in exclude:
         folder = Path(entry).expanduser()
@@ -134,6 +139,12 @@ def doctor(as_json: bool) -> None:
             remedy = f"; {check.remedy}" if check.remedy else ""
             say(f"{check.status:<7}  {check.name:<{width}}  {check.finding}{remedy}")
     sys.exit(0 if diagnosis.ok else 1)
+
+
+def _list_tools() -> list[dict[str, object]]:
+    from continuity.mcp.server import list_tools
+
+    return list_tools()
 
 
 def _apply(

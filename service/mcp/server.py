@@ -1,5 +1,6 @@
 """`continuity mcp`: the agent's own door. Projects and moments mean here what they mean on the command line."""
 
+import asyncio
 import functools
 import inspect
 import os
@@ -265,6 +266,19 @@ def serve(home: str, *, chats: bool) -> None:
     with suppress(OSError):
         os.chdir(project_folder() or ".")
     tools = Tools(home, chats=chats)
+    try:
+        _server_of(tools).run()
+    finally:
+        tools.close()
+
+
+def list_tools() -> list[dict[str, Any]]:
+    """For a plugin, which has to name its tools before any server runs."""
+    listed = asyncio.run(_server_of(Tools("", chats=False)).list_tools())
+    return [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in listed]
+
+
+def _server_of(tools: Tools) -> MCPServer:
     server = MCPServer(SERVER_NAME, instructions=_INSTRUCTIONS, version=version("agent-continuity"), log_level="ERROR")
     # The SDK traces every message, and its way to opt out is to drop the middleware.
     server.middleware[:] = [each for each in server.middleware if "Telemetry" not in type(each).__name__]
@@ -273,10 +287,7 @@ def serve(home: str, *, chats: bool) -> None:
     for tool in (*reads, *writes):
         hints = ToolAnnotations(read_only_hint=tool in reads, destructive_hint=False, open_world_hint=False)
         server.add_tool(_in_plain_words(tool), description=inspect.getdoc(tool), annotations=hints)
-    try:
-        server.run()
-    finally:
-        tools.close()
+    return server
 
 
 def _in_plain_words(tool: Callable[..., CallToolResult]) -> Callable[..., CallToolResult]:

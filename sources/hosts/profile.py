@@ -36,6 +36,24 @@ class SettingsFiles(NamedTuple):
     next_step: str  # what the person has to do afterwards
 
 
+class PluginFolder(NamedTuple):
+    """Where `install` puts the plugin that this package ships for a host. It is for the user, in all projects."""
+
+    folder: Path
+    next_step: str  # what the person has to do afterwards
+    settings: Path | None = None  # JSON, for a host that does not run a plugin just for being in that folder
+    entries: tuple[tuple[tuple[str, ...], bool | str], ...] = ()  # set there: the keys that lead to a value, and it
+
+
+class Launch(NamedTuple):
+    """What a plugin's manifest may have to say."""
+
+    command: list[str]  # runs Continuity on its home; a subcommand follows
+    hook_line: str  # for a shell
+    events: Mapping[str, int]  # the row's
+    version: str
+
+
 class Plugin(NamedTuple):
     """A plugin that a host's settings enable."""
 
@@ -107,8 +125,20 @@ class Profile:
     new_server_fields: Mapping[str, object] = {}  # what a new entry has beside its command and arguments
 
     def settings_files(self, project: Path | None) -> SettingsFiles | None:
-        """None for a host that has no hooks."""
+        """For a host whose hooks are commands in its settings."""
         return None
+
+    def plugin_folder(self) -> PluginFolder | None:
+        """For a host that takes a plugin. The files in `plugin/`, beside the profile, are copied there."""
+        return None
+
+    def plugin_files(self, launch: Launch) -> Mapping[str, str]:
+        """Further files to write there, by their paths from that folder."""
+        return {}
+
+    def plugin_faults(self, setting: LookUp) -> Iterable[tuple[str, str]]:
+        """The settings that keep it from running that plugin, each as a finding and its remedy."""
+        return ()
 
     def is_present(self) -> bool:
         """Whether `install` finds it on this machine without being told."""
@@ -155,8 +185,12 @@ def profile_of(name: str) -> Profile:
     """A name that is not in the table, such as one in a newer version's note, gets the defaults."""
     if all(host.name != name for host in HOSTS):
         return Profile()
-    profile: Profile = import_module(f"{__package__}.{name.replace('-', '_')}.profile").PROFILE
+    profile: Profile = import_module(f"{package_of(name)}.profile").PROFILE
     return profile
+
+
+def package_of(name: str) -> str:
+    return f"{__package__}.{name.replace('-', '_')}"
 
 
 def profiles() -> list[Profile]:

@@ -15,9 +15,10 @@ from continuity.hosts.install.entries import SERVER_NAME, Place, Wiring, hooks_i
 from continuity.hosts.install.installer import InstallRecord
 from continuity.hosts.install.json_config import JsonConfig
 from continuity.hosts.install.launcher import command_line, pinned_home
+from continuity.hosts.install.plugin_copy import PluginCopy
 from continuity.hosts.install.toml_config import TomlConfig
 from continuity.hosts.install.trust import TrustEntries
-from continuity.sources.hosts.profile import Hook, Plugin, profile_of
+from continuity.sources.hosts.profile import Hook, Plugin, PluginFolder, profile_of
 
 _PLUGIN_HOOKS = "hooks/hooks.json"
 
@@ -53,8 +54,10 @@ def enabled_plugin(host: Host) -> Plugin | None:
 def _check_place(place: Place, home: Path) -> list[Check]:
     """Nothing where Continuity is not installed."""
     host, files = place.host, place.files
+    if isinstance(files, PluginFolder):
+        return _check_copy(host, files, home)
     try:
-        wiring = Wiring(place, {})
+        wiring = Wiring(host, files, {})
         if not wiring.server_command() and not any(map(wiring.hook_commands, host.events)):
             return []
         reinstall = command_line(
@@ -74,10 +77,28 @@ def _check_place(place: Place, home: Path) -> list[Check]:
     return checks or [Check.of(host.title, "ok", f"hooks in {files.hooks}, MCP server in {files.servers}")]
 
 
+def _check_copy(host: Host, place: PluginFolder, home: Path) -> list[Check]:
+    again = "run `continuity install`"
+    try:
+        copy = PluginCopy(host, place, {})
+        if not copy.is_installed:
+            return []
+        command = copy.command()
+        broken = _broken_commands([command], home) if command else [f"the plugin in {place.folder} is damaged"]
+        faults = [(finding, again) for finding in (*broken, *copy.missing())]
+        faults += profile_of(host.name).plugin_faults(_setting)
+        if not faults and not copy.is_current():
+            return [Check.of(host.title, "warning", f"the plugin in {place.folder} is not this version's", again)]
+    except ContinuityError as error:
+        return [Check.of_error(host.title, "fault", error)]
+    checks = [Check.of(host.title, "fault", *fault) for fault in faults]
+    return checks or [Check.of(host.title, "ok", f"the plugin in {place.folder}")]
+
+
 def _check_plugin(place: Place, home: Path, *, has_called: bool) -> list[Check]:
     """Nothing where the plugin is not enabled. `has_called` says that its hooks are known to reach this home."""
     host, profile = place.host, profile_of(place.host.name)
-    if (plugin := enabled_plugin(host)) is None:
+    if isinstance(place.files, PluginFolder) or (plugin := enabled_plugin(host)) is None:
         return []
     try:
         hooks = hooks_in(JsonConfig(plugin.folder / _PLUGIN_HOOKS, {})) if plugin.folder else []
@@ -115,8 +136,8 @@ def _check_trust(host: Host, trust: TrustEntries | None, hooks: list[Hook], wher
 
 
 def _broken_entries(wiring: Wiring, home: Path) -> Iterator[str]:
-    files = wiring.place.files
-    hooks = {event: wiring.hook_commands(event) for event in wiring.place.host.events}
+    files = wiring.files
+    hooks = {event: wiring.hook_commands(event) for event in wiring.host.events}
     commands = [words for each in hooks.values() for words in each]
     if missing := [event for event, each in hooks.items() if not each and event not in LATER_EVENTS]:
         yield f"{files.hooks} has no hook for {', '.join(missing)}"
@@ -126,6 +147,10 @@ def _broken_entries(wiring: Wiring, home: Path) -> Iterator[str]:
         commands.append(server)
     else:
         yield f"{files.servers} lacks the MCP server"
+    yield from _broken_commands(commands, home)
+
+
+def _broken_commands(commands: list[list[str]], home: Path) -> Iterator[str]:
     for program in sorted({words[0] for words in commands}):
         if not shutil.which(program):
             yield f"it runs {program}, which is gone or cannot be run"

@@ -1,18 +1,20 @@
 """Continuity's entries in one host's settings: finding them, putting them in and taking them out."""
 
 import os
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from continuity.events.errors import ContinuityError
 from continuity.events.hosts import HOSTS, Host
+from continuity.hosts.install.config_file import ConfigFile
 from continuity.hosts.install.json_config import JsonConfig
 from continuity.hosts.install.json_edits import Pointer
 from continuity.hosts.install.launcher import command_line, launcher, pinned_home, runs, words_of
 from continuity.hosts.install.toml_config import TomlConfig
 from continuity.hosts.install.trust import TrustEntries
-from continuity.sources.hosts.profile import Hook, SettingsFiles, profile_of
+from continuity.sources.hosts.profile import Hook, PluginFolder, SettingsFiles, profile_of
 
 SERVER_NAME = "continuity"
 READING_TOOLS = ("recall_past_conversation", "warm_restore", "show_turns", "session_history", "rules")
@@ -25,11 +27,15 @@ class Place(NamedTuple):
 
     host: Host
     project: Path | None
-    files: SettingsFiles
+    files: SettingsFiles | PluginFolder
 
 
 def places(project: Path | None = None) -> list[Place]:
-    return [Place(host, project, files) for host in HOSTS if (files := profile_of(host.name).settings_files(project))]
+    def files_of(host: Host) -> SettingsFiles | PluginFolder | None:
+        profile = profile_of(host.name)
+        return profile.settings_files(project) or (None if project else profile.plugin_folder())
+
+    return [Place(host, project, files) for host in HOSTS if (files := files_of(host))]
 
 
 def open_config(path: Path, blanks: Blanks) -> JsonConfig | TomlConfig:
@@ -66,16 +72,16 @@ def is_installed_for_another_home(host: str, event: str, project: Path, home: st
 class Wiring:
     """All changes stay in memory until the files are saved."""
 
-    def __init__(self, place: Place, blanks: Blanks) -> None:
-        self.place = place
-        self._found_before = blanks.setdefault(str(place.files.hooks), {})
-        self.hooks = JsonConfig(place.files.hooks, self._found_before)
-        self.servers = open_config(place.files.servers, blanks)
-        self._server = profile_of(place.host.name).servers_key, SERVER_NAME
+    def __init__(self, host: Host, files: SettingsFiles, blanks: Blanks) -> None:
+        self.host, self.files = host, files
+        self._found_before = blanks.setdefault(str(files.hooks), {})
+        self.hooks = JsonConfig(files.hooks, self._found_before)
+        self.servers = open_config(files.servers, blanks)
+        self._server = profile_of(host.name).servers_key, SERVER_NAME
         self.trust = self._open_trust()
 
     def own_hooks(self) -> list[Hook]:
-        return _own_hooks(self.hooks, self.place.host.name)
+        return _own_hooks(self.hooks, self.host.name)
 
     def hook_commands(self, event: str) -> list[list[str]]:
         return [words_of(self.hooks.get(pointer), shell=True) for pointer in self._own_pointers(event)]
@@ -90,8 +96,8 @@ class Wiring:
     def connect(self, home: Path) -> None:
         words, before = launcher(home), hooks_in(self.hooks)
         self._allow_reading_tools(is_first_install=not self.own_hooks())
-        for event, timeout in self.place.host.events.items():
-            self._put_hook(event, command_line([*words, "hook", self.place.host.name]), timeout)
+        for event, timeout in self.host.events.items():
+            self._put_hook(event, command_line([*words, "hook", self.host.name]), timeout)
         chosen = ["--chats"] if "--chats" in (self.server_command() or ()) else []
         self._put_server({"command": words[0], "args": [*words[1:], "mcp", *chosen]})
         self._move_trust(before)
@@ -106,6 +112,13 @@ class Wiring:
         if self.server_command():
             self.servers.remove_entry(*self._server)
         self._move_trust(before)
+
+    def parts(self) -> Iterator[tuple[str, Path, Sequence[ConfigFile]]]:
+        """What the person is told was written, where, and its files."""
+        yield "the hooks", self.hooks.path, [self.hooks]
+        yield f"the MCP server `{SERVER_NAME}`", self.servers.path, [self.servers]
+        if self.trust and self.trust.config is not self.servers:
+            yield "the trust entries", self.trust.config.path, [self.trust.config]
 
     def _allow_reading_tools(self, *, is_first_install: bool) -> None:
         key, rules = self._allow_rules()
@@ -123,12 +136,12 @@ class Wiring:
                 self.hooks.remove((*key, present.index(rule)))
 
     def _allow_rules(self) -> tuple[Pointer, list[str]]:
-        profile = profile_of(self.place.host.name)
+        profile = profile_of(self.host.name)
         tools = READING_TOOLS if profile.allow_rules_key else ()
         return profile.allow_rules_key, [profile.allow_rule(SERVER_NAME, tool) for tool in tools]
 
     def _open_trust(self) -> TrustEntries | None:
-        if (rules := profile_of(self.place.host.name).hook_trust()) is None:
+        if (rules := profile_of(self.host.name).hook_trust()) is None:
             return None
         config = self.servers
         if config.path != rules.file or not isinstance(config, TomlConfig):
@@ -162,7 +175,7 @@ class Wiring:
 
     def _put_server(self, fields: dict[str, Any]) -> None:
         if self.server_entry() is None:
-            fields = {**profile_of(self.place.host.name).new_server_fields, **fields}
+            fields = {**profile_of(self.host.name).new_server_fields, **fields}
         elif not self.server_command():
             raise ContinuityError(
                 f"{self.servers.path} has another MCP server named {SERVER_NAME!r}; rename it and try again"

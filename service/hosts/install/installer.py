@@ -1,6 +1,7 @@
 """Install and uninstall: a host's files change together, or not at all if one of them cannot be read."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -9,10 +10,12 @@ from pydantic import BaseModel
 
 from continuity.events.sqlite_file import ForeignFileError
 from continuity.hosts.install.config_file import ConfigFile
-from continuity.hosts.install.entries import SERVER_NAME, Blanks, Place, Wiring
+from continuity.hosts.install.entries import Blanks, Place, Wiring
+from continuity.hosts.install.plugin_copy import PluginCopy, Tools
 from continuity.hosts.install.toml_config import TomlConfig
 from continuity.projections.disk.atomic import starts_with, write_atomically
 from continuity.settings_file import FILE_NAME, setting_name, split_commas
+from continuity.sources.hosts.profile import SettingsFiles
 
 _RECEIPT = "installed.json"
 
@@ -51,43 +54,47 @@ class InstallRecord(BaseModel):
 
 
 class Installer:
-    def __init__(self, home: Path, *, dry_run: bool) -> None:
+    def __init__(self, home: Path, *, dry_run: bool, list_tools: Callable[[], Tools] = tuple) -> None:
         self._home = home
         self._dry_run = dry_run
+        self._list_tools = list_tools
 
     def install(self, place: Place) -> list[FileChange]:
         receipt = InstallRecord.read(self._home)
-        wiring = Wiring(place, receipt.blanks)
-        wiring.connect(self._home)
-        changed = _changed_files(wiring)
-        if changed and not self._dry_run:
-            if not place.files.hooks.parent.exists():
-                receipt.folders.append(str(place.files.hooks.parent))
-            if place.project:
+        connection = _connection(place, receipt.blanks, self._list_tools)
+        connection.connect(self._home)
+        changes, files = _changed(connection)
+        if files and not self._dry_run:
+            receipt.folders += sorted(
+                {str(each) for file in files for each in file.path.parents if not each.exists()} - {*receipt.folders}
+            )
+            if place.project and isinstance(place.files, SettingsFiles):
                 receipt.projects[str(place.files.hooks)] = str(place.project)
             receipt.write(self._home)
-            for file in changed.values():
+            for file in files:
                 file.save()
-        return [FileChange(what, file.path) for what, file in changed.items()]
+        return changes
 
     def uninstall(self, place: Place) -> list[FileChange]:
         receipt = InstallRecord.read(self._home)
-        wiring = Wiring(place, receipt.blanks)
-        wiring.disconnect()
-        changed = _changed_files(wiring)
-        if changed and not self._dry_run:
-            for file in changed.values():
+        connection = _connection(place, receipt.blanks, tuple)
+        connection.disconnect()
+        changes, files = _changed(connection)
+        if files and not self._dry_run:
+            for file in files:
                 file.save()
-            for path in (place.files.hooks, place.files.servers):
-                del receipt.blanks[str(path)]
-            receipt.projects.pop(str(place.files.hooks), None)
-            if str(place.files.hooks.parent) in receipt.folders:
-                receipt.folders.remove(str(place.files.hooks.parent))
+            paths = [file.path for _, _, each in connection.parts() for file in each]
+            for path in paths:
+                receipt.blanks.pop(str(path), None)
+                receipt.projects.pop(str(path), None)
+            made = {str(each) for path in paths for each in path.parents} & {*receipt.folders}
+            for folder in sorted(made, reverse=True):
+                receipt.folders.remove(folder)
                 with suppress(OSError):  # the host has put files of its own there since
-                    place.files.hooks.parent.rmdir()
+                    Path(folder).rmdir()
             if InstallRecord.is_in(self._home):
                 receipt.write(self._home)
-        return [FileChange(what, file.path) for what, file in changed.items()]
+        return changes
 
     def exclude(self, entry: str) -> list[FileChange]:
         settings = TomlConfig(self._home / FILE_NAME, {})
@@ -108,11 +115,18 @@ class Installer:
         return [FileChange(f"the exclusion of {entry}", settings.path)]
 
 
-def _changed_files(wiring: Wiring) -> dict[str, ConfigFile]:
-    files: dict[str, ConfigFile] = {"the hooks": wiring.hooks, f"the MCP server `{SERVER_NAME}`": wiring.servers}
-    if wiring.trust and wiring.trust.config is not wiring.servers:
-        files["the trust entries"] = wiring.trust.config
-    changed = {what: file for what, file in files.items() if file.changed}
-    for file in changed.values():
+def _connection(place: Place, blanks: Blanks, list_tools: Callable[[], Tools]) -> Wiring | PluginCopy:
+    if isinstance(place.files, SettingsFiles):
+        return Wiring(place.host, place.files, blanks)
+    return PluginCopy(place.host, place.files, blanks, list_tools())
+
+
+def _changed(connection: Wiring | PluginCopy) -> tuple[list[FileChange], list[ConfigFile]]:
+    changes, changed = [], []
+    for what, path, files in connection.parts():
+        if own := [file for file in files if file.changed]:
+            changes.append(FileChange(what, path))
+            changed += own
+    for file in changed:
         file.require_writable()
-    return changed
+    return changes, changed

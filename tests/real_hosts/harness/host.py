@@ -8,6 +8,7 @@ from pathlib import Path
 from tests.real_hosts.harness.terminal import Terminal
 
 PACKAGES = Path(__file__).parents[3] / ".hosts" / os.environ.get("HOSTS", "pinned") / "node_modules"
+NODE = PACKAGES.parents[1] / "node" / "bin" / "node"
 KEY = "made-up-key-for-the-scripted-model"
 
 
@@ -27,6 +28,7 @@ class Host(ABC):
         if not installed:
             raise FileNotFoundError(f"{PACKAGES} has no {self.command}; run these tests with `make test-hosts`")
         self.sandbox.add_program(self.command, installed[0])
+        self.sandbox.add_program("node", NODE)
         self.variables = self.configure()
         self.terminal = None
 
@@ -38,9 +40,9 @@ class Host(ABC):
     def one_prompt(self, prompt, options):
         """The arguments that run one prompt with no terminal."""
 
-    @abstractmethod
     def shows_end_of_turn(self, prompt, reply):
-        """Whether the terminal shows that the turn is over, its hooks included."""
+        """Whether the terminal shows that the turn is over, its hooks included. Only for a host that is driven there."""
+        raise NotImplementedError
 
     def install(self, *options):
         return self.machine.continuity("install", "--host", self.name, "--no-import", *options)

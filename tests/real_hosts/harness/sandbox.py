@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from uuid import uuid4
 
 from tests.real_hosts.harness.waiting import PATIENCE, wait_for
 
@@ -84,6 +85,22 @@ class Sandbox:
         if check and done.returncode:
             raise RuntimeError(f"{command} exited with {done.returncode}\n{done.stdout}\n{done.stderr}")
         return done
+
+    def start(self, *command, cwd, variables):
+        """A process that takes lines on stdin, and the file that gets all it prints."""
+        printed = self.folder / f"{command[0]}-{uuid4().hex[:6]}.log"
+        with printed.open("wb") as file:
+            process = subprocess.Popen(
+                [*self._enter, *map(str, command)],
+                cwd=cwd,
+                env=self.environment | variables,
+                stdin=subprocess.PIPE,
+                stdout=file,
+                stderr=file,
+                bufsize=0,
+                start_new_session=True,
+            )
+        return process, printed
 
     def processes(self):
         """The ids of all that was started here, also of daemons that have left their parents."""

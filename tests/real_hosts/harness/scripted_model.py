@@ -89,17 +89,17 @@ def _next_reply(replies, request):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         data = self.rfile.read(int(self.headers["Content-Length"]))
-        wire_format = BY_ROUTE.get(urlsplit(self.path).path)
+        wire_format = next((each for end, each in BY_ROUTE.items() if urlsplit(self.path).path.endswith(end)), None)
         if wire_format is None:
             self.send_error(404)
             return
-        body = json.loads(data)
+        body = wire_format.readable(json.loads(data))
         reply = self.server.model.answer(wire_format, body)
         self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Content-Type", wire_format.content_type)
         self.end_headers()
-        for name, fields in wire_format.events(body, reply):
-            self.wfile.write(f"event: {name}\ndata: {json.dumps({'type': name} | fields)}\n\n".encode())
+        for chunk in wire_format.chunks(body, reply):
+            self.wfile.write(chunk.encode())
 
     def log_message(self, *_):
         pass

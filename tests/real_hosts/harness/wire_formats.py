@@ -1,12 +1,24 @@
 """The providers' wire formats: how to read a request, and the events that stream a reply."""
 
 import json
+import re
 from uuid import uuid4
 
 from tests.real_hosts.harness.replies import Say
 
 
-class Messages:
+class WireFormat:
+    content_type = "text/event-stream"
+
+    def readable(self, body):
+        return body
+
+    def chunks(self, body, reply):
+        for name, fields in self.events(body, reply):
+            yield f"event: {name}\ndata: {json.dumps({'type': name} | fields)}\n\n"
+
+
+class Messages(WireFormat):
     """Anthropic's Messages API."""
 
     def prompts(self, body):
@@ -45,7 +57,7 @@ class Messages:
         yield "message_stop", {}
 
 
-class Responses:
+class Responses(WireFormat):
     """OpenAI's Responses API."""
 
     def prompts(self, body):
@@ -80,7 +92,85 @@ class Responses:
         yield "response.completed", {"response": response | {"usage": usage}}
 
 
-BY_ROUTE = {"/v1/messages": Messages(), "/v1/responses": Responses()}
+class ChatCompletions(WireFormat):
+    """OpenAI's Chat Completions API, for pi, OpenClaw and OpenCode."""
+
+    def prompts(self, body):
+        messages = (message for message in body["messages"] if message["role"] == "user")
+        return [block["text"] for message in messages for block in _blocks(message["content"]) if "text" in block]
+
+    def results(self, body):
+        return [message["content"] for message in body["messages"] if message["role"] == "tool"]
+
+    def is_aside(self, body):
+        return not body.get("tools")
+
+    def asks_for_summary(self, prompt):
+        return re.search(r"conversation to summarize|messages above are (NEW|earlier)|anchored summary", prompt)
+
+    def chunks(self, body, reply):
+        if isinstance(reply, Say):
+            delta, stop = {"content": reply.text}, "stop"
+        else:
+            function = {"name": reply.name, "arguments": json.dumps(reply.input)}
+            call = {"index": 0, "id": _id("call"), "type": "function", "function": function}
+            delta, stop = {"tool_calls": [call]}, "tool_calls"
+        chunk = {"id": _id("chat"), "object": "chat.completion.chunk", "created": 1, "model": body["model"]}
+        usage = {"prompt_tokens": reply.input_tokens, "completion_tokens": 10, "total_tokens": reply.input_tokens + 10}
+        yield _data(chunk | {"choices": [{"index": 0, "delta": {"role": "assistant"} | delta}]})
+        yield _data(chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": stop}], "usage": usage})
+        yield "data: [DONE]\n\n"
+
+
+class GenerateContent(WireFormat):
+    """Google's Gemini API, where a reply comes whole."""
+
+    content_type = "application/json"
+
+    def readable(self, body):
+        """Gemini CLI escapes the angle brackets in a hook's text."""
+        return json.loads(json.dumps(body).replace("&lt;", "<").replace("&gt;", ">"))
+
+    def prompts(self, body):
+        parts = (part for content in body["contents"] if content["role"] == "user" for part in content["parts"])
+        return [part["text"] for part in parts if "text" in part]
+
+    def results(self, body):
+        parts = (part for content in body["contents"] for part in content["parts"])
+        return [part["functionResponse"]["response"] for part in parts if "functionResponse" in part]
+
+    def is_aside(self, body):
+        return not any(tool.get("functionDeclarations") for tool in body.get("tools") or ())
+
+    def asks_for_summary(self, prompt):
+        return re.search(r"[Gg]enerate .{0,40}<state_snapshot>|evaluate the <state_snapshot>", prompt)
+
+    def chunks(self, body, reply):
+        yield json.dumps(self.response(reply))
+
+    def response(self, reply):
+        is_text = isinstance(reply, Say)
+        part = {"text": reply.text} if is_text else {"functionCall": {"name": reply.name, "args": reply.input}}
+        usage = {"promptTokenCount": reply.input_tokens, "totalTokenCount": reply.input_tokens + 10}
+        candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+        return {"candidates": [candidate], "usageMetadata": usage | {"candidatesTokenCount": 10}}
+
+
+class StreamGenerateContent(GenerateContent):
+    content_type = WireFormat.content_type
+
+    def chunks(self, body, reply):
+        yield _data(self.response(reply))
+
+
+# By how a route ends, since Google's has the model's name in it.
+BY_ROUTE = {
+    "/v1/messages": Messages(),
+    "/v1/responses": Responses(),
+    "/v1/chat/completions": ChatCompletions(),
+    ":generateContent": GenerateContent(),
+    ":streamGenerateContent": StreamGenerateContent(),
+}
 
 
 def strings_in(value):
@@ -93,6 +183,10 @@ def strings_in(value):
 
 def _blocks(content):
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def _data(value):
+    return f"data: {json.dumps(value)}\n\n"
 
 
 def _id(prefix):

@@ -27,7 +27,7 @@ def read(name):
     return json.loads((PLUGIN / name).read_text())
 
 
-@pytest.mark.parametrize("host", WITH_HOOKS)
+@pytest.mark.parametrize("host", [name for name, host in WITH_HOOKS.items() if host.transcript_name])
 def test_the_plugin_hooks_the_events_that_install_does(host):
     assert read("hooks/hooks.json")["hooks"] == {
         event: [{"hooks": [{"type": "command", "command": "continuity hook plugin", "timeout": seconds}]}]

@@ -52,7 +52,8 @@ def test_each_row_agrees_with_its_folder():
     for host in HOSTS:
         assert host.name in [location.host for location in profile_of(host.name).locations()]
         assert host.name in [reader.name for reader in profile_of(host.name).readers()]
-        assert (profile_of(host.name).settings_files(None) is not None) == (host.name in WITH_HOOKS)
+        ways_in = [profile_of(host.name).settings_files(None), profile_of(host.name).plugin_folder()]
+        assert len(list(filter(None, ways_in))) == (host.name in WITH_HOOKS)
         assert host.prompt_event in (None, *host.events)
         assert host.title in host_titles()
 
