@@ -27,6 +27,7 @@ class Session(Input):
     worktree: Label | None = None
     continues: Key | None = None  # the session that this one resumes, or follows after /clear
     forked: bool = False  # the host says so; a session that starts from an earlier turn is a fork anyway
+    leaves: Key | None = None  # a family that it was wrongly put in, and which its key must not adopt
     automated: bool = False  # a program runs it, with no person at the keyboard
 
 
@@ -48,12 +49,13 @@ def enter_family(state: State, session: Session, at: int, parent: str | None = N
     forked_from = None
     if session.key:
         key = state.family_key(session.key)
+        forked_from = _family_of_chain(state, session, parent)[1] if session.forked else None
     elif current:
         key = current
     else:
         key, forked_from = _family_of_chain(state, session, parent)
 
-    adopted = current if current and current != key and current.startswith(KEYLESS) else None
+    adopted = current if current and current not in (key, session.leaves) and current.startswith(KEYLESS) else None
     family = state.get(FamilyHead, key)
     if kept := _project_to_stay_in(state, session, head):
         project = kept

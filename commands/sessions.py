@@ -66,7 +66,7 @@ class Split(Command):
     def decide(self, context: DecisionContext) -> Decision:
         state = context.state
         named = self.session.id if self.session else self.key
-        source_key = self.source_key or f"{_REQUESTED}{named}\n{self.request_id}"
+        source_key = self.source_key or split_key(named, self.request_id)
         if known := state.event(event_id(source_key)):
             yield known
             return
@@ -92,6 +92,11 @@ class Split(Command):
         if self.session:
             address = address._replace(segment=draft.segment)
             yield from announce_session(state, self.session, address, draft.occurred_at, source_key)
+
+
+def split_key(named: str | None, request_id: str) -> str:
+    """The source key of a split in the family of that session or key."""
+    return f"{_REQUESTED}{named}\n{request_id}"
 
 
 def was_requested(opening: Envelope) -> bool:

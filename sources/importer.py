@@ -39,7 +39,7 @@ from continuity.sources.reader import (
     Skipped,
     Source,
 )
-from continuity.sources.registry import READERS, VERSIONS, recognise
+from continuity.sources.registry import READERS, VERSIONS, is_trace, recognise
 from continuity.sources.report import FileFaults, Tally
 
 Handle = Callable[[Sequence[Command]], list[Outcome]]
@@ -194,7 +194,7 @@ class Importer:
         path, named = preview.path, preview.path == preview.root
         if excluded and named:
             self.tally.warnings.append(f"{path}: left out, since its project is in the setting excluded_projects")
-        elif not excluded and preview.head.strip() and (named or path.suffix == ".jsonl"):
+        elif not excluded and preview.head.strip() and (named or (path.suffix == ".jsonl" and not is_trace(preview))):
             is_being_written = preview.head.startswith(b"{") and not preview.records and b"\n" not in preview.head
             faults = self.tally.errors if named and not is_being_written else self.tally.warnings
             faults.append(f"{path}: {_why_unrecognised(preview)}")
@@ -207,7 +207,7 @@ class Importer:
 
     def _import(self, job: _Job) -> None:
         source = self._source(job.path, job.root, job.glance, job.cursor.resumption if job.cursor else None)
-        mender = Mender(source, job.reader.version, self._earlier, self._forgotten, waits=self._deadline is not None)
+        mender = Mender(source, job.reader, self._earlier, self._forgotten, waits=self._deadline is not None)
         if job.cursor and _is_outdated(job.cursor):
             mender.is_due = True
             mender.was_read_whole = job.cursor.finished and job.cursor.stamp.has_same_content(job.stamp)

@@ -1,6 +1,6 @@
 """What a reader of one outside format is given, and what it gives back."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import cached_property
@@ -157,6 +157,8 @@ class Reader(NamedTuple):
     recognise: Callable[[Preview], Glance | None]
     read: Callable[[Source], Iterator[Item]]
     version: int = 1  # raise it when the same file gives other turns, and what earlier versions stored is mended
+    # The source keys that the file's records would have as turns. One that is stored and not read again is withdrawn.
+    record_keys: Callable[[Source], Iterable[str]] = lambda _: ()
 
 
 def time_of(value: object, zone: tzinfo | None = None) -> int | None:

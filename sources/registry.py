@@ -38,5 +38,12 @@ READERS = tuple(map(_guarded, _FORMATS))
 VERSIONS = {reader.name: reader.version for reader in READERS}
 
 
+def is_trace(preview: Preview) -> bool:
+    """Whether it is a host's log for debugging, whose records can look like a transcript's."""
+    return any(profile.trace_field in record for profile in profiles() for record in preview.records[:1])
+
+
 def recognise(preview: Preview) -> tuple[Reader, Glance] | None:
+    if _limits_fail_the_file()(is_trace)(preview):
+        return None
     return next(((reader, glance) for reader in READERS if (glance := reader.recognise(preview)) is not None), None)

@@ -23,9 +23,11 @@ class Location(NamedTuple):
     host: str
     root: Path
     patterns: tuple[str, ...]
+    but_not: str | None = None  # what the name of a file has that matches, and is no history
 
     def files(self) -> list[Path]:
-        return sorted(path for pattern in self.patterns for path in self.root.glob(pattern) if path.is_file())
+        paths = (path for pattern in self.patterns for path in self.root.glob(pattern))
+        return sorted(path for path in paths if path.is_file() and not (self.but_not and self.but_not in path.name))
 
 
 class SettingsFiles(NamedTuple):
@@ -102,6 +104,7 @@ class Profile:
     own_folder: str | None = None  # the name of its folders, in which most Markdown is no handoff
     instructions_name: str | None = None  # the lower-case stem of its standing instructions, which are no handoff
     index_name: str | None = None  # a file beside its transcripts; when that changes, they are read again
+    trace_field: str | None = None  # marks the records of its logs for debugging, which are passed over
     timer_prompt: re.Pattern[str] | None = None  # how a prompt begins that it sends on a timer, through any host
 
     def locations(self) -> Iterable[Location]:

@@ -57,6 +57,12 @@ def stored_turn(log: Log, first: Envelope) -> StoredTurn:
     return turn
 
 
+def versions_of(log: Log, first: Envelope) -> list[str]:
+    """The ids of the events that hold a turn's text."""
+    head = state_of(log).get(TurnHead, first.id) or TurnHead()
+    return [each.id for each in (first, *_extensions(log, first, head), *corrections_of(state_of(log), first.id))]
+
+
 def _extensions(log: Log, first: Envelope, head: TurnHead) -> Iterator[Envelope]:
     if head.erased:  # its head no longer tells how far it grew
         later = Selection([TurnExtended.type], session=first.session, since=first.occurred_at, until=first.occurred_at)

@@ -18,6 +18,7 @@ from continuity.sources.mending.earlier_turns import state_of, stored_turn
 
 Value = TypeVar("Value")
 
+_TEXTS = ("content", "speaker", "about", "tools")
 _WORDS = re.compile(rf"{re.escape(FORGOTTEN)}|\w+|\W")
 
 
@@ -30,7 +31,7 @@ class Forgotten:
     """`read_again` gives the turns of some sessions, as their files tell them."""
 
     def __init__(self, log: Log, read_again: Callable[[Container[str | None]], Iterator[RecordTurn]]) -> None:
-        self.markers: list[str] = []  # the ids of turns that were recorded only to be erased
+        self.markers: list[str] = []  # the ids of turns to erase, most of which were recorded only for that
         self._log = log
         self._read_again = read_again
 
@@ -54,6 +55,9 @@ class Forgotten:
         """Text that `stored` still has was outside the scope of its erasure, and stays."""
         masks = (mask for mask in self._texts.masks if stored is None or mask.over(stored) == stored)
         return reduce(lambda masked, mask: mask.over(masked), masks, value)
+
+    def masked_turn(self, turn: RecordTurn) -> RecordTurn:
+        return turn.model_copy(update={name: self.masked(getattr(turn, name)) for name in _TEXTS})
 
     def has_unknown_text(self, session: str | None) -> bool:
         """Whether a text was forgotten in that session, and no file has shown which."""

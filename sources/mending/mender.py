@@ -13,25 +13,25 @@ from continuity.events.envelope import Envelope, event_id, facts_of
 from continuity.events.log import Selection
 from continuity.events.times import now
 from continuity.events.types import RuntimeSessionChanged, TurnCorrected
-from continuity.sources.mending.earlier_turns import EarlierTurns, StoredTurn, is_from_before, stored_turn
+from continuity.sources.mending.earlier_turns import EarlierTurns, StoredTurn, is_from_before, stored_turn, thread_of, versions_of
 from continuity.sources.mending.forgotten import Forgotten, within
-from continuity.sources.mending.withdrawals import passed_over, threads_named_in
-from continuity.sources.reader import Found, Item, ResumePoint, Skipped, Source
+from continuity.sources.mending.moves import moved
+from continuity.sources.mending.withdrawals import passed_over, stated_time, threads_named_in
+from continuity.sources.reader import Found, Item, Reader, ResumePoint, Skipped, Source
 
 _LOOK_AHEAD = 64  # items after a turn that the log lacks, among which one that it has is looked for
-_TEXTS = ("content", "speaker", "about", "tools")
 
 
 class Mender:
     """With `waits`, it only holds back what must not be stored as new, and the file stays due."""
 
     def __init__(
-        self, source: Source, version: int, earlier: EarlierTurns, forgotten: Forgotten, *, waits: bool
+        self, source: Source, reader: Reader, earlier: EarlierTurns, forgotten: Forgotten, *, waits: bool
     ) -> None:
         self.is_due = False  # an earlier reader's work on this file stands unmended
         self.was_read_whole = False  # by that reader, and the file is as it was then
         self._source = source
-        self._version = version
+        self._version, self._record_keys = reader.version, reader.record_keys
         self._earlier = earlier
         self._forgotten = forgotten
         self._waits = waits
@@ -41,6 +41,7 @@ class Mender:
         self._added: set[str | None] = set()
         self._read: set[str] = set()  # the ids of the turns
         self._turns_at = Counter[int | None]()
+        self._forgotten_at: set[tuple[int | None, str]] = set()  # the time and role of each turn that was erased whole
         self._threads: set[str] = set()
         self._automated: dict[str, bool] = {}
         self._differing: dict[Envelope, RecordTurn] = {}
@@ -71,8 +72,14 @@ class Mender:
     def _take(self, item: Item) -> Iterator[Item]:
         """A turn that the log lacks is held, with all that follows it, until a stored turn shows where it belongs."""
         is_lacking = False
+        if item == ResumePoint(0):  # one of a database's conversations ends, and the reader may ask for its turns
+            yield from self._release(None)
+            self._before, self._time = None, 0
         if isinstance(item, Found) and isinstance(item.command, RecordTurn):
             turn = item.command.model_copy(update={"reader": self._version})
+            if turn.session.leaves and (misplaced := self._misplaced(turn)):
+                yield from self._move(item, misplaced, turn)
+                return
             item, known = item._replace(command=turn), self._look_up(turn)
             if known:
                 yield from self._release(known)
@@ -104,10 +111,24 @@ class Mender:
             self._automated[turn.session.id] = self._automated.get(turn.session.id, True) and turn.session.automated
         return self._source.log.find(self._last)
 
+    def _misplaced(self, turn: RecordTurn) -> Envelope | None:
+        known = self._source.find(turn.source_key or "")
+        return known if known and known.session == turn.session.id and is_from_before(known, self._version) else None
+
+    def _move(self, item: Found, known: Envelope, turn: RecordTurn) -> Iterator[Item]:
+        """It does not count as read, and so is withdrawn."""
+        self.is_due, self._last = True, known.id
+        self._threads.add(thread_of(known))
+        yield from self._release(None)
+        if not (self._waits or self._is_excluded(known)):
+            yield item._replace(command=moved(self._source.log, self._forgotten, known, turn))
+
     def _compare(self, known: Envelope, turn: RecordTurn) -> None:
         if not self._before or known.occurred_at >= self._before.occurred_at or known.session != self._before.session:
             self._before, self._time = known, known.occurred_at  # else it is a late result of an earlier turn
-        self._has_erased_turn |= self._forgotten.is_erased(known)
+        if self._forgotten.is_erased(known):
+            self._has_erased_turn = True
+            self._forgotten_at.add((turn.timestamp, turn.role))
         self._differing.pop(known, None)
         if not self._waits and is_from_before(known, self._version) and self._correction(known, turn):
             self._differing[known] = turn  # a reply may come again, grown
@@ -147,7 +168,7 @@ class Mender:
         if may_be_forgotten:
             if (was_there or at <= neighbours[0].recorded_at) and self._forgotten.may_cover(neighbours):
                 return self._forgotten.marker_for(turn)
-            turn = turn.model_copy(update={name: self._forgotten.masked(getattr(turn, name)) for name in _TEXTS})
+            turn = self._forgotten.masked_turn(turn)
         if was_there:
             self._added.add(turn.source_key)
         return turn
@@ -198,8 +219,12 @@ class Mender:
     def _withdrawals(self) -> Iterator[Command]:
         stored = (turn for thread in sorted(self._threads) for turn in self._earlier.of_thread(thread, self._version))
         unread = [turn for turn in stored if turn.id not in self._read and not self._is_excluded(turn)]
-        for turn in passed_over(self._source, unread, self._turns_at) if self._last or not self._has_faults else ():
+        if not unread or (self._has_faults and not self._last):
+            return
+        for turn in passed_over(self._source, unread, self._turns_at, self._record_keys(self._source)):
             if not self._forgotten.is_erased(turn):
+                if (stated_time(turn), facts_of(turn)["role"]) in self._forgotten_at:  # a copy that brought it back
+                    self._forgotten.markers += versions_of(self._source.log, turn)
                 facts = {name: value for name, value in facts_of(turn).items() if name in ("role", "kind", "agent")}
                 yield CorrectTurn(correction=TurnCorrected(turn=turn.id, reader=self._version, withdrawn=True, **facts))
 

@@ -11,18 +11,24 @@ from continuity.sources.parsing.json_lines import records_of
 from continuity.sources.reader import Source, fields_of, text_of, time_of
 
 
-def passed_over(source: Source, unread: Iterable[Envelope], turns_at: Counter[int | None]) -> list[Envelope]:
+def passed_over(
+    source: Source, unread: Iterable[Envelope], turns_at: Counter[int | None], record_keys: Iterable[str]
+) -> list[Envelope]:
     """Absence proves nothing, since a session can span files and a copy can be cut short.
 
-    So the file must have a record with the turn's own timestamp, which none of the turns that were read accounts for.
+    So the file must have a record with the turn's key, or else one with the turn's own timestamp which none of the
+    turns that were read accounts for.
     """
-    stated = {turn: facts_of(turn).get("stated_at", turn.occurred_at) for turn in unread}
-    if not stated:
-        return []
+    stated = {turn: stated_time(turn) for turn in unread}
     wanted = set(stated.values())
     times = (time_of(record.get("timestamp")) for record, _ in records_of(source.path))
     records_at = Counter(at for at in times if at in wanted)
-    return [turn for turn, at in stated.items() if records_at[at] > turns_at[at]]
+    present = {turn.source_key for turn in stated}.intersection(map(clean, record_keys))
+    return [turn for turn, at in stated.items() if turn.source_key in present or records_at[at] > turns_at[at]]
+
+
+def stated_time(turn: Envelope) -> int:
+    return int(facts_of(turn).get("stated_at", turn.occurred_at))
 
 
 def threads_named_in(source: Source) -> set[str]:

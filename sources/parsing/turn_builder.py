@@ -144,6 +144,10 @@ class TurnBuilder:
             if kind != "heartbeat":
                 self.ancestry.add(origin.source_key, is_prompt=role == "user" and kind == "message")
 
+    def end_heartbeat(self) -> None:
+        """What follows answers something else than the timer."""
+        self._in_heartbeat = False
+
     def reply(self, origin: Origin, group: str | None = None) -> None:
         """Open a reply for `write` and `call`, or go on with the one whose blocks share that `group`."""
         group = group or origin.source_key

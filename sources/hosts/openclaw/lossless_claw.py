@@ -13,9 +13,9 @@ from continuity.commands.state import SessionHead, SpansHead
 from continuity.events.times import MINUTE
 from continuity.events.types import SplitReason
 from continuity.sources.hosts.openclaw.profile import HOST, PLUGIN
-from continuity.sources.hosts.openclaw.session_files import Window, WindowEntries
+from continuity.sources.hosts.openclaw.entries import Window, WindowEntries
 from continuity.sources.hosts.openclaw.text import speaker_of
-from continuity.sources.hosts.pi.reader import entry_key
+from continuity.sources.hosts.pi.reader import VERSION, entry_key
 from continuity.sources.parsing.databases import Unit, has_tables, open_database, parsed, read_changed, rows, tables_of
 from continuity.sources.parsing.json_lines import Record, parsed_if_json
 from continuity.sources.parsing.turn_builder import Origin
@@ -99,14 +99,17 @@ class _Database:
                 yield f"message {row['message_id']}", entry
 
     def _message_key(self, row: Record, parts: list[Record], latest_session: str, name: str) -> str | None:
-        """The key that OpenClaw's transcript gives it where that is sure. None if it is stored under one unknown."""
+        """The key that OpenClaw's transcript gives it where that is sure. None if it was stored from there."""
         own_key = f"lcm:{name}:{row['message_id']}"
         if self._source.knows(own_key):
             return own_key
         written_in = text_of(parts[0].get("session_id")) if parts else None
         if entry_id := text_of(row.get("transcript_entry_id")):
             shared_key = entry_key(written_in or latest_session, entry_id)
-            return shared_key if written_in or self._source.knows(shared_key) else own_key
+            if not self._source.knows(shared_key):
+                return shared_key if written_in else own_key
+            # A transcript tells more of a turn, so this is no new reading of that.
+            return None if _transcript_span(self._source, written_in or latest_session) else shared_key
         return None if _is_in_transcript(self._source, written_in or latest_session, _created(row)) else own_key
 
     def _parts(self, message_id: int) -> list[Record]:
@@ -177,4 +180,4 @@ def _created(row: Record) -> int | None:
     return time_of(row.get("created_at"), UTC)
 
 
-LOSSLESS_CLAW = Reader(PLUGIN, _recognise, _read)
+LOSSLESS_CLAW = Reader(PLUGIN, _recognise, _read, VERSION)

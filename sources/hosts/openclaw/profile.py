@@ -1,5 +1,6 @@
 """Where OpenClaw and its Lossless Claw plugin keep their history."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 HOST = "openclaw"
 PLUGIN = "lossless-claw"
 SESSION_INDEX = "sessions.json"  # holds the transcripts' keys, and may get one only later
+TRACE_SUFFIX = ".trajectory.jsonl"
+DATABASE = "agent/openclaw-agent.sqlite"  # in an agent's folder
 
 _FOLDER = ".openclaw"
 
@@ -20,15 +23,16 @@ _FOLDER = ".openclaw"
 class _OpenClaw(Profile):
     own_folder = _FOLDER
     index_name = SESSION_INDEX
+    trace_field = "traceSchema"
     timer_prompt = re.compile(
         r"Read HEARTBEAT\.md if it exists|\[OpenClaw (?:heartbeat|cron wake)|\[cron:[\w-]+[ \]]|HEARTBEAT(?:_OK)?$"
     )
 
     def locations(self) -> Iterable[Location]:
-        folder = moved("OPENCLAW_STATE_DIR", Path.home() / _FOLDER)
+        folder = _state_folder()
         database = moved("LCM_DATABASE_PATH", folder / "lcm.db")
         return [
-            Location(HOST, folder / "agents", ("*/sessions/*.jsonl*", "*/agent/openclaw-agent.sqlite")),
+            Location(HOST, folder / "agents", ("*/sessions/*.jsonl*", f"*/{DATABASE}"), TRACE_SUFFIX),
             Location(PLUGIN, database.parent, (database.name,)),
         ]
 
@@ -37,7 +41,13 @@ class _OpenClaw(Profile):
         from continuity.sources.hosts.openclaw.lossless_claw import LOSSLESS_CLAW
         from continuity.sources.hosts.openclaw.session_files import OPENCLAW
 
-        return [OPENCLAW, OPENCLAW_STORE, LOSSLESS_CLAW]
+        return [OPENCLAW_STORE, OPENCLAW, LOSSLESS_CLAW]
+
+
+def _state_folder() -> Path:
+    profile = os.environ.get("OPENCLAW_PROFILE", "").strip()
+    name = _FOLDER if profile.lower() in ("", "default") else f"{_FOLDER}-{profile}"
+    return moved("OPENCLAW_STATE_DIR", moved("OPENCLAW_HOME", Path.home()) / name)
 
 
 PROFILE = _OpenClaw()

@@ -1,9 +1,11 @@
 """Where pi keeps its history and its extensions."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from continuity.analysis.text.documents import MAX_SETTINGS, parse_json, read_file
 from continuity.sources.hosts.profile import Location, PluginFolder, Profile, moved
 
 if TYPE_CHECKING:
@@ -14,10 +16,13 @@ HOST = "pi"
 
 class _Pi(Profile):
     shares_format = True
+    own_folder = ".pi"
     resume_words = ("pi", "--session")
 
     def locations(self) -> Iterable[Location]:
-        return [Location(HOST, self._agent_folder() / "sessions", ("**/*.jsonl",))]
+        usual = self._agent_folder() / "sessions"
+        folders = usual, moved("PI_CODING_AGENT_SESSION_DIR", usual), self._folder_in_settings() or usual
+        return [Location(HOST, folder, ("**/*.jsonl",)) for folder in dict.fromkeys(folders)]
 
     def readers(self) -> "Iterable[Reader]":
         from continuity.sources.hosts.pi.reader import PI
@@ -29,6 +34,14 @@ class _Pi(Profile):
 
     def is_present(self) -> bool:
         return self._agent_folder().is_dir()
+
+    def _folder_in_settings(self) -> Path | None:
+        """A relative one is another in each project."""
+        with suppress(OSError, ValueError, RuntimeError, TypeError, KeyError):
+            text = read_file(self._agent_folder() / "settings.json", MAX_SETTINGS).decode("utf-8-sig")
+            if (folder := Path(parse_json(text)["sessionDir"]).expanduser()).is_absolute():
+                return folder
+        return None
 
     def _agent_folder(self) -> Path:
         return moved("PI_CODING_AGENT_DIR", Path.home() / ".pi" / "agent")

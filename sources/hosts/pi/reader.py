@@ -1,22 +1,28 @@
 """pi's session files, which OpenClaw writes too."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from continuity.commands.identity import Session
-from continuity.commands.sessions import Split
+from continuity.commands.sessions import Split, split_key
 from continuity.events.types import TurnKind
-from continuity.sources.hosts.openclaw.text import inbound_of
+from continuity.sources.hosts.openclaw.calls import unwrapped_call, unwrapped_output
+from continuity.sources.hosts.openclaw.text import SILENCE, Inbound, messages_in, speaker_of
 from continuity.sources.hosts.pi.profile import HOST
+from continuity.sources.hosts.pi.text import as_typed
 from continuity.sources.parsing.blocks import CALLS, block_text, content_text, message_blocks
-from continuity.sources.parsing.json_lines import Record, parsed_if_json
+from continuity.sources.parsing.json_lines import Record, parsed_if_json, records_of
 from continuity.sources.parsing.transcripts import read_transcript, unknown
 from continuity.sources.parsing.turn_builder import Origin, TurnBuilder, is_heartbeat
 from continuity.sources.reader import Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
 
+VERSION = 2  # of every reader that builds on `Entries`
+
 _BOOKKEEPING = frozenset(
-    ("session", "model_change", "thinking_level_change", "label", "session_info", "custom", "custom_message", "leaf")
-)
+    ("session", "model_change", "thinking_level_change", "label", "session_info", "custom", "custom_message")
+) | {"context_edit", "usage"}
+_STOP = ":stop"  # ends the key of the interruption that an aborted reply stands for
+_ALL = 2**31
 
 
 def header_of(preview: Preview) -> Record | None:
@@ -32,6 +38,17 @@ def entry_key(session_id: str, entry_id: str) -> str:
     return f"pi:{session_id}:{entry_id}"
 
 
+def keys_of(session_id: str, entries: Iterable[Record]) -> Iterator[str]:
+    """Those that the entries would have as that session's own turns."""
+    for entry in entries:
+        if entry_id := text_of(entry.get("id")):
+            yield from (entry_key(session_id, name) for name in (entry_id, entry_id + _STOP))
+
+
+def sender_of(message: Record) -> str | None:
+    return speaker_of(message.get("__openclaw")) or text_of(message.get("senderName"))
+
+
 class Entries(TurnBuilder):
     """`lineage` is this session's id, then those of the sessions whose entries it repeats."""
 
@@ -42,6 +59,7 @@ class Entries(TurnBuilder):
         self.session = session
         self._source = source
         self._lineage = lineage
+        self._last_words = ""  # of the message before, if that was a reply
 
     def feed(self, entry: Record) -> None:
         kind = entry.get("type")
@@ -54,21 +72,26 @@ class Entries(TurnBuilder):
             self.say(self.origin_of(entry), "system", text_of(entry.get("summary")) or "", "notice")
         elif kind == "reset":
             self._reset(entry)
+        elif kind == "leaf":
+            self._go_back(entry)
         elif kind not in _BOOKKEEPING:
             raise unknown("record type", kind)
 
     def _message(self, message: Record, origin: Origin) -> None:
+        last_words, self._last_words = self._last_words, ""
         match role := message.get("role"):
             case "user":
                 self._prompt(message, origin)
             case "assistant":
-                self._assistant(message, origin)
+                self._last_words = _words_of(message)
+                # OpenClaw notes what it has delivered to a chat, which is news only if the words came from elsewhere.
+                if message.get("model") != "delivery-mirror" or self._last_words not in last_words:
+                    self._assistant(message, origin)
             case "toolResult" | "tool":
                 exit_code = fields_of(message.get("details")).get("exitCode")
                 failed = bool(message.get("isError") or exit_code)
-                self.result(
-                    str(message.get("toolCallId")), content_text(message.get("content")), origin.at, error=failed
-                )
+                output = unwrapped_output(message, content_text(message.get("content")))
+                self.result(str(message.get("toolCallId")), output, origin.at, error=failed)
             case "bashExecution":
                 self.say(origin, "user", f"! {message['command']}", "command")
             case "system":
@@ -77,36 +100,49 @@ class Entries(TurnBuilder):
                 raise unknown("role", role)
 
     def _prompt(self, message: Record, origin: Origin) -> None:
-        inbound = inbound_of(content_text(message_blocks(message.get("content"))))
-        if inbound.is_instruction:
-            return
+        self.end_heartbeat()
+        for number, inbound in enumerate(messages_in(as_typed(content_text(message_blocks(message.get("content")))))):
+            if not inbound.is_instruction:
+                self._hear(message, inbound, _part_of(origin, f":{number}" if number else ""))
+
+    def _hear(self, message: Record, inbound: Inbound, origin: Origin) -> None:
         provenance = fields_of(message.get("provenance")).get("kind")
         is_relayed = provenance in ("inter_session", "internal_system") and not (
             self.agent or is_heartbeat(inbound.text)
         )
-        if self.automation or is_relayed or inbound.is_notice:
+        if inbound.is_task:
+            self.say(origin, "system", inbound.text, "delegation")
+        elif self.automation or is_relayed or inbound.is_notice:
             self.say(origin, "system", inbound.text, self.automation or "notice")
         else:
-            self.say(origin, "user", inbound.text, speaker=inbound.speaker or text_of(message.get("senderName")))
+            self.say(origin, "user", inbound.text, speaker=inbound.speaker or sender_of(message))
 
     def _reset(self, entry: Record) -> None:
         """OpenClaw's boundary. `/new` only empties the model's context, and splits nothing."""
         origin, stated = self.origin_of(entry), entry.get("reason")
-        if stated != "new" and not self.agent and not self._is_copying():
+        is_copy = any(self._source.knows(split_key(each, f"{each}:{entry.get('id')}")) for each in self._lineage[1:])
+        if stated != "new" and not self.agent and not is_copy:
             reason = stated if stated in ("idle", "daily") else "reset"
             self.send(Split.of(session=self.session, reason=reason, timestamp=origin.at, request_id=origin.turn_id))
 
-    def _is_copying(self) -> bool:
-        """A boundary has no key of its own to be known by, so it is judged by the turn before it."""
-        return len(self._lineage) > 1 and not (self.ancestry.tip or "").startswith(entry_key(self._lineage[0], ""))
+    def _go_back(self, leaf: Record) -> None:
+        """OpenClaw's record of a rewind. With no target, it goes to before the first prompt."""
+        if "targetId" in leaf and not self.agent:
+            self.enter(text_of(leaf.get("id")), text_of(leaf["targetId"]))
+            self.ancestry.step_back(0 if leaf["targetId"] else _ALL)
+            self.rewind(time_of(leaf.get("timestamp")))
 
     def origin_of(self, entry: Record) -> Origin:
         """pi gives a version 1 file ids when it next opens it, so the key that an entry had first is kept."""
         at = time_of(entry.get("timestamp")) or time_of(fields_of(entry.get("message")).get("timestamp"))
         place, entry_id = self.place_in_time(at), text_of(entry.get("id"))
-        names = [(session_id, name) for session_id in self._lineage for name in (entry_id, place) if name]
-        known = (name for name in names if self._is_stored(*name, at))
-        session_id, name = next(known, names[0]) if len(names) > 1 else names[0]
+        names = [name for name in (entry_id, place) if name]
+        # The oldest first, since an earlier reader may have stored a copy as its session's own.
+        candidates = [(session_id, name) for session_id in reversed(self._lineage) for name in names]
+        endings = ("", _STOP) if fields_of(entry.get("message")).get("stopReason") == "aborted" else ("",)
+        known = (each for each in candidates for end in endings if self._is_stored(each[0], each[1] + end, at))
+        own = self._lineage[0], names[0]
+        session_id, name = next(known, own) if len(candidates) > 1 else own
         return Origin(entry_key(session_id, name), f"{session_id}:{name}", at)
 
     def _is_stored(self, session_id: str, name: str, at: int | None) -> bool:
@@ -120,16 +156,23 @@ class Entries(TurnBuilder):
         for block in blocks:
             if block.get("type") in CALLS:
                 arguments = parsed_if_json(block.get("arguments", block.get("input")))
-                self.call(str(block.get("id")), block["name"], arguments)
+                self.call(str(block.get("id")), *unwrapped_call(block["name"], arguments))
                 if isinstance(block.get("output"), str):
                     self.result(str(block.get("id")), block["output"])
                 elif message.get("stopReason") in ("aborted", "error"):
                     self.result(str(block.get("id")), "[the reply broke off, so this never ran]", error=True)
-            else:
-                self.write(block_text(block))
+            elif (text := block_text(block)).strip() != SILENCE:
+                self.write(text)
         if message.get("stopReason") == "aborted":
-            stop = Origin(f"{origin.source_key}:stop", f"{origin.turn_id}:stop", origin.at)
-            self.say(stop, "system", "[Interrupted by the user]", "interruption")
+            self.say(_part_of(origin, _STOP), "system", "[Interrupted by the user]", "interruption")
+
+
+def _part_of(origin: Origin, ending: str) -> Origin:
+    return Origin(origin.source_key + ending, origin.turn_id + ending, origin.at)
+
+
+def _words_of(reply: Record) -> str:
+    return " ".join(content_text(reply.get("content")).split())
 
 
 def ancestors_of(preview: Preview) -> tuple[str, ...]:
@@ -165,4 +208,8 @@ def _read(source: Source) -> Iterator[Item]:
     return read_transcript(source, lambda source, state: Entries(source, state, session, (session.id, *ancestors)))
 
 
-PI = Reader(HOST, glance_at, _read)
+def _record_keys(source: Source) -> Iterator[str]:
+    return keys_of((header_of(source.preview) or {})["id"], (record for record, _ in records_of(source.path)))
+
+
+PI = Reader(HOST, glance_at, _read, VERSION, _record_keys)

@@ -42,11 +42,7 @@ class Sandbox:
             as_user = ["--map-root-user"] if user_namespace else []
             command = ["unshare", *as_user, "--net", sys.executable, "-I", _HOLDER]
             self._holder = subprocess.Popen(command, stdin=theirs, env=self.environment, start_new_session=True)
-        _, handed, _, _ = socket.recv_fds(self._link, 16, 1)
-        if not handed:
-            raise RuntimeError("could not make a network namespace; it takes `ip`, and root or user namespaces")
-        self.listener = socket.socket(fileno=handed[0])
-        self.listener.set_inheritable(False)
+        self.listener = self.listen()
         self._namespace = _namespace_of(self._holder.pid)
         # Closing ends every process in this namespace, so it must never be the machine's own.
         assert self._namespace not in (None, _namespace_of(os.getpid()))
@@ -61,6 +57,18 @@ class Sandbox:
         self._holder.wait()
         self._link.close()
         self.listener.close()
+
+    def listen(self):
+        """A new socket that listens in the namespace."""
+        handed = []
+        with suppress(ConnectionError):
+            self._link.send(b"?")
+            _, handed, _, _ = socket.recv_fds(self._link, 16, 1)
+        if not handed:
+            raise RuntimeError("could not make a network namespace; it takes `ip`, and root or user namespaces")
+        listener = socket.socket(fileno=handed[0])
+        listener.set_inheritable(False)
+        return listener
 
     def add_program(self, name, path):
         """Puts a program first on the PATH, ahead of any that the machine has under that name."""
