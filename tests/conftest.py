@@ -45,6 +45,18 @@ def _isolated(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("CONTINUITY_TIMEZONE", "UTC")
 
 
+@pytest.fixture(scope="session")
+def require():
+    """Skip where a program is absent, except in CI, where a skip would pass for a success."""
+
+    def found(path, name):
+        if path is None:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"there is no {name} on PATH")
+        return path
+
+    return found
+
+
 @pytest.fixture
 def home(tmp_path):
     return tmp_path / "home"

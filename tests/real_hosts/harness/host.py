@@ -41,7 +41,7 @@ class Host(ABC):
         """The arguments that run one prompt with no terminal."""
 
     def shows_end_of_turn(self, prompt, reply):
-        """Whether the terminal shows that the turn is over, its hooks included. Only for a host that is driven there."""
+        """Whether the terminal shows that the turn is over, its hooks included. For a host that is driven there."""
         raise NotImplementedError
 
     def install(self, *options):

@@ -39,6 +39,7 @@ class ScriptedModel:
         self.url = "http://{}:{}".format(*listener.getsockname())
         self.summaries = 0
         self._scripts = {}
+        self._summarised = None
         self._lock = Lock()
         self._server = ThreadingHTTPServer(listener.getsockname(), _Handler, bind_and_activate=False)
         self._server.socket.close()
@@ -60,6 +61,10 @@ class ScriptedModel:
             self._scripts[phrase] = deque(replies), (received := [])
         return received
 
+    def go_on_after_summary(self, phrase):
+        """For a compaction in the middle of that phrase's turn, which takes the phrase out of the conversation."""
+        self._summarised = phrase
+
     def answer(self, wire_format, body):
         request = Request(wire_format, body)
         with self._lock:
@@ -72,6 +77,7 @@ class ScriptedModel:
             phrase = max(
                 (known for known in self._scripts if known in conversation), key=conversation.rfind, default=None
             )
+            phrase = phrase or (self._summarised if SUMMARY in request.text else None)
             replies, received = self._scripts.get(phrase, ((), []))
             received.append(request)
             reply = _next_reply(replies, request)

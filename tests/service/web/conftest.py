@@ -1,5 +1,3 @@
-import os
-
 import httpx
 import pytest
 
@@ -17,15 +15,3 @@ def server(tmp_path_factory):
 def api(server):
     with httpx.Client(base_url=server.url, headers=server.authorization, timeout=60, trust_env=False) as client:
         yield client
-
-
-@pytest.fixture(scope="session")
-def require():
-    """Skip where a program is absent, except in CI, where a skip would pass for a success."""
-
-    def found(path, name):
-        if path is None:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"there is no {name} on PATH")
-        return path
-
-    return found
