@@ -13,9 +13,10 @@ class Host:
         events: dict[str, int] | None = None,  # those that its hook gets, with the seconds that the host waits
         prompt_event: str | None = None,  # the one among them that carries a prompt
         transcript_name: str | None = None,  # a pattern, by which the plugin's hook tells that this host called it
+        has_chats: bool = False,  # each session may be with another person, and its hook is told the session's key
     ) -> None:
         self.name, self.title, self.events, self.prompt_event = name, title, events or {}, prompt_event
-        self.transcript_name = transcript_name
+        self.transcript_name, self.has_chats = transcript_name, has_chats
 
 
 # Codex allows a SessionEnd hook 3 seconds at most.
@@ -31,7 +32,7 @@ HOSTS = (
     Host("claude-code", "Claude Code", _EVENTS, "UserPromptSubmit", transcript_name=r"(?!rollout-).+"),
     Host("codex", "Codex", _EVENTS, "UserPromptSubmit", transcript_name=r"(rollout-.+)?"),  # it may name none
     Host("pi", "pi", _FROM_PLUGIN, "UserPromptSubmit"),
-    Host("openclaw", "OpenClaw"),
+    Host("openclaw", "OpenClaw", {"UserPromptSubmit": 15, "Stop": 15}, "UserPromptSubmit", has_chats=True),
 )
 
 WITH_HOOKS = {host.name: host for host in HOSTS if host.events}

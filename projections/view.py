@@ -10,6 +10,7 @@ import orjson
 from continuity.events.envelope import Envelope
 
 END_OF_TIME = 2**62
+NO_FAMILY = ""  # among hidden families, it hides what belongs to none, but for the pinned rules
 
 # Every row carries the position and the time of its event, so the past is a filter.
 VISIBLE = "position <= :position AND time <= :time"
@@ -24,7 +25,7 @@ class Hidden(NamedTuple):
     unranked: frozenset[int] = frozenset()  # positions of turns that no search offers, though their marks open
 
     def covers(self, envelope: Envelope) -> bool:
-        return envelope.project in self.projects or envelope.family in self.families
+        return envelope.project in self.projects or (envelope.family or NO_FAMILY) in self.families
 
 
 @dataclass(frozen=True)

@@ -26,3 +26,10 @@ def chat_families(scope: Scope) -> frozenset[str]:
         chats |= hostless - {names.family(key) for (key,) in view.rows("SELECT DISTINCT family FROM sessions")}
     chats |= {names.family(key) for key in keys if _CHAT_KEY.search(key)}
     return frozenset(key for key in keys if names.family(key) in chats)
+
+
+def all_families(scope: Scope) -> frozenset[str]:
+    """Every key that anything is stored under."""
+    tables = ("search_threads", "segments", "sessions", "handoffs", "turns WHERE segment IS NULL")
+    stored = {key for (key,) in scope.view.rows(" UNION ".join(f"SELECT family FROM {each}" for each in tables)) if key}
+    return frozenset(stored | set(map(scope.names.family, stored)))

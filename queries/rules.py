@@ -98,7 +98,8 @@ def unretired_rules(scope: Scope) -> list[RuleRow]:
 
 def rules_where(scope: Scope, condition: str, **values: object) -> list[RuleRow]:
     view = scope.view
-    sql = f"SELECT {', '.join(RuleRow._fields)} FROM rules WHERE {condition} AND {VISIBLE} AND {view.shown}"
+    shown = f"{view.project_shown} AND (family IS NULL OR {view.family_shown})"
+    sql = f"SELECT {', '.join(RuleRow._fields)} FROM rules WHERE {condition} AND {VISIBLE} AND {shown}"
     rows = map(RuleRow._make, view.rows(sql, **values))
     return [row._replace(project=row.project and scope.names.project(row.project)) for row in rows]
 

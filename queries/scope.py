@@ -81,7 +81,7 @@ class Scope:
     @property
     def where_handoffs(self) -> str:
         """A handoff that was saved for no family in particular is every family's."""
-        return f"{self.where_project} AND (family IS NULL OR {self._where_family})"
+        return f"{self.where_project} AND (family IS NULL OR {self._where_family}) AND {self.view.family_shown}"
 
     @property
     def where_project(self) -> str:

@@ -18,6 +18,11 @@ from continuity.events.types import Model
 from continuity.settings_file import FILE_NAME, from_environment, setting_name, split_commas
 
 
+def _split_lists(value: object) -> object:
+    """A variable has a semicolon between its lists."""
+    return [split_commas(each) for each in value.split(";")] if isinstance(value, str) else value
+
+
 class Settings(Model):
     idle_minutes: float = Field(240, ge=0, allow_inf_nan=False)
     daily_hour: int = Field(4, ge=-1, le=23)
@@ -35,6 +40,7 @@ class Settings(Model):
 
     inject_on_prompt: bool = False
     excluded_projects: Annotated[tuple[str, ...], BeforeValidator(split_commas)] = ()
+    joined_chats: Annotated[tuple[tuple[str, ...], ...], BeforeValidator(_split_lists)] = ()
 
     log_url: str | None = Field(None, repr=False)
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "warning"

@@ -35,7 +35,11 @@ def _isolated(tmp_path_factory, monkeypatch):
             "CODEX_HOME",
             "LCM_DATABASE_PATH",
             "OPENCLAW_STATE_DIR",
+            "OPENCLAW_HOME",
+            "OPENCLAW_PROFILE",
+            "OPENCLAW_CONFIG_PATH",
             "PI_CODING_AGENT_DIR",
+            "PI_CODING_AGENT_SESSION_DIR",
         ):
             monkeypatch.delenv(name)
     user = tmp_path_factory.mktemp("user")

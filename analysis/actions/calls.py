@@ -21,6 +21,9 @@ _SCRIPT_STATE = re.compile(r"Script (completed|failed|terminated|running)(?: wit
 _SCRIPT_ERROR = "Script error:"
 _PLAN_NOTICE = re.compile(r"(?:please )?implement (?:this|the following) plan:", re.IGNORECASE)
 _JOB_NOTICE = re.compile(r"<(?:task|bash)-notification>")
+_UNNAMED_JOB_NOTICE = re.compile(r"\[\w+ exec completion\]")
+
+ONLY_JOB = "?"  # a job that a notice does not name, and that is known only if no other is running
 
 
 def actions_of(
@@ -31,6 +34,11 @@ def actions_of(
         return _script_actions(calls, output, rejected=rejected)
     if name == "wait" and isinstance(arguments, dict) and "cell_id" in arguments:
         return _wait_actions(f"cell {arguments['cell_id']}", output or "")
+    if name == "process" and isinstance(arguments, dict) and (job := arguments.get("sessionId")):
+        ending = (
+            {} if arguments.get("action") == "kill" and output and not error else results.process_report(output or "")
+        )
+        return [] if ending is None else [{**ending, "job": str(job)}]
     if rejected or results.is_refusal(output or ""):
         return _refused(name, arguments)
     if output is None:
@@ -51,6 +59,8 @@ def actions_in_notice(text: str) -> list[Fields]:
     """A host tells in a notice that a background job has ended, or that a plan is to be carried out."""
     if heading := _PLAN_NOTICE.match(text):
         return [approved_plan(text[heading.end() :])]
+    if _UNNAMED_JOB_NOTICE.match(text):
+        return [{"output": "", "job": ONLY_JOB}]
     return [
         {**report, "job": job}
         for part in _JOB_NOTICE.split(text)[1:]

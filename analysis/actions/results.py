@@ -14,6 +14,10 @@ _EXITED = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", 
 _RUNNING = re.compile(r"^Process running with session ID (\w+)$", re.MULTILINE)
 _FAILED = re.compile(r"(?:(?:Error: )?Exit code|failed in sandbox.{0,200}?exit code:) (-?\d{1,10})\b")
 _BACKGROUND = re.compile(r"Command (?:running in|was|did not).{0,100}?background.{0,40}?\bID: (\w+)")
+_STILL_RUNNING = re.compile(r"^Command still running \(session ([\w-]+), pid ", re.MULTILINE)
+_PROCESS_ENDED = re.compile(
+    r"\n\nProcess (?:exited with (?:code (-?\d{1,10})|.{0,40})|stopped by request .{0,40})\.$", re.MULTILINE
+)
 _STATUS = re.compile(r"<status>(\w+)</status>")
 _STATUS_CODE = re.compile(r"(?:<exit_code>|exit code )(-?\d{1,10})\b")
 _REFUSAL = re.compile(
@@ -53,6 +57,8 @@ def command_result(output: str, *, error: bool = False) -> Fields:
             return {"output": body.strip(), **exited(int(status[1]))}
     if not error and (background := _BACKGROUND.match(output)):
         return {"running": True, "job": background[1]}
+    if not error and (running := _STILL_RUNNING.search(output[:1000])):
+        return {"running": True, "job": running[1]}
     status = _FAILED.match(output) if error else None
     return {"output": output, "failed": error, **exited(status and int(status[1]))}
 
@@ -67,6 +73,13 @@ def job_report(text: str) -> Fields | None:
     code = _STATUS_CODE.search(text, status.end())
     output = "\n".join(filter(None, (element(text, tag) for tag in ("stdout", "stderr", "output", "summary"))))
     return {"output": output, "failed": status[1] == "failed", **exited(code and int(code[1]))}
+
+
+def process_report(output: str) -> Fields | None:
+    """How a background job ended, from a poll that says so in its last lines."""
+    if not (ending := _PROCESS_ENDED.search(output)):
+        return None
+    return {"output": output[: ending.start()], **exited(int(ending[1]))} if ending[1] else {}
 
 
 def printed_results(output: str) -> list[Fields]:

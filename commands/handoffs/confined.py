@@ -11,13 +11,13 @@ class SaveConfinedHandoff(Command):
     """Where its id is that of a hidden family's handoff, it takes another, and the same one each time."""
 
     handoff: SaveHandoff
-    hidden_families: frozenset[str]
+    hidden_families: frozenset[str]  # an empty key stands for no family
 
     def decide(self, context: DecisionContext) -> Decision:
         state = context.state
         for step in self.handoff.decide(context):
             met = _version_met(state, step)
-            if met and met.family in self.hidden_families:
+            if met and (met.family or "") in self.hidden_families:
                 beside = self.handoff.model_copy(update={"handoff_id": state.digest(facts_of(met)["handoff_id"])})
                 yield from self.model_copy(update={"handoff": beside}).decide(context)
                 return

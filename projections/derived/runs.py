@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from continuity.analysis.actions.calls import ONLY_JOB
 from continuity.analysis.actions.results import Fields
 from continuity.analysis.ledger.outcomes import Ending
 from continuity.projections.tables.turns import Turn
@@ -47,7 +48,8 @@ class Runs:
         return run
 
     def see_poll(self, turn: Turn, poll: Fields) -> None:
-        runs = [run for run in self._running if run.job == poll["job"] and run.turn.session == turn.session]
+        own = [run for run in self._running if run.turn.session == turn.session]
+        runs = own if poll["job"] == ONLY_JOB and len(own) == 1 else [run for run in own if run.job == poll["job"]]
         for run in runs:
             output = "\n".join(filter(None, (run.ending.output, poll.get("output"))))[-_KEPT_OUTPUT:]
             if poll.get("running"):

@@ -1,13 +1,15 @@
 """What is kept from an agent: the excluded projects and folders, and other people's chats."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
+from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
+from continuity.commands.identity import KEYLESS
 from continuity.events.project_keys import is_remote, path_of
-from continuity.projections.view import Hidden
-from continuity.queries.chats import chat_families
+from continuity.projections.view import NO_FAMILY, Hidden
+from continuity.queries.chats import all_families, chat_families
 from continuity.queries.directories import beginnings
 from continuity.queries.scope import Scope
 from continuity.sources.projects import Projects
@@ -17,6 +19,34 @@ def hidden_from_agents(scope: Scope, projects: Projects, *, chats: bool) -> Hidd
     """`chats` lets them through."""
     excluded = _excluded(scope, projects) if projects.exclusions else Hidden()
     return excluded if chats else excluded._replace(families=excluded.families | chat_families(scope))
+
+
+def hidden_from_chat(scope: Scope, projects: Projects, chat: str, project: str, patterns: Sequence[str]) -> Hidden:
+    """All but the chat's own family and the families that match, and every project but theirs and `project`.
+
+    `session:*` stands for the sessions of the other hosts, and for what was saved for no family.
+    """
+    names, chats, families = scope.names, chat_families(scope), all_families(scope)
+
+    def is_shown(key: str) -> bool:
+        if key.startswith(KEYLESS) and key in chats:  # a chat whose key is unknown may be anyone's
+            return key in patterns
+        return any(fnmatchcase(key, pattern) for pattern in patterns)
+
+    shown = {key for key in families if names.family(key) == chat or is_shown(names.family(key))}
+    others = families - shown | hidden_from_agents(scope, projects, chats=True).families
+    barred = hidden_from_agents(scope, projects, chats=False).projects
+    if is_shown(f"{KEYLESS}*"):
+        return Hidden(barred, others)
+    places = scope.view.rows("SELECT DISTINCT family, project FROM segments")
+    own = {names.project(each) for each in (project, *(place for family, place in places if family in shown))}
+    elsewhere = {key for each in names.projects if each not in own for key in names.project_keys(each)}
+    return Hidden(barred | elsewhere, others | {NO_FAMILY})
+
+
+def joined_to(chat: str, joined_chats: Iterable[Sequence[str]]) -> list[str]:
+    """The patterns in each list of that setting which has one for this key."""
+    return [pattern for each in joined_chats if any(fnmatchcase(chat, one) for one in each) for pattern in each]
 
 
 def _excluded(scope: Scope, projects: Projects) -> Hidden:

@@ -53,6 +53,16 @@ class DoorAccess:
         narrowed._store = self._store.hiding(lambda scope: hidden_from_agents(scope, projects, chats=chats))  # noqa: SLF001
         return DoorAccess(narrowed)
 
+    def for_chat(self, projects: Projects, chat: str, project: str) -> "DoorAccess":
+        """The same store as one chat in that project may see it: its own history, and what `joined_chats` adds."""
+        from continuity.api.audience import hidden_from_chat, joined_to
+        from continuity.settings import Settings
+
+        # Read anew, since a server outlives a change to the file.
+        patterns, narrowed = joined_to(chat, Settings.load(self.home, {}).joined_chats), copy(self.memory)
+        narrowed._store = self._store.hiding(lambda scope: hidden_from_chat(scope, projects, chat, project, patterns))  # noqa: SLF001
+        return DoorAccess(narrowed)
+
     def without_ranking(self, positions: Callable[[Scope], frozenset[int]]) -> "DoorAccess":
         """The same store, whose searches pass over the turns at those positions."""
         narrowed, hide = copy(self.memory), self._store.hide or (lambda scope: Hidden())

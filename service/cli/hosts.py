@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from continuity.analysis.text.cleaning import clean
 from continuity.cli.options import given_home, json_option
 from continuity.cli.output import note, say, say_json
 from continuity.events.errors import ContinuityError
@@ -117,11 +118,14 @@ def hook(host: str) -> None:
     is_flag=True,
     help="Also serve chats on a channel, such as OpenClaw's. Whoever can ask then reads them all.",
 )
-def mcp(chats: bool) -> None:
+@click.option("--chat", metavar="KEY", help="Serve one chat, by its session key: its own history and no other.")
+def mcp(chats: bool, chat: str | None) -> None:
     """Serve recall, restore and handoffs to an agent. It speaks the Model Context Protocol on stdin and stdout."""
     from continuity.mcp.server import serve
 
-    serve(find_home(given_home()), chats=chats)
+    if chat is not None and (chats or not chat.strip()):
+        raise ContinuityError("--chat takes one chat's session key, and cannot go with --chats")
+    serve(find_home(given_home()), chats=chats, chat=chat and clean(chat))
 
 
 @click.command()

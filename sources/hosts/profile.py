@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from continuity.events.hosts import HOSTS
 
@@ -45,6 +45,14 @@ class PluginFolder(NamedTuple):
     next_step: str  # what the person has to do afterwards
     settings: Path | None = None  # JSON, for a host that does not run a plugin just for being in that folder
     entries: tuple[tuple[tuple[str, ...], bool | str], ...] = ()  # set there: the keys that lead to a value, and it
+    allow_list: tuple[str, ...] = ()  # the keys of a list there which, unless empty, must have the folder's name
+
+
+class ContextStart(NamedTuple):
+    """Why the model's context of a chat begins where it does, and when."""
+
+    cause: Literal["startup", "clear", "expiry", "compact"]
+    at: int | None = None
 
 
 class Launch(NamedTuple):
@@ -178,6 +186,10 @@ class Profile:
     def active_period(self, transcript: Path) -> tuple[float, float] | None:
         """When a session began and when it last had a message, in epoch seconds. Only `late_end_seconds` needs it."""
         return None
+
+    def context_start(self, transcript: Path, session_id: str) -> ContextStart:
+        """For a host with chats."""
+        return ContextStart("startup")
 
     def may_hide_rewind(self, transcript: Path) -> bool:
         """At a compaction's SessionStart: whether a rewind may be unwritten, so that the restore must wait."""

@@ -13,7 +13,14 @@ from continuity.events.envelope import Envelope, event_id, facts_of
 from continuity.events.log import Selection
 from continuity.events.times import now
 from continuity.events.types import RuntimeSessionChanged, TurnCorrected
-from continuity.sources.mending.earlier_turns import EarlierTurns, StoredTurn, is_from_before, stored_turn, thread_of, versions_of
+from continuity.sources.mending.earlier_turns import (
+    EarlierTurns,
+    StoredTurn,
+    is_from_before,
+    stored_turn,
+    thread_of,
+    versions_of,
+)
 from continuity.sources.mending.forgotten import Forgotten, within
 from continuity.sources.mending.moves import moved
 from continuity.sources.mending.withdrawals import passed_over, stated_time, threads_named_in

@@ -47,6 +47,9 @@ def _respond(home: str, words: list[str]) -> None:
     if unknown := [word for word in words if word not in ("hook", named)]:
         Faults(home).log("hook", ContinuityError(f"ignored {unknown[0]!r:.40}; run `continuity install` again"))
     note = _note_of(host, message)
+    if WITH_HOOKS[host].has_chats:
+        _respond_in_chat(home, note, message)
+        return
     if note.event == "SubagentStart":  # it tells nothing of the session's own transcript, so it leaves no note
         if named != PLUGIN or not _install_answers(home, note):
             from continuity.hosts.hooks.subagent_start import subagent_context
@@ -80,6 +83,22 @@ def _respond(home: str, words: list[str]) -> None:
             related = prompt_context(home, note, message.get("prompt"))
     finally:
         _inject(note.event, "\n".join(filter(None, (restore, related))), warning)
+
+
+def _respond_in_chat(home: str, note: Note, message: dict[str, object]) -> None:
+    """A session that names no chat is recorded, and told nothing."""
+    Spool(home).add(note)
+    chat, parts = message.get("session_key"), []
+    try:
+        if note.event == WITH_HOOKS[note.host].prompt_event and isinstance(chat, str) and chat:
+            from continuity.hosts.hooks.chat_prompt import chat_context
+            from continuity.hosts.hooks.prompt import prompt_context
+
+            parts.append(chat_context(home, note, chat))
+            parts.append(prompt_context(home, note, message.get("prompt"), chat))
+    finally:
+        _inject(note.event, "\n".join(filter(None, parts)))
+        wake_worker(home)
 
 
 def _calling_host(message: dict[str, object]) -> str | None:

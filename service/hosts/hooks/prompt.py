@@ -23,19 +23,20 @@ _TOKENS = 800
 _RECENT_INJECTIONS = 20
 
 
-def prompt_context(home: str, note: Note, prompt: object) -> str:
+def prompt_context(home: str, note: Note, prompt: object, chat: str | None = None) -> str:
     settings = Settings.load(Path(home), {})
     projects = Projects(excluded=settings.excluded_projects)
     if not settings.inject_on_prompt or not isinstance(prompt, str) or projects.excludes(note.directory):
         return ""
-    return with_access(home, lambda access: _context(access, projects, note, prompt))
+    return with_access(home, lambda access: _context(access, projects, note, prompt, chat))
 
 
-def _context(access: "DoorAccess", projects: Projects, note: Note, prompt: str) -> str:
+def _context(access: "DoorAccess", projects: Projects, note: Note, prompt: str, chat: str | None) -> str:
     log = access.log
     if (key := answer_key(log, note)) is None:
         return ""
     project = whereabouts(access, projects, note).project
+    access = access.for_chat(projects, chat, project) if chat else access
     budget = min(_TOKENS, profile_of(note.host).context_tokens)
     context = access.memory.context(prompt[:MAX_QUERY], project, session_id=note.session, budget=budget)
     marks = [turn.mark for turn in context.turns]

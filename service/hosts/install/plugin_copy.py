@@ -54,6 +54,8 @@ class PluginCopy:
         if settings := self._open_settings():
             unset = (keys for keys, value in self._place.entries if _found(settings, keys) != value)
             yield from (f"{settings.path} does not set {'.'.join(keys)}" for keys in unset)
+            if (allowed := self._allowed(settings)) and self._place.folder.name not in allowed:
+                yield f"{settings.path} does not have it in {'.'.join(self._place.allow_list)}"
 
     def connect(self, home: Path) -> None:
         words = launcher(home)
@@ -72,6 +74,8 @@ class PluginCopy:
             for keys, value in self._place.entries:
                 _found(settings, keys)
                 settings.set(keys, value)
+            if (allowed := self._allowed(settings)) and self._place.folder.name not in allowed:
+                settings.append(self._place.allow_list, self._place.folder.name)
 
     def disconnect(self) -> None:
         if not self.is_installed:
@@ -83,6 +87,9 @@ class PluginCopy:
             for keys, _ in reversed(self._place.entries):
                 if _found(settings, keys) is not None:
                     settings.remove(keys)
+            # As the only name it stays, since an empty list would allow every plugin.
+            if len(allowed := self._allowed(settings)) > 1 and self._place.folder.name in allowed:
+                settings.remove((*self._place.allow_list, allowed.index(self._place.folder.name)))
 
     def parts(self) -> Iterator[tuple[str, Path, Sequence[ConfigFile]]]:
         yield "the plugin", self._place.folder, self._copies
@@ -99,6 +106,9 @@ class PluginCopy:
         launch = Launch(words, command_line([*words, "hook", self._host.name]), self._host.events, _version())
         for name, text in {**texts, **profile_of(self._host.name).plugin_files(launch)}.items():
             yield ConfigFile(Path(os.path.normpath(self._place.folder / name)), MAX_DOCUMENT), text
+
+    def _allowed(self, settings: JsonConfig) -> list[object]:
+        return settings.items(self._place.allow_list) if self._place.allow_list else []
 
     def _described(self) -> dict[str, object]:
         with suppress(ValueError):

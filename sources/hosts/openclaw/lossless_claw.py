@@ -12,11 +12,20 @@ from continuity.commands.sessions import Split
 from continuity.commands.state import SessionHead, SpansHead
 from continuity.events.times import MINUTE
 from continuity.events.types import SplitReason
-from continuity.sources.hosts.openclaw.profile import HOST, PLUGIN
 from continuity.sources.hosts.openclaw.entries import Window, WindowEntries
+from continuity.sources.hosts.openclaw.profile import HOST, PLUGIN
 from continuity.sources.hosts.openclaw.text import speaker_of
 from continuity.sources.hosts.pi.reader import VERSION, entry_key
-from continuity.sources.parsing.databases import Unit, has_tables, open_database, parsed, read_changed, rows, tables_of
+from continuity.sources.parsing.databases import (
+    Bookmark,
+    Unit,
+    has_tables,
+    open_database,
+    parsed,
+    read_changed,
+    rows,
+    tables_of,
+)
 from continuity.sources.parsing.json_lines import Record, parsed_if_json
 from continuity.sources.parsing.turn_builder import Origin
 from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
@@ -62,7 +71,7 @@ class _Database:
             sql = f"SELECT count(*), max(created_at) FROM {table} WHERE conversation_id = ?"
             yield from self._db.execute(sql, (conversation_id,)).fetchone()
 
-    def _read_conversation(self, row: Record, key: str | None, previous: Record | None) -> Iterator[Item]:
+    def _read_conversation(self, row: Record, key: str | None, previous: Record | None) -> Iterator[Item | Bookmark]:
         window = Window(str(row["session_id"]), key)
         session = Session.of(id=window.session_id, key=key, project=self._source.project, host=PLUGIN)
         name = f"{_created(row)}-{row['conversation_id']}"

@@ -1,4 +1,4 @@
-"""Where OpenClaw and its Lossless Claw plugin keep their history."""
+"""Where OpenClaw and its Lossless Claw plugin keep their history, and how it takes a plugin."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from continuity.sources.hosts.profile import Location, Profile, moved
+from continuity.sources.hosts.profile import ContextStart, Location, LookUp, PluginFolder, Profile, moved
 
 if TYPE_CHECKING:
     from continuity.sources.reader import Reader
@@ -18,6 +18,7 @@ TRACE_SUFFIX = ".trajectory.jsonl"
 DATABASE = "agent/openclaw-agent.sqlite"  # in an agent's folder
 
 _FOLDER = ".openclaw"
+_OWN_PLUGIN = "continuity"
 
 
 class _OpenClaw(Profile):
@@ -43,11 +44,41 @@ class _OpenClaw(Profile):
 
         return [OPENCLAW_STORE, OPENCLAW, LOSSLESS_CLAW]
 
+    def is_present(self) -> bool:
+        return _settings().is_file()
+
+    def plugin_folder(self) -> PluginFolder:
+        entry = "plugins", "entries", _OWN_PLUGIN
+        return PluginFolder(
+            _state_folder() / "extensions" / _OWN_PLUGIN,
+            "Restart OpenClaw's gateway.",
+            _settings(),
+            (((*entry, "enabled"), True), ((*entry, "hooks", "allowConversationAccess"), True)),
+            ("plugins", "allow"),
+        )
+
+    def plugin_faults(self, setting: LookUp) -> Iterable[tuple[str, str]]:
+        path = _settings()
+        for keys in (("enabled",), ("entries", _OWN_PLUGIN, "hooks", "allowPromptInjection")):
+            if setting(path, "plugins", *keys) is False:
+                yield f"{path} sets plugins.{'.'.join(keys)} to false", "remove that setting"
+        if isinstance(denied := setting(path, "plugins", "deny"), list) and _OWN_PLUGIN in denied:
+            yield f"{path} has {_OWN_PLUGIN} in plugins.deny", "take it out of that list"
+
+    def context_start(self, transcript: Path, session_id: str) -> ContextStart:
+        from continuity.sources.hosts.openclaw.context import context_start
+
+        return context_start(transcript, session_id)
+
 
 def _state_folder() -> Path:
     profile = os.environ.get("OPENCLAW_PROFILE", "").strip()
     name = _FOLDER if profile.lower() in ("", "default") else f"{_FOLDER}-{profile}"
     return moved("OPENCLAW_STATE_DIR", moved("OPENCLAW_HOME", Path.home()) / name)
+
+
+def _settings() -> Path:
+    return moved("OPENCLAW_CONFIG_PATH", _state_folder() / "openclaw.json")
 
 
 PROFILE = _OpenClaw()

@@ -87,6 +87,8 @@ class Entries(TurnBuilder):
                 # OpenClaw notes what it has delivered to a chat, which is news only if the words came from elsewhere.
                 if message.get("model") != "delivery-mirror" or self._last_words not in last_words:
                     self._assistant(message, origin)
+                if message.get("stopReason") == "stop" and not self.automation:
+                    self.end_heartbeat()  # the reply to a subagent's result has no prompt before it
             case "toolResult" | "tool":
                 exit_code = fields_of(message.get("details")).get("exitCode")
                 failed = bool(message.get("isError") or exit_code)

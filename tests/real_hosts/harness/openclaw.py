@@ -1,7 +1,8 @@
 """Drives OpenClaw's gateway, through a stand-in for Telegram."""
 
 import json
-from contextlib import contextmanager
+import sqlite3
+from contextlib import closing, contextmanager
 
 from tests.real_hosts.harness.host import KEY, Host
 from tests.real_hosts.harness.replies import Call
@@ -45,6 +46,7 @@ class OpenClaw(Host):
             "session": {"dmScope": "per-channel-peer"},
             "gateway": {"mode": "local", "bind": "loopback", "auth": {"mode": "token", "token": KEY}},
             "plugins": {"allow": ["telegram"], "slots": {"memory": "none"}},
+            "tools": {"profile": "coding"},
             "update": {"checkOnStart": False},
             "telemetry": {"enabled": False},
             "logging": {"file": str(self.sandbox.folder / "openclaw.log")},
@@ -62,17 +64,18 @@ class OpenClaw(Host):
 
     @contextmanager
     def gateway(self):
-        self.telegram.is_polled.clear()
         process, self._printed = self.sandbox.start(
             self.command, "gateway", "run", cwd=self.sandbox.home, variables=self.variables
         )
         try:
-            self._wait_for(lambda: self.telegram.is_polled.is_set() or process.poll() is not None, "the gateway")
-            assert process.poll() is None, self._printed.read_text()
+            # Its first start loads thousands of modules, and takes as long as two other steps may.
+            self._wait_for(lambda: "http server listening" in self._printed.read_text(), "the gateway to listen")
+            self._wait_for(self.telegram.is_polled.is_set, "the gateway to ask for messages")
             yield
         finally:
             process.terminate()
             process.wait(PATIENCE)
+            self.telegram.close()
 
     def write(self, person, text, *replies, group=None):
         """Sends a message, and waits for the last reply to reach the chat. Returns the requests that it led to."""
@@ -93,6 +96,13 @@ class OpenClaw(Host):
         """As the gateway's web page does."""
         options = "--json", "--timeout", PATIENCE * 1000, "--params", json.dumps(parameters)
         return json.loads(self.run("gateway", "call", method, *options))
+
+    def entry_id(self, prompt):
+        """The host's own id of a message."""
+        path = self.sandbox.home / ".openclaw/agents/main/agent/openclaw-agent.sqlite"
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
+            sql = "SELECT json_extract(event_json, '$.id') FROM transcript_events WHERE json_extract(event_json, ?) = ?"
+            return db.execute(sql, ("$.message.content", prompt)).fetchone()[0]
 
     def shell(self, command, **arguments):
         return Call("exec", {"command": command} | arguments)

@@ -97,7 +97,9 @@ class ChatCompletions(WireFormat):
 
     def prompts(self, body):
         messages = (message for message in body["messages"] if message["role"] == "user")
-        return [block["text"] for message in messages for block in _blocks(message["content"]) if "text" in block]
+        texts = (block["text"] for message in messages for block in _blocks(message["content"]) if "text" in block)
+        # OpenClaw follows a prompt with a message of its own, which quotes earlier prompts.
+        return [text for text in texts if not text.startswith("<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>")]
 
     def results(self, body):
         return [message["content"] for message in body["messages"] if message["role"] == "tool"]
