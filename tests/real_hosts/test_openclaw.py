@@ -42,7 +42,7 @@ def day(new_project):
         with host.gateway():
             _play(day, host, machine)
             day.turns, day.calls, day.checks = machine.turns(), machine.tool_calls(), machine.doctor()
-        day.segments = machine.rows("select family, reason from segments order by position")
+        day.segments = machine.rows("select family, reason from segments order by time")
         machine.continuity("import")
         day.turns_after_import = machine.turns()
         machine.continuity("forget", "--family", OF_BRAM, "--yes")

@@ -1,34 +1,14 @@
 import json
-import sqlite3
-from contextlib import closing
+from pathlib import Path
 
 import pytest
-import zstandard
 
-from tests.sources.histories import (
-    followed,
-    head,
-    iso,
-    milliseconds,
-    pi_chat,
-    pi_message,
-    pi_session,
-    reasons,
-    said,
-    texts,
-    turns,
-    write,
-)
+from continuity.projections.derived.ledger import ledger_of
+from tests.sources.histories import DIRECTORY, iso, pi_chat, pi_message, pi_session, reasons, said, texts, turns, write
 
-KEY = "agent:main:main"
+KEY, GROUP = "agent:main:main", "agent:main:irc:group:7"
 HOUR = 3600
-SCHEMA = """
-CREATE TABLE session_windows (session_id TEXT PRIMARY KEY, session_key TEXT, previous_session_id TEXT, reason TEXT,
-    created_at INTEGER, spawned_by TEXT);
-CREATE TABLE transcript_events (session_id TEXT, seq INTEGER, event_json TEXT, created_at INTEGER, event_zstd BLOB,
-    PRIMARY KEY (session_id, seq));
-CREATE TABLE session_transcript_cold_archives (session_id TEXT, archive_name TEXT, archive_blob BLOB);
-"""
+METADATA = 'Conversation info (untrusted metadata):\n```json\n{"sender": "Ines"}\n```\n\n'
 
 
 @pytest.fixture
@@ -36,27 +16,28 @@ def folder(tmp_path):
     return tmp_path / "agents" / "main" / "sessions"
 
 
-@pytest.fixture
-def store(tmp_path):
-    path = tmp_path / "openclaw-agent.sqlite"
-    with closing(sqlite3.connect(path, isolation_level=None)) as db:
-        db.execute("PRAGMA journal_mode = WAL")
-        db.executescript(SCHEMA)
-        yield path, db
+def index(folder, sessions, name="sessions.json"):
+    """Each key's sessions are given oldest first, with spaces between."""
+    entries = {key: {"sessionId": each.split()[-1], "usageFamilySessionIds": each.split()} for key, each in sessions.items()}
+    write(folder / name, [entries])
 
 
-def index(folder, sessions):
-    (folder / "sessions.json").write_text(json.dumps({key: {"sessionId": each} for key, each in sessions.items()}))
+def archive(folder, session_id, start, end, *lines):
+    name = f"{session_id}.jsonl.reset.{iso(end).replace(':', '-')}"
+    return write(folder / name, pi_session(pi_chat(*lines), session_id, start))
 
 
-def add_window(db, lines, start=0, key=KEY, previous=None, reason=None, spawned_by=None):
-    session_id = lines[0]["id"]
-    window = (session_id, key, previous, reason, milliseconds(start), spawned_by)
-    db.execute("INSERT INTO session_windows VALUES (?, ?, ?, ?, ?, ?)", window)
-    for seq, line in enumerate(lines):
-        text = json.dumps(line)
-        plain, packed = (None, zstandard.compress(text.encode())) if seq % 2 else (text, None)
-        db.execute("INSERT INTO transcript_events VALUES (?, ?, ?, ?, ?)", (session_id, seq, plain, window[4], packed))
+def read(memory, folder, *entries):
+    assert memory.import_paths(write(folder / "p1.jsonl", pi_session(entries))).skipped == 0
+    return said(memory)
+
+
+def calls(name, arguments, output):
+    block = {"type": "toolCall", "id": "c", "name": name, "arguments": arguments}
+    return [
+        {"type": "message", "message": {"role": "assistant", "content": [block]}},
+        pi_message("toolResult", output, toolCallId="c", toolName=name),
+    ]
 
 
 def test_the_hosts_wrapping_is_not_the_persons_words(memory, folder):
@@ -80,14 +61,125 @@ def test_the_hosts_wrapping_is_not_the_persons_words(memory, folder):
     assert turns(memory)[0].speaker == "Ines"
 
 
-@pytest.mark.parametrize(("pause", "reason"), [(600, "reset"), (6 * HOUR, "idle")])
-def test_an_archive_finds_its_key_through_its_successor(memory, folder, pause, reason):
-    write(folder / f"p1.jsonl.reset.{iso(pause).replace(':', '-')}", pi_session(pi_chat("before", "yes")))
-    write(folder / "p2.jsonl", pi_session(pi_chat("after"), "p2", pause))
-    write(folder / "p3.jsonl", pi_session(pi_chat("in a group"), "p3", 9 * HOUR))
-    index(folder, {KEY: "p2", "agent:main:irc:group:7": "p3"})
+@pytest.mark.parametrize(
+    ("written", "typed"),
+    [
+        (
+            "Use the following explicitly referenced skills for this request. Read each skill's SKILL.md before acting:"
+            "\n- deploy\n\nUser request:\n/skill deploy ship it",
+            "/skill deploy ship it",
+        ),
+        ('Use the "deploy" skill for this request.\n\nUser input:\nship it', "/skill deploy ship it"),
+        (f"System: [2025-03-03 09:00:00 UTC] Audit:\n  - NOTES.md\n\nRead them.\n\n{METADATA}Hello", "Hello"),
+        ("System: [2025-03-03 09:00:00 UTC] Exec failed\nSystem: second line\n\nHello\n\nthere", "Hello\n\nthere"),
+        ("Hello\n\n[System: Mentions are in tags.]", "Hello"),
+        ("System: all is well, I think", "System: all is well, I think"),
+    ],
+)
+def test_a_prompt_is_stored_as_it_was_typed(memory, folder, written, typed):
+    assert read(memory, folder, pi_message("user", written)) == [("user", "message", typed)]
+
+
+@pytest.mark.parametrize(
+    ("written", "kind"),
+    [
+        ("[System: The bot lacks a permission.]", "notice"),
+        ("[Inter-session message] sourceSession=agent:x:main\nSend the report.", "notice"),
+        ("[Subagent Context] Every subagent has settled.", "notice"),
+        ("[Subagent Context] You are running as a subagent (depth 1/1).\n\nTidy up.", "delegation"),
+    ],
+)
+def test_what_the_host_writes_in_the_users_name_is_the_systems(memory, folder, written, kind):
+    assert read(memory, folder, pi_message("user", written)) == [("system", kind, written)]
+
+
+def test_each_message_that_was_queued_is_a_turn_of_its_sender(memory, folder):
+    queued = f"[Queued messages while agent was busy]\n\n---\nQueued #1\n{METADATA}one\n\n---\nQueued #2 (from Bram)\ntwo"
+    read(memory, folder, pi_message("user", queued), pi_message("user", "three", __openclaw={"senderName": "Cai"}))
+    assert [(turn.speaker, turn.content) for turn in turns(memory)] == [("Ines", "one"), ("Bram", "two"), ("Cai", "three")]
+
+
+def test_a_memory_flush_leaves_no_turn(memory, folder):
+    assert read(memory, folder, *pi_chat("Continue the OpenClaw runtime event.", "NO_REPLY")) == []
+
+
+def test_a_note_of_delivery_is_a_turn_only_where_it_is_news(memory, folder):
+    mirrors = [pi_message("assistant", text, model="delivery-mirror") for text in ("Two trains.", "Rain at noon.")]
+    read(memory, folder, *pi_chat("Trains?", "[[reply_to_current]] Two\ntrains."), *mirrors)
+    assert texts(memory)[2:] == ["Rain at noon."]
+
+
+@pytest.mark.parametrize("relayed", [[pi_message("user", "News.", provenance={"kind": "inter_session"})], []])
+def test_a_heartbeat_ends_with_its_reply(memory, folder, relayed):
+    answer = pi_message("assistant", "HEARTBEAT_OK", stopReason="length" if relayed else "stop")
+    told = read(memory, folder, *pi_chat("[OpenClaw heartbeat poll]"), answer, *relayed, pi_message("assistant", "Done."))
+    assert (told[1][1], told[-1][1]) == ("heartbeat", "message")
+
+
+def test_a_call_behind_tool_call_is_stored_under_its_own_name_and_continuitys_not_at_all(memory, folder):
+    def behind(tool, text):
+        result = json.dumps({"tool": {"name": tool}, "result": {"content": [{"type": "text", "text": text}]}})
+        return calls("tool_call", {"id": tool, "args": {"query": "q"}}, result)
+
+    own = [*behind("continuity__show_turns", "zebrafish"), *behind("mcp:continuity:continuity__rules", "zebrafish")]
+    read(memory, folder, *own, *behind("openclaw:core:web_search", "kelp"))
+    assert [(call.name, call.output) for turn in turns(memory) for call in turn.tools] == [("web_search", "kelp")]
+
+
+def started(command, job):
+    return calls("exec", {"command": command, "background": True}, f"Command still running (session {job}, pid 7). Use")
+
+
+NOTICE = pi_message("user", "[OpenClaw exec completion]\nDisable automatic completion turns")
+POLL = calls("process", {"action": "poll", "sessionId": "calm-reef"}, "done\n\nProcess exited with code 0.")
+
+
+@pytest.mark.parametrize(
+    ("later", "running"),
+    [([], 1), ([NOTICE], 0), (POLL, 0), ([*started("./load.sh", "old-pine"), NOTICE], 2)],
+)
+def test_a_background_command_ends_with_a_poll_or_a_notice_that_can_mean_no_other(memory, folder, later, running):
+    read(memory, folder, *started("./backup.sh", "calm-reef"), *later)
+    told = turns(memory)
+    assert len(memory._store.ask(lambda scope: ledger_of(scope.view, told, DIRECTORY)).background) == running
+
+
+@pytest.mark.parametrize(
+    ("archived", "begun", "reason"),
+    [(600, 600, "reset"), (600, 900, "reset"), (600, 6 * HOUR, "reset"), (6 * HOUR, 6 * HOUR, "idle")],
+)
+def test_a_reset_splits_its_own_chat_whenever_the_next_message_comes(memory, folder, archived, begun, reason):
+    archive(folder, "p1", 0, archived, "before", "yes")
+    write(folder / "p2.jsonl", pi_session(pi_chat("after"), "p2", begun))
+    write(folder / "p3.jsonl", pi_session(pi_chat("in a group"), "p3", archived + 8))
+    index(folder, {KEY: "p1 never-written p2", GROUP: "p3"})
     memory.import_paths(folder)
-    assert reasons(memory) == [(KEY, "initial"), (KEY, reason), ("agent:main:irc:group:7", "initial")]
+    assert sorted(reasons(memory)) == sorted([(KEY, "initial"), (KEY, reason), (GROUP, "initial")])
+
+
+def test_a_new_id_with_no_archive_splits_nothing(memory, folder):
+    write(folder / "p1.jsonl", pi_session(pi_chat("before")))
+    write(folder / "p2.jsonl", pi_session(pi_chat("after a compaction"), "p2", 600))
+    index(folder, {KEY: "p1 p2"})
+    memory.import_paths(folder)
+    assert reasons(memory) == [(KEY, "initial")]
+
+
+def test_an_archive_whose_key_is_unknown_stays_alone(memory, folder):
+    archive(folder, "p1", 0, 600, "private")
+    write(folder / "p2.jsonl", pi_session(pi_chat("in a group"), "p2", 608))
+    index(folder, {GROUP: "p2"})
+    memory.import_paths(folder)
+    assert reasons(memory) == [("session:p1", "initial"), (GROUP, "initial")]
+
+
+def test_an_archive_has_its_key_from_its_trace_or_from_the_index_that_an_upgrade_moved(memory, folder):
+    archive(folder, "p1", 0, 60, "one")
+    archive(folder, "p2", 60, 120, "two")
+    write(folder / "p1.trajectory.jsonl", [{"traceSchema": "openclaw-trajectory", "sessionId": "p1", "sessionKey": KEY}])
+    index(folder.parent / "session-sqlite-import-archive", {GROUP: "p2 p9"}, "legacy-store.sessions.json.imported-17")
+    memory.import_paths(folder)
+    assert reasons(memory) == [(KEY, "initial"), (GROUP, "initial")]
 
 
 def test_a_key_that_appears_later_adopts_an_unchanged_session(memory, folder):
@@ -97,77 +189,23 @@ def test_a_key_that_appears_later_adopts_an_unchanged_session(memory, folder):
     assert (reasons(memory), texts(memory)) == ([(KEY, "initial")], ["one", "two"])
 
 
-def test_the_store_gives_keys_resets_and_rollovers(memory, store):
-    path, db = store
-    boundaries = [
-        *pi_chat("one"),
-        {"type": "reset", "reason": "new"},
-        *pi_chat("two"),
-        {"type": "reset", "reason": "reset"},
-    ]
-    add_window(db, pi_session([*boundaries, *pi_chat("three")]))
-    add_window(db, pi_session(pi_chat("four"), "p2", 60), 60, previous="p1", reason="recovery")
-    add_window(db, pi_session(pi_chat("five"), "p3", 8 * HOUR), 8 * HOUR, previous="p2", reason="rollover")
-    assert memory.import_paths(path).skipped == 0
-    assert texts(memory) == ["one", "two", "three", "four", "five"]
-    assert [(each.family_key, each.reason, each.turns) for each in memory.segments()] == [
-        (KEY, "initial", 2),
-        (KEY, "reset", 2),
-        (KEY, "idle", 1),
-    ]
-
-
-def test_a_reset_whose_predecessor_is_gone_does_not_split_when_read_again(home, memory, store):
-    path, db = store
-    add_window(db, pi_session(pi_chat("one")), previous="deleted", reason="reset")
-    memory.import_paths(path)
-    (home / "cursors.db").unlink()
-    assert memory.import_paths(path).new == 0
-
-
-def test_a_rewound_window_repeats_nothing(memory, store):
-    path, db = store
-    first = pi_session(pi_chat("one", "two", "three", "four"))
-    header, own = pi_session([pi_message("user", "three b") | {"id": "r", "parentId": "e2"}], "p2", 60)
-    add_window(db, first)
-    add_window(db, [header, *first[1:], own], 60, previous="p1", reason="rewind")
-    memory.import_paths(path)
-    assert (followed(memory), len(texts(memory))) == (["one", "two", "three b"], 5)
-
-
-def test_subagents_and_timers_are_no_people(memory, store):
-    path, db = store
-    add_window(db, pi_session(pi_chat("Plan the trip")))
-    add_window(db, pi_session(pi_chat("Find trains"), "p2", 30), 30, "agent:main:subagent:9", spawned_by=KEY)
-    add_window(db, pi_session(pi_chat("Check the weather"), "p3", 60), 60, "agent:main:cron:4")
-    memory.import_paths(path)
-    assert [(turn.kind, turn.family) for turn in turns(memory)][:2] == [("message", KEY), ("delegation", KEY)]
-    assert (texts(memory, "role = 'user'"), reasons(memory)) == (["Plan the trip"], [(KEY, "initial")])
-
-
-def test_a_session_moved_from_a_file_to_the_store_to_cold_storage_is_stored_once(memory, store, folder):
-    path, db = store
+def test_a_file_with_no_header_goes_on_with_its_archive(memory, folder):
     lines = pi_session(pi_chat("one", "two", "three"))
-    memory.import_paths(write(folder / "p1.jsonl", lines[:3]))
-    add_window(db, lines[:1])
-    rows = "\n".join(json.dumps({"kind": "event", "row": {"event_json": json.dumps(line)}}) for line in lines)
-    db.execute("DELETE FROM transcript_events")
-    db.execute(
-        "INSERT INTO session_transcript_cold_archives VALUES ('p1', 'a', ?)", (zstandard.compress(rows.encode()),)
-    )
-    memory.import_paths(path)
-    assert (texts(memory), reasons(memory)) == (["one", "two", "three"], [(KEY, "initial")])
+    write(folder / f"p1.jsonl.reset.{iso(2).replace(':', '-')}", lines[:3])
+    write(folder / "p1.jsonl", lines[3:])
+    memory.import_paths(folder)
+    assert (texts(memory), len({(turn.project, turn.segment) for turn in turns(memory)})) == (["one", "two", "three"], 1)
 
 
-def test_a_live_store_yields_its_new_rows_and_names_a_damaged_one(memory, store):
-    path, db = store
-    add_window(db, pi_session(pi_chat("one")))
-    memory.import_paths(path)
-    add_window(db, pi_session(pi_chat("two", "lost", "three"), "p2", 60), 60)
-    db.execute("UPDATE transcript_events SET event_json = '{' WHERE session_id = 'p2' AND seq = 2")
-    report = memory.import_paths(path)
-    assert (report.new, report.known, report.skipped) == (2, 1, 1)
-    assert "session p2, event 2: not valid JSON" in report.warnings[0]
-    position = head(memory)
-    memory.import_paths(path)
-    assert head(memory) == position
+@pytest.mark.parametrize(
+    ("variables", "state"),
+    [({}, ".openclaw"), ({"OPENCLAW_PROFILE": "work"}, ".openclaw-work"), ({"OPENCLAW_HOME": "~/bot"}, "bot/.openclaw")],
+)
+def test_a_bare_import_finds_the_sessions_and_passes_over_their_traces(memory, monkeypatch, variables, state):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    folder = Path.home() / state / "agents/main/sessions"
+    write(folder / "p1.jsonl", pi_session(pi_chat("one")))
+    write(folder / "p1.trajectory.jsonl", [{"traceSchema": "openclaw-trajectory", "type": "started", "sessionId": "p1"}])
+    for report in (memory.import_paths(), memory.import_paths(folder)):
+        assert (report.formats, report.warnings) == ({"openclaw": 1}, ())

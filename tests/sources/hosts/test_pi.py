@@ -1,3 +1,8 @@
+import json
+from pathlib import Path
+
+import pytest
+
 from tests.sources.histories import (
     events,
     followed,
@@ -64,3 +69,52 @@ def test_a_branch_abandons_and_a_fork_shares(memory, tmp_path):
     memory.import_paths(tmp_path / "in")
     assert followed(memory) == ["one", "two", "three b", "elsewhere"]
     assert reasons(memory) == [("session:p1", "initial"), ("session:p2", "fork")]
+
+
+SKILL = '<skill name="deploy" location="/skills/deploy/SKILL.md">\nNever deploy on Fridays.\n</skill>'
+FILES = '<file name="/w/a.xml">\n<file name="x">\n</file>\n\n</file>\n<file name="/w/b.png"></file>\n'
+PASTE = 'Why?\n<checkstyle>\n<file name="/src/A.java">\n<error/>\n</file>\n</checkstyle>'
+
+
+@pytest.mark.parametrize(
+    ("written", "typed"),
+    [
+        (f"{SKILL}\n\nship it", "/skill:deploy ship it"),
+        (SKILL, "/skill:deploy"),
+        (f"{FILES}Compare these.", "@/w/a.xml @/w/b.png Compare these."),
+        (f"piped in{FILES}", "piped in @/w/a.xml @/w/b.png"),
+        (PASTE, PASTE),
+    ],
+)
+def test_a_skill_or_a_file_is_not_the_persons_words(memory, tmp_path, written, typed):
+    memory.import_paths(write(tmp_path / "s.jsonl", pi_session(pi_chat(written))))
+    assert said(memory) == [("user", "message", typed)]
+
+
+def test_a_retry_and_a_note_of_usage_are_bookkeeping(memory, tmp_path):
+    entries = [*pi_chat("one"), {"type": "context_edit", "targetId": "e1"}, {"type": "usage"}]
+    assert memory.import_paths(write(tmp_path / "s.jsonl", pi_session(entries))).skipped == 0
+
+
+def test_a_fork_does_not_repeat_an_interruption(memory, tmp_path):
+    original = pi_session([*pi_chat("one"), pi_message("assistant", "", stopReason="aborted")])
+    path = write(tmp_path / "in" / "first.jsonl", original)
+    write(tmp_path / "in" / "fork.jsonl", [*pi_session([], "p2", 90, parentSession=str(path)), *original[1:]])
+    memory.import_paths(tmp_path / "in")
+    assert texts(memory) == ["one", "[Interrupted by the user]"]
+
+
+def test_a_bare_import_follows_the_sessions_to_where_they_were_moved(memory, tmp_path, monkeypatch):
+    monkeypatch.setenv("PI_CODING_AGENT_SESSION_DIR", str(tmp_path / "moved"))
+    settings = write(Path.home() / ".pi/agent/settings.json", [])
+    settings.write_text(json.dumps({"sessionDir": "~/kept"}), encoding="utf-8-sig")
+    write(tmp_path / "moved" / "a.jsonl", pi_session(pi_chat("one")))
+    write(Path.home() / "kept" / "b.jsonl", pi_session(pi_chat("two"), "p2", 60))
+    memory.import_paths()
+    assert texts(memory) == ["one", "two"]
+
+
+def test_a_skill_in_pis_folder_is_no_handoff(memory, tmp_path):
+    write(tmp_path / ".pi/agent/sessions/s.jsonl", pi_session(pi_chat("one")))
+    write(tmp_path / ".pi/agent/skills/deploy/SKILL.md", []).write_text("# Deploy\n\nNever on Fridays.\n")
+    assert memory.import_paths(tmp_path / ".pi").formats == {"pi": 1}
