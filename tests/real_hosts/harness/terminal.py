@@ -45,18 +45,22 @@ class Terminal:
 
     def press_in_dialog(self, key):
         """A dialog ignores keys in its first moments, so the key is pressed again while nothing comes of it."""
-        entry, due = self._pointed_at(), 0
+        entry = self._pointed_at()
+        self.press_until(key, lambda: self._pointed_at() != entry)
+
+    def press_until(self, key, condition):
+        due = 0
 
         def has_effect():
             nonlocal due
-            if self._pointed_at() != entry:
+            if condition():
                 return True
             if time.monotonic() >= due:
                 self.press(key)
                 due = time.monotonic() + _REPEAT_SECONDS
             return False
 
-        self.wait_until(has_effect, f"{key} to have an effect on {entry!r}")
+        self.wait_until(has_effect, f"{key} to have an effect")
 
     def _pointed_at(self):
         """What follows the last pointer on the screen: a dialog's chosen entry, or the text in the input box."""
