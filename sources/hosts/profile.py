@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from continuity.events.hosts import HOSTS
 
@@ -23,9 +23,11 @@ class Location(NamedTuple):
     host: str
     root: Path
     patterns: tuple[str, ...]
+    but_not: str | None = None  # what the name of a file has that matches, and is no history
 
     def files(self) -> list[Path]:
-        return sorted(path for pattern in self.patterns for path in self.root.glob(pattern) if path.is_file())
+        paths = (path for pattern in self.patterns for path in self.root.glob(pattern))
+        return sorted(path for path in paths if path.is_file() and not (self.but_not and self.but_not in path.name))
 
 
 class SettingsFiles(NamedTuple):
@@ -43,6 +45,14 @@ class PluginFolder(NamedTuple):
     next_step: str  # what the person has to do afterwards
     settings: Path | None = None  # JSON, for a host that does not run a plugin just for being in that folder
     entries: tuple[tuple[tuple[str, ...], bool | str], ...] = ()  # set there: the keys that lead to a value, and it
+    allow_list: tuple[str, ...] = ()  # the keys of a list there which, unless empty, must have the folder's name
+
+
+class ContextStart(NamedTuple):
+    """Why the model's context of a chat begins where it does, and when."""
+
+    cause: Literal["startup", "clear", "expiry", "compact"]
+    at: int | None = None
 
 
 class Launch(NamedTuple):
@@ -102,6 +112,7 @@ class Profile:
     own_folder: str | None = None  # the name of its folders, in which most Markdown is no handoff
     instructions_name: str | None = None  # the lower-case stem of its standing instructions, which are no handoff
     index_name: str | None = None  # a file beside its transcripts; when that changes, they are read again
+    trace_field: str | None = None  # marks the records of its logs for debugging, which are passed over
     timer_prompt: re.Pattern[str] | None = None  # how a prompt begins that it sends on a timer, through any host
 
     def locations(self) -> Iterable[Location]:
@@ -175,6 +186,10 @@ class Profile:
     def active_period(self, transcript: Path) -> tuple[float, float] | None:
         """When a session began and when it last had a message, in epoch seconds. Only `late_end_seconds` needs it."""
         return None
+
+    def context_start(self, transcript: Path, session_id: str) -> ContextStart:
+        """For a host with chats."""
+        return ContextStart("startup")
 
     def may_hide_rewind(self, transcript: Path) -> bool:
         """At a compaction's SessionStart: whether a rewind may be unwritten, so that the restore must wait."""
