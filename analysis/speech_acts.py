@@ -10,6 +10,8 @@ from continuity.analysis.text.tokens import choose, clip, count_tokens
 
 _ASSENT_TOKENS = 22
 _BARE_ASSENT_WORDS = 3
+_SYMBOLS = str.maketrans("", "", "/\\|{}[]<>=$#@_~^*+%;0123456789")
+_PASTED_SYMBOLS = 0.08
 _READ_AT_MOST = 20_000  # characters; a reply makes its point well before that
 
 _ASSENT = re.compile(
@@ -20,6 +22,20 @@ _ASSENT = re.compile(
 )
 _NUDGE = re.compile(
     r"^\W*(?:continue|go on|carry on|keep going|hi|hello|hey|继续)\W*$|\bthank(?:s| you)\W*$|谢谢", re.I
+)
+_THANKS = re.compile(r"\b(?:thanks|thank you|danke|merci|gracias|obrigad[oa]|спасибо)\W*$|谢谢|ありがとう|감사", re.I)
+_CONCEDES = re.compile(
+    r"\W*(?:(?:ah|oh|yes)\W+)?(?:you'?re (?:\w+ )?right|agreed|good (?:point|catch|call)|got it|right\b|fair)", re.I
+)
+_GOES_ON = re.compile(
+    r"^\W*(?:and|but|so|yes|yeah|hm+|oh|what about|why|that|it|this|und|aber|et|mais|pero|mas|и|но)\b"
+    r"|\b(?:also|still|again|too|then|auch|aussi|también|também|тоже)\b|还|也|まだ|それ|はい|아직",
+    re.IGNORECASE,
+)
+_ANEW = re.compile(
+    r"\W*(?:(?:ok(?:ay)?|good|great|thanks|nice)\W+)*(?:(?:now|next|jetzt|maintenant|ahora|agora|теперь)\b(?! it)"
+    r"|(?:a )?(?:new|different|another|separate) (?:task|feature|topic|thing)|unrelated|moving on|接下来|次に|次は)",
+    re.IGNORECASE,
 )
 _HOUSEKEEPING = re.compile(
     r"!|/(?:compact|clear|new|resume|rewind|branch|fork|exit|quit|model|effort|config|permissions|status|context|cost"
@@ -73,6 +89,40 @@ def accepts(assent: str, reply: str) -> bool:
 
 def is_nudge(text: str) -> bool:
     return len(text) < 40 and bool(_NUDGE.search(text))
+
+
+def is_thanks(text: str) -> bool:
+    return len(text) < 60 and bool(_THANKS.search(text))
+
+
+def goes_on(text: str) -> bool:
+    """Whether a prompt opens as an addition to what was just asked or done."""
+    return bool(_GOES_ON.search(text[:80]))
+
+
+def concedes(reply: str) -> bool:
+    return bool(_CONCEDES.match(reply.replace("’", "'")))
+
+
+def symbol_share(text: str) -> float:
+    return 1 - len(text.translate(_SYMBOLS)) / max(len(text), 1)
+
+
+def looks_pasted(text: str) -> bool:
+    """A terminal's output, a path or a link, which people paste in answer to what is going on."""
+    return symbol_share(text) > _PASTED_SYMBOLS
+
+
+def starts_anew(text: str) -> bool:
+    return bool(_ANEW.match(text))
+
+
+def is_announcement(sentence: str) -> bool:
+    return bool(_NARRATION.match(sentence))
+
+
+def is_courtesy(sentence: str) -> bool:
+    return len(sentence) < 80 and bool(_COURTESY.search(sentence))
 
 
 def is_housekeeping(command: str) -> bool:

@@ -1,5 +1,6 @@
 """Goes through turns and collects what happened: prompts and replies, commands, edits, commits and the plan."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -10,8 +11,10 @@ from continuity.events.types import Action, PlanStep
 from continuity.projections.derived.actions import actions_in
 from continuity.projections.tables.turns import Turn
 
+_STRAY_COMMAND = re.compile(r"/\w+\s*")  # mistyped, so that the host sent it on as a message
 
-@dataclass
+
+@dataclass(eq=False)
 class Exchange:
     """One prompt, and what the agent said until the next."""
 
@@ -20,6 +23,7 @@ class Exchange:
     corrects: bool = False
     replies: list[Turn] = field(default_factory=list)
     is_answered: bool = False  # in words or by a tool call
+    turns: list[Turn] = field(default_factory=list)  # all of them, from the prompt on
 
     @property
     def is_request(self) -> bool:
@@ -27,7 +31,9 @@ class Exchange:
         prompt = self.prompt
         if prompt and prompt.kind == "command":
             return self.is_answered and not is_housekeeping(prompt.content)
-        return bool(prompt and prompt.kind == "message" and not self.accepts and not is_nudge(prompt.content))
+        if not prompt or prompt.kind != "message" or self.accepts:
+            return False
+        return not (is_nudge(prompt.content) or _STRAY_COMMAND.fullmatch(prompt.content))
 
 
 class PlanItem(NamedTuple):
@@ -80,6 +86,8 @@ def activity_of(turns: Iterable[Turn]) -> Activity:
             _hear_prompt(activity, turn)
         elif turn.role == "assistant":
             _hear_reply(activity, turn)
+        if activity.exchanges:
+            activity.exchanges[-1].turns.append(turn)
         for action in actions_in(turn):
             _see_action(activity, turn, action)
         if turn.kind != "notice":

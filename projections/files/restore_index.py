@@ -28,7 +28,7 @@ class RestoreIndexFile(FileProjector):
     """A unit is a project. Entries are kept ready in the database, so a flush renders only those that changed."""
 
     name = "restore_index"
-    version = 2
+    version = 3
     folder = "state"
 
     def changed(self, view: View, after: int) -> Iterable[str]:
@@ -110,7 +110,7 @@ def _saved_entry(view: View, handoff: Handoff) -> bytes:
 
 def _derived_entry(view: View, segment: str, keys: tuple[str, ...]) -> bytes:
     handoff = derive(view, segment, keys)
-    if handoff is None or not handoff.activity.has_prompt:
+    if handoff is None or not handoff.story.has_prompt:
         return b""
     return orjson.dumps(
         {

@@ -61,6 +61,11 @@ def superseded_where(view: View, condition: str, **values: object) -> list[Super
     ]
 
 
+def superseded_among(view: View, turn_ids: Iterable[str]) -> list[SupersededRow]:
+    wanted = orjson.dumps(list(turn_ids)).decode()
+    return superseded_where(view, "target IN (SELECT value FROM json_each(:turns))", turns=wanted)
+
+
 def compactions_of(view: View, session: str) -> list[int]:
     """The positions of a runtime session's compactions, in order."""
     sql = f"SELECT position FROM compactions WHERE session = :session AND {VISIBLE} ORDER BY position"

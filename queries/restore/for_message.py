@@ -69,7 +69,7 @@ def for_message(scope: Scope, message: str, vector: QueryVector | None) -> Outli
     elif found:
         near_misses = list(_near_misses(scope, sections))
     else:
-        outline = Outline(basis="the message, which nothing matches")
+        outline = Outline(basis="the message, which nothing matches", is_measured=True)
         outline.parts = list(_open_threads(scope, outline, []))
         return outline
 
@@ -82,7 +82,7 @@ def for_message(scope: Scope, message: str, vector: QueryVector | None) -> Outli
     cut_sibling = partial(focused_excerpt, {**turns.weights, **sections.weights}, {})
     siblings = [section_part(scope, *each, cut=cut_sibling, share=_LEAST_SHARE) for each in _siblings(found)]
     home = scope.within(better[0].turn.project if better else found[0].handoff.project, scope.family)
-    outline = Outline(basis="the message", confidence=confidence)
+    outline = Outline(basis="the message", confidence=confidence, is_measured=True)
     threads = _open_threads(home, outline, [*matched, *siblings])
     outline.parts = [*quotes[:3], *matched, *quotes[3:], *threads, *near_misses, *siblings]
     if (left_out := count_handoffs(scope) - outline.saved_handoffs) > 0:

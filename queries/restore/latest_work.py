@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from continuity.projections.derived import wording
-from continuity.projections.derived.handoff import derive, first_request, setting_of
+from continuity.projections.derived.handoff import DerivedHandoff, derive, first_request, setting_of
 from continuity.projections.derived.lines import Line
+from continuity.projections.story import wording
+from continuity.projections.tables.clock import Clock
 from continuity.projections.tables.handoffs import Handoff, handoffs_where, last_saved_in
 from continuity.projections.tables.turn_path import ON_THE_PATH
 from continuity.projections.tables.turns import turns_where
 from continuity.projections.view import VISIBLE
 from continuity.queries.restore.layout import Outline, Part
-from continuity.queries.restore.parts import AnyHandoff, dotted, from_derived, from_saved, section_part, setting_facts
+from continuity.queries.restore.parts import dotted, from_derived, from_saved, section_part, setting_facts
 from continuity.queries.restore.recent_work import (
     Focus,
     RecentSegment,
@@ -21,12 +22,14 @@ from continuity.queries.restore.recent_work import (
     recency_of,
     recent_work,
 )
+from continuity.queries.restore.working_state import story_of, working_state
 from continuity.queries.scope import Scope
 from continuity.queries.wording import age, counted, day
 
 _OTHER_FAMILIES = 6
-_LEAST_TURNS = 12  # a shorter segment tells too little, so the one before it is told too
-_EARLIER, _LATEST, _RELEVANT, _OTHER = range(4)
+# Of the budget, where there is a session to tell as well. Either takes what the other leaves unused.
+_SHARE_OF_A_LATER_HANDOFF, _SHARE_OF_THE_REST = 0.7, 0.3
+_LATEST, _EARLIER, _RELEVANT, _OTHER = range(4)
 
 
 def latest_work(scope: Scope, branch: str | None) -> Outline:
@@ -44,34 +47,27 @@ def latest_work(scope: Scope, branch: str | None) -> Outline:
         )
         return outline
 
-    if (
-        newest
-        and not on_branch
-        and segments
-        and recency_of(scope, newest) >= segments[0].recency
-        and not newest.segment
-    ):
-        segments = []
-    handoffs = [handoff for segment in segments for handoff in _handoffs_of(scope, segment)]
-    if newest and not segments:
-        handoffs = [from_saved(scope, newest)]
+    state = working_state(scope, segments)
+    saved = _saved_with(scope, segments, None if on_branch else newest)
     dated = [(segment.recency, segment.last_at) for segment in leading[:1]]
     _, last_at = max(dated + ([(recency_of(scope, newest), newest.written_at)] if newest else []))
     outline.opening = f"Last work here was {age(scope, last_at)}."
-    if handoffs and age(scope, handoffs[0].written_at) != age(scope, last_at):
-        outline.opening += f" The work that leads below is from {age(scope, handoffs[0].written_at)}."
+    if on_branch and segments and age(scope, segments[0].last_at) != age(scope, last_at):
+        outline.opening += f" The work that leads below is from {age(scope, segments[0].last_at)}."
     outline.confidence = "MED"
 
     latest = "LATEST ON THIS BRANCH" if on_branch else "LATEST"
-    lead, *earlier = [
-        [
-            section_part(scope, handoff, section, group=_EARLIER if index else _LATEST, caption="" if index else latest)
-            for section in handoff.by_urgency()
-        ]
-        for index, handoff in enumerate(handoffs)
-    ] or [[]]
+    saved_leads = bool(saved and not (state and _has_gone_on(scope, state, saved)))
+    if state:
+        outline.story = story_of(scope, state, *((_EARLIER, "") if saved_leads else (_LATEST, latest)))
+        outline.parts_share = _SHARE_OF_A_LATER_HANDOFF if saved_leads else _SHARE_OF_THE_REST
+    own = []
+    if saved:
+        handoff = from_saved(scope, saved)
+        group, caption = (_LATEST, latest) if saved_leads else (_EARLIER, "")
+        own = [section_part(scope, handoff, each, group=group, caption=caption) for each in handoff.by_urgency()]
     standing = []
-    if newest and newest.mark not in [handoff.mark for handoff in handoffs]:
+    if newest and not (saved and saved.mark == newest.mark):
         handoff = from_saved(scope, newest)
         caption = "NEWEST SAVED HANDOFF"
         standing = [
@@ -79,17 +75,12 @@ def latest_work(scope: Scope, branch: str | None) -> Outline:
             for each in handoff.open_threads()
         ]
     others = _other_families(work.offered, segments)
-    outline.parts = [
-        *lead[:5],
-        *standing,
-        *(part for parts in earlier for part in parts),
-        *_other_work(scope, others),
-        *lead[5:],
-    ]
+    outline.parts = [*own[:5], *standing, *_other_work(scope, others), *own[5:]]
     _add_what_the_focus_finds(scope, outline, focus(scope))
 
+    told = {turn.segment for exchange in state.story.exchanges for turn in exchange.turns} if state else set()
     left_out = {
-        "older segment": len(work.offered) - len(segments) - len(others),
+        "older segment": sum(segment.key not in told for segment in work.offered) - len(others),
         "saved handoff": count_handoffs(scope) - outline.saved_handoffs,
         "reset segment": len(work.set_aside),
     }
@@ -111,8 +102,7 @@ def _telling_segments(scope: Scope, segments: Sequence[RecentSegment]) -> list[R
     first = segments[0] if segments and _has_turns(scope, segments[0], "kind = 'message'", 1) else next(answered, None)
     if first is None:
         return list(segments[:1])
-    own = [segment for segment in segments if segment.family == first.family and segment <= first]
-    return own[:1] if _has_turns(scope, first, "TRUE", _LEAST_TURNS) else own[:2]
+    return [segment for segment in segments if segment.family == first.family and segment <= first]
 
 
 def _has_turns(scope: Scope, segment: RecentSegment, condition: str, least: int) -> bool:
@@ -120,12 +110,20 @@ def _has_turns(scope: Scope, segment: RecentSegment, condition: str, least: int)
     return len(turns_where(scope.view, within, "", least, segment=segment.key)) == least
 
 
-def _handoffs_of(scope: Scope, segment: RecentSegment) -> Iterator[AnyHandoff]:
-    """Newest first: what happened after the segment's saved handoff, then that handoff."""
-    if derived := derive(scope.view, segment.key, scope.projects):
-        yield from_derived(scope, derived)
-    if handoff := last_saved_in(scope.view, segment.key, scope.where_project, **scope.values):
-        yield from_saved(scope, handoff)
+def _saved_with(scope: Scope, segments: Sequence[RecentSegment], newest: Handoff | None) -> Handoff | None:
+    """The saved handoff that belongs to the latest work: one that came after it, or one that was saved in it."""
+    if newest and (not segments or (not newest.segment and recency_of(scope, newest) >= segments[0].recency)):
+        return newest
+    within = (last_saved_in(scope.view, segment.key, scope.where_project, **scope.values) for segment in segments[:2])
+    return next(filter(None, within), None)
+
+
+def _has_gone_on(scope: Scope, state: DerivedHandoff, saved: Handoff) -> bool:
+    """Whether the person asked for more after the handoff was saved in their session."""
+    clock = Clock(scope.view)
+    since = (clock.recency(saved.position, saved.time), saved.position)
+    prompts = (exchange.prompt for exchange in state.story.exchanges if exchange.prompt)
+    return bool(saved.segment) and any((prompt.time, prompt.origin) > since for prompt in prompts)
 
 
 def _other_families(segments: Sequence[RecentSegment], told: Sequence[RecentSegment]) -> list[RecentSegment]:
@@ -164,7 +162,7 @@ def whole_archive(scope: Scope) -> Outline:
     derived = [
         each
         for segment in segments
-        if (each := derive(scope.view, segment.key, scope.projects)) and each.activity.has_prompt
+        if (each := derive(scope.view, segment.key, scope.projects)) and each.story.has_prompt
     ]
     saved: list[Handoff] = handoffs_where(scope.view, scope.where_handoffs, **scope.values)
     handoffs = [*(from_saved(scope, each) for each in saved), *(from_derived(scope, each) for each in derived)]

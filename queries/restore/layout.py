@@ -1,6 +1,6 @@
 """Fits the parts of a restore into its budget, most important first, and sets them out in reading order."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
@@ -63,6 +63,10 @@ class Outline:
     opening: str = ""
     left_out: list[str] = field(default_factory=list)
     attributes: dict[str, str | None] = field(default_factory=dict)
+    # Gives a derived handoff in about so many tokens. It takes the room that the other parts leave.
+    story: Callable[[int], list[Part]] | None = None
+    parts_share: float = 1.0  # of the budget, before the story has had its turn
+    is_measured: bool = False  # whether the confidence comes from the gate, and so is worth stating
 
     @property
     def saved_handoffs(self) -> int:
@@ -76,17 +80,43 @@ def lay_out(outline: Outline, budget: int | None) -> Restore:
     terse = budget < _SMALL_BUDGET
     room = budget - _rendered(outline, {}, terse=terse).tokens
     while True:
-        restore = _rendered(outline, _fitted(outline.parts, room), terse=terse)
+        restore = _rendered(outline, _with_story(outline, room), terse=terse)
         if restore.tokens <= budget:
             return restore
         if room <= 0:
-            bare = clip(inert(outline.parts[0].text if outline.parts else outline.opening), budget)
+            parts = [*(outline.story(_SMALL_BUDGET) if outline.story else ()), *outline.parts]
+            bare = clip(inert(parts[0].text if parts else outline.opening), budget)
             return restore.model_copy(update={"text": bare, "tokens": count_tokens(bare)})
         room -= restore.tokens - budget  # the header grows with the matches that it names
 
 
-def _fitted(parts: Sequence[Part], room: int) -> dict[Part, str]:
-    whole = room
+def _with_story(outline: Outline, room: int) -> dict[Part, str]:
+    if outline.story is None:
+        return _fitted(outline.parts, room, room)
+    left = room - _size(_fitted(outline.parts, round(room * outline.parts_share), room))
+    asked = left
+    while _size(story := {part: inert(part.text) for part in outline.story(asked)}) > left and asked > 0:
+        asked -= max(_size(story) - left, 2)
+    if not story:  # too little room for any whole sentence
+        story = _fitted(outline.story(_SMALL_BUDGET)[:1], left, room)
+    return story | _fitted(outline.parts, room - _size(story), room)
+
+
+def _size(shown: Mapping[Part, str]) -> int:
+    return count_tokens(inert(_body(shown)))
+
+
+def _body(shown: Mapping[Part, str]) -> str:
+    lines, heading = [], None
+    for part in sorted(shown, key=lambda part: part.order):
+        if part.heading != heading:
+            heading = part.heading
+            lines += ["", heading] if heading else [""]
+        lines.append(part.label + shown[part])
+    return "\n".join(lines)
+
+
+def _fitted(parts: Sequence[Part], room: int, whole: int) -> dict[Part, str]:
     shown: dict[Part, str] = {}
     headings = {""}
     for part in parts:
@@ -108,19 +138,13 @@ def _fitted(parts: Sequence[Part], room: int) -> dict[Part, str]:
 
 def _rendered(outline: Outline, shown: dict[Part, str], *, terse: bool) -> Restore:
     in_order = sorted(shown, key=lambda part: part.order)
-    lines, heading = [], None
-    for part in in_order:
-        if part.heading != heading:
-            heading = part.heading
-            lines += ["", heading] if heading else [""]
-        lines.append(part.label + shown[part])
-    body = "\n".join(lines)
+    body = _body(shown)
     sections = [part.section.model_copy(update={"text": shown[part]}) for part in in_order if part.section]
 
     text, tokens = "", 0
     for _ in range(3):  # the text states its own size, and the digits count too
         header = _header(outline, sections, tokens, terse=terse)
-        footer = "" if terse else _footer(outline, len(outline.parts) - len(shown))
+        footer = "" if terse else _footer(outline, sum(part not in shown for part in outline.parts))
         text = wrapped(*filter(None, (header, body, footer)), **({} if terse else outline.attributes))
         tokens = count_tokens(text)
     return Restore(
@@ -134,18 +158,21 @@ def _rendered(outline: Outline, shown: dict[Part, str], *, terse: bool) -> Resto
 
 
 def _header(outline: Outline, sections: list[RestoredSection], tokens: int, *, terse: bool) -> str:
+    confidence = f" Confidence {outline.confidence}." if outline.is_measured else ""
     if terse:
-        notice = f"{Notice.SMALL_RESTORE} Confidence {outline.confidence}."
-        return notice if outline.parts else f"{notice} {outline.opening}"
+        notice = f"{Notice.SMALL_RESTORE}{confidence}"
+        return notice if outline.parts or outline.story else f"{notice} {outline.opening}"
     matched = sorted((section for section in sections if section.rank), key=lambda section: section.rank or 0)
     names = [f"{'derived' if each.derived else f'S{each.session}'} {clip(each.name, 8)}" for each in matched]
     matches = f" Matches: {', '.join(names)}." if names else ""
     opening = f"{Notice.RESTORE} {outline.opening}".rstrip()
-    return f"{opening}\nChosen by {outline.basis}.{matches} Confidence {outline.confidence}. About {tokens} tokens."
+    if outline.story and not matches:  # its heading says how it was chosen
+        return opening
+    return f"{opening}\nChosen by {outline.basis}.{matches}{confidence} About {tokens} tokens."
 
 
 def _footer(outline: Outline, unfitted: int) -> str:
     left_out = [*outline.left_out, *([f"{counted(unfitted, 'part')} over the budget"] if unfitted else [])]
-    if not outline.parts and not left_out:
+    if not outline.parts and not outline.story and not left_out:
         return ""
     return f"\nLeft out: {', '.join(left_out)}. {_HINT}" if left_out else f"\n{_HINT}"

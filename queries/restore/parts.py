@@ -8,7 +8,7 @@ from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.tokens import clip
 from continuity.events.hosts import title_of
 from continuity.events.times import to_datetime
-from continuity.projections.derived.handoff import DerivedHandoff, Setting
+from continuity.projections.derived.handoff import DerivedHandoff, DerivedSection, Setting
 from continuity.projections.derived.lines import Line, join_lines
 from continuity.projections.tables.handoffs import LATEST_VERSION, Handoff, HandoffSection, sections_of
 from continuity.queries.restore.cuts import Cut, keep_last_items, keep_start
@@ -20,6 +20,7 @@ from continuity.queries.wording import counted, day
 _UNCHECKED = re.compile(r"^\s*[-*] \[ \]", re.MULTILINE)
 # What someone who picks the work up needs first.
 _URGENCY = ("CONTEXT", "THREADS", "DECISIONS", "STATE", "WORK")
+_EXPLAINED = {"CONTEXT": "the latest task", "FILES": "last edited first", "EARLIER": "before this task"}
 
 
 class AnySection(NamedTuple):
@@ -77,7 +78,7 @@ def from_saved(scope: Scope, handoff: Handoff) -> AnyHandoff:
     )
 
 
-def from_derived(scope: Scope, handoff: DerivedHandoff) -> AnyHandoff:
+def from_derived(scope: Scope, handoff: DerivedHandoff, sections: list[DerivedSection] | None = None) -> AnyHandoff:
     last = handoff.last_turn
     facts = (scope.names.label(last.project), day(scope, last.time), *setting_facts(handoff.setting))
     return AnyHandoff(
@@ -90,7 +91,7 @@ def from_derived(scope: Scope, handoff: DerivedHandoff) -> AnyHandoff:
         heading=f"{dotted([*facts, counted(handoff.length, 'turn'), 'derived handoff'])} [{handoff.mark}]",
         sections=[
             AnySection(ordinal, section.name, section.text, lines=section.lines)
-            for ordinal, section in enumerate(handoff.sections, 1)
+            for ordinal, section in enumerate(handoff.sections if sections is None else sections, 1)
         ],
     )
 
@@ -111,12 +112,14 @@ def section_part(
     title = section.name
     if saved and saved.heading and saved.heading.casefold() != title.casefold():
         title = f"{title}, {saved.heading}"
+    elif handoff.derived and title in _EXPLAINED:
+        title = f"{title}, {_EXPLAINED[title]}"
     remarks = [f"match {rank}" if rank else "", _first_written(scope, handoff, saved) if saved else ""]
     remark = f" ({text})" if (text := ", ".join(filter(None, remarks))) else ""
     supersessions = Supersessions.within(scope)
     superseded = supersessions.of_section(saved) if saved else []
     marks = " ".join(filter(None, (f"[{saved.mark}]", whole_label(superseded)))) if saved else ""
-    in_order_of_time = handoff.derived and section.name in ("WORK", "DECISIONS")
+    in_order_of_time = handoff.derived and section.name in ("WORK", "DECISIONS", "EARLIER")
     return Part(
         order=(group, handoff.written_at, handoff.number, handoff.position, section.ordinal),
         heading=f"## {dotted([caption, handoff.heading])}",

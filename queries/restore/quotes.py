@@ -63,7 +63,7 @@ def derived_matches(
     derived = [derive(scope.view, segment, scope.projects) for segment in segments[:_DERIVED_SEGMENTS]]
     marks = {turn.mark for turn in quoted}
     total = sum(weights.values()) or 1.0
-    handoffs = [from_derived(scope, each) for each in derived if each and each.activity.has_prompt]
+    handoffs = [from_derived(scope, each) for each in derived if each and each.story.has_prompt]
     found = [
         (handoff, section, coverage)
         for handoff in (_unquoted(handoff, marks) for handoff in handoffs)

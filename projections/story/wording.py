@@ -1,0 +1,75 @@
+"""Sets chosen statements out as the sections of a handoff: who said what, in order, with the mark of each turn."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+
+from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.tokens import ELLIPSIS, clip
+from continuity.projections.derived.lines import Line
+from continuity.projections.story.statements import Statement
+from continuity.projections.story.story import Story
+from continuity.projections.tables.turns import Turn
+
+# In reading order. All but the last are about the task in force.
+SECTIONS = ("CONTEXT", "DECISIONS", "WORK", "STATE", "THREADS", "FILES", "EARLIER")
+
+_ABOUT_TOKENS = 22
+_STOPS = (".", "!", "?", ":", ";", ",", "。", "！", "？", "：", ELLIPSIS)
+
+
+def set_out(story: Story, chosen: Sequence[Statement]) -> dict[str, list[Line]]:
+    sections: dict[str, list[Line]] = {name: [] for name in SECTIONS}
+    in_order = sorted(chosen, key=lambda each: (each.turn.time, each.turn.origin, each.is_replaced, each.place))
+    spoken = [each for each in in_order if each.kind in ("prompt", "reply")]
+    for _, group in groupby(spoken, lambda each: (each.turn.origin, each.is_replaced)):
+        said = list(group)
+        section = _section_of(story, said[0])
+        sections[section].append(_quotation(story, said, section))
+    taken = {id(each.entry) for each in chosen}
+    for entry in story.ledger.standing:
+        if id(entry) in taken:
+            sections["THREADS" if entry.failed else "STATE"].append(entry.line.after("- "))
+    files = {each.text for each in chosen if each.kind == "file"}
+    if shown := [path for path in map(one_line, reversed(story.ledger.files)) if path in files]:
+        more = len(story.ledger.files) - len(shown)
+        sections["FILES"].append(Line(", ".join(shown) + (f" and {more} more" if more else "")))
+    return sections
+
+
+def quoted(turn: Turn, tokens: int) -> str:
+    return f'"{clip(one_line(turn.content[: 16 * tokens]), tokens)}"'
+
+
+def _section_of(story: Story, statement: Statement) -> str:
+    exchange, turn = story.exchanges[statement.exchange], statement.turn
+    if statement.exchange < story.task_start or statement.is_replaced:
+        return "EARLIER"
+    if statement.kind == "reply":
+        return "STATE" if turn is story.last_reply else "WORK"
+    is_decision = exchange.accepts or (exchange.corrects and turn is not story.task.opening)
+    return "DECISIONS" if is_decision else "CONTEXT"
+
+
+def _quotation(story: Story, said: Sequence[Statement], section: str) -> Line:
+    first = said[0]
+    turn, words = first.turn, "".join(_joined(said))
+    speaker = one_line(turn.speaker or "") or ("User" if first.kind == "prompt" else "Agent")
+    if first.proposal and (proposer := story.exchanges[first.exchange].accepts):
+        return Line(f'Agent: "{first.proposal}" {speaker}: "{words}"', (proposer.mark, turn.mark))
+    if occasion := {"rejection": "rejecting", "answer": "answering"}.get(turn.kind):
+        about = turn.about or ("a tool call" if turn.kind == "rejection" else "a question")
+        return Line(f'{speaker}: "{words}" ({occasion}: {clip(one_line(about), _ABOUT_TOKENS)})', (turn.mark,))
+    return Line(f'{speaker}: "{words}"', (turn.mark,))
+
+
+def _joined(said: Sequence[Statement]) -> Iterator[str]:
+    """An ellipsis stands for what is left out between them."""
+    yield said[0].text
+    for before, statement in pairwise(said):
+        if statement.place > before.place + 1:
+            yield " " if before.text.endswith(ELLIPSIS) else f" {ELLIPSIS} "
+        elif before.text.endswith(_STOPS):
+            yield " "
+        else:
+            yield ": " if statement.under is before else "; "
+        yield statement.text
