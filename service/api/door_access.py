@@ -5,9 +5,10 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
-from continuity.api import directories, importing, recording, request, restore
+from continuity.analysis.text.cleaning import clean
+from continuity.api import audit, directories, importing, recording, request, restore, rules, sessions
 from continuity.api.continuity import Continuity
 from continuity.api.forgetting.forget import ForgetRequest, forget
 from continuity.api.forgetting.report import Forgetting
@@ -23,6 +24,8 @@ from continuity.events.errors import ContinuityError
 from continuity.events.marks import Mark
 from continuity.projections.engine.table_runner import Progress
 from continuity.projections.view import Hidden
+from continuity.queries.audit.log import LogEntry
+from continuity.queries.audit.sessions import SessionList
 from continuity.queries.restore.layout import Restore
 from continuity.queries.scope import AsOf, Scope
 from continuity.sources.projects import Projects
@@ -64,12 +67,20 @@ class DoorAccess:
     def require_family(self, name: str) -> str:
         return request.require_family(self._store, name)
 
+    def whole_id(self, typed: str) -> str:
+        """For a read of a session or a family that a person named, perhaps by the start of any id."""
+        return self.ask(lambda scope: scope.names.whole_id(clean(typed), any_id=True))
+
     def project_at(self, directory: str, projects: Projects | None = None) -> Project:
         return directories.project_at(self._store, directory, projects)
 
     def project_to_read(self, name: str | None) -> str | None:
         """For a door that has a working directory, whose project is the default if it is known. None is all."""
         return directories.project_to_read(self._store, name)
+
+    def project_for_rules(self, name: str | None) -> str | None:
+        """As `project_to_read`, but an unknown folder is not given the rules of other projects."""
+        return self.project_at(str(Path.cwd())).key if name is None else self.project_to_read(name)
 
     def project_to_write(self, name: str | None) -> Project:
         """The project of that name, else the working directory's."""
@@ -109,6 +120,10 @@ class DoorAccess:
     def set_entity(self, name: str | None, project: Project) -> None:
         self._store.record([ActivateEntity.of(name=name, project=project)])
 
+    def remember(self, text: str, project: Project | None, *, by_agent: bool = False) -> rules.RuleReceipt:
+        """With no project, it is for all."""
+        return rules.remember(self._store, text, project, everywhere=project is None, by_agent=by_agent)
+
     def merge_projects(self, old: str, new: str) -> MergedProjects:
         """For names that a person typed, which may be folders."""
         return merge_projects(self._store, old, new, typed=True)
@@ -137,6 +152,10 @@ class DoorAccess:
 
     def intake(self, projects: Projects | None = None, seconds: float = math.inf) -> "Intake":
         return importing.intake(self._store, projects, seconds)
+
+    def mend_known_files(self, meanwhile: Callable[[], None]) -> list[str]:
+        """Returns a line for each file that could not be read."""
+        return importing.mend_known_files(self._store, meanwhile).errors
 
     def take_in_spool(self) -> None:
         importing.take_in_spool(self._store)
@@ -174,6 +193,14 @@ class DoorAccess:
         self, message: str, as_of: AsOf, project: str | None, family: str | None
     ) -> dict[str, tuple[float, Mapping[str, float]]]:
         return restore.explain(self._store, message, Within(as_of, project, family))
+
+    def session_list(self, as_of: AsOf, project: str | None, family: str | None = None, **rest: Any) -> SessionList:
+        """As `sessions`, whose other arguments are `rest`, with counts of what was left out."""
+        return sessions.sessions(self._store, Within(as_of, project, family), **rest)
+
+    def log_without_analyses(self, as_of: AsOf, project: str | None, family: str | None, **rest: Any) -> list[LogEntry]:
+        """`rest` are the other arguments of `log`. A `type` lets analyses through."""
+        return audit.read_log(self._store, Within(as_of, project, family), after=None, analyses=False, **rest)
 
     def export_to(self, stream: IO[bytes], project: str | None, progress: Progress | None) -> None:
         export_to(self._store, stream, project, progress)

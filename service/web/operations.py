@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from continuity.web.paging import ByOffset, ByPosition, Paging
+from continuity.web.paging import ByLimit, ByOffset, ByPosition, Paging
 
 
 class Operation(NamedTuple):
@@ -25,6 +25,8 @@ OPERATIONS = (
     Operation("POST", "/compact", "compact"),
     Operation("POST", "/overlay/describe", "describe_overlay"),
     Operation("POST", "/supersede", "supersede"),
+    Operation("POST", "/remember", "remember"),
+    Operation("GET", "/rules", "rules", ByOffset()),
     Operation("POST", "/projects/merge", "merge_projects"),
     Operation("POST", "/forget", "forget"),
     Operation("POST", "/restore", "restore"),
@@ -34,6 +36,7 @@ OPERATIONS = (
     Operation("GET", "/overlay", "overlay"),
     Operation("GET", "/show", "show"),
     Operation("GET", "/entity", "entity"),
+    Operation("GET", "/sessions", "sessions", ByLimit()),
     Operation("GET", "/segments", "segments", ByOffset()),
     Operation("GET", "/log", "log", ByPosition()),
     Operation("GET", "/diff", "diff"),

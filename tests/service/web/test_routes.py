@@ -43,6 +43,14 @@ def test_a_runtime_changes_its_id_compacts_and_resets(api):
     assert (new["reason"], new["active"]) == ("reset", True)
 
 
+def test_a_rule_is_pinned_listed_and_retired(api):
+    pinned = post(api, "remember", text="Give heights in metres.", project="ruled")
+    post(api, "supersede", mark=pinned["mark"])
+    [rule] = api.get("/v1/rules", params={"project": "ruled", "as_of": pinned["position"]}).json()
+    assert (rule["mark"], rule["text"], rule["pinned"]) == (pinned["mark"], "Give heights in metres.", True)
+    assert api.get("/v1/rules", params={"project": "ruled"}).json() == []
+
+
 def test_a_retry_with_the_same_turn_id_is_a_duplicate(api):
     first, again = (say(api, "retry", "ok", turn_id="1") for _ in range(2))
     assert again == first | {"duplicate": True} != first
@@ -61,6 +69,15 @@ def test_as_of_in_a_query_string_is_a_position_or_a_time(api):
     say(api, "past", "two", timestamp=1767610800000)  # an hour later
     for as_of, turns in ((first["position"], 1), ("2026-01-05T10:30Z", 1), (1767609000000, 1), ("2026-02-01", 2)):
         assert api.get("/v1/segments", params={"family": "past", "as_of": as_of}).json()[0]["turns"] == turns
+
+
+def test_sessions_come_in_pages(api):
+    for number in range(5):
+        api.post(
+            "/v1/turns", json={"session_id": f"listed{number}", "role": "user", "content": "Hi.", "project": "listed"}
+        )
+    found = [[each["session_id"][-1] for each in page] for page in pages(api, "/v1/sessions?project=listed&limit=2")]
+    assert found == [["4", "3"], ["2", "1"], ["0"]]
 
 
 def test_segments_come_in_pages(api):
@@ -130,6 +147,7 @@ def read_alike(server):
         ("overlay", {"name": "security", "project": "alike"}),
         ("entity", {"project": "alike"}),
         ("segments", {"project": "alike"}),
+        ("sessions", {"project": "alike", "since": "1y"}),
         ("log", {"project": "alike", "since": "2026-03-01"}),
         ("status", {"project": "alike"}),
         ("diff", {"a": 0, "project": "alike"}),
