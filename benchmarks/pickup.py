@@ -65,14 +65,11 @@ def examples_of(case, memory):
         yield Example(case["file"], statement.kind, signals, needed[index], outdated[index])
 
 
-POWER = 0.5
-
-
 def shares(texts, items):
     total = np.zeros(len(texts))
     for item in items:
         holds = np.array([shows(text, item) for text in texts])
-        total += holds / max(holds.sum(), 1) ** POWER
+        total += holds / np.sqrt(max(holds.sum(), 1))
     return np.minimum(total, 1)
 
 

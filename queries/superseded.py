@@ -53,7 +53,7 @@ class Supersessions:
             for each in self._of_marks.get(mark, ())
             if one_line(each.quote or "")[:_RECOGNISED] in line.words
         ]
-        return line._replace(remark=" ".join(labels))
+        return line._replace(remark=" ".join(labels) or line.remark)
 
     def of_turn(self, turn: Turn) -> list[Superseded]:
         return [self._within(each, self._text_then(turn, each)) for each in self._rows if each.target == turn.id]

@@ -6,14 +6,16 @@ It is worked out on request from the turns visible at a moment, so it is right a
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
+from continuity.analysis.speech_acts import gist
 from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.tokens import clip, count_tokens
 from continuity.events.marks import Mark
-from continuity.projections.derived.activity import activity_of
 from continuity.projections.derived.lines import Line, join_lines
 from continuity.projections.story.episodes import Episode
+from continuity.projections.story.exchanges import exchanges_of
 from continuity.projections.story.selection import select
 from continuity.projections.story.story import Story
 from continuity.projections.story.threads import open_threads
@@ -27,6 +29,7 @@ from continuity.projections.view import VISIBLE, View
 _FIRST_PROMPTS = 5
 _WHOLE_TOKENS = 1_500  # of a handoff that is asked for by itself
 _THREADS_SHARE = 0.25
+_OUTCOME_TOKENS = 60
 
 
 class Setting(NamedTuple):
@@ -74,6 +77,19 @@ class DerivedHandoff:
         first = self.story.episodes[0].opening or self.story.exchanges[0].replies[0]
         return clip(one_line(first.content[:400]), 22)
 
+    @property
+    def outcome(self) -> str:
+        """The gist of the last reply that says something and still stands, else the ledger's last line."""
+        story = self.story
+        replies = (reply for exchange in reversed(story.task.exchanges) for reply in reversed(exchange.replies))
+        gists = ((reply, gist(reply.content, _OUTCOME_TOKENS)) for reply in replies)
+        said = (text for reply, text in gists if text and not story.is_replaced(reply, text))
+        return next(chain(said, (entry.line.words for entry in story.ledger.standing[-1:])), "")
+
+    @property
+    def threads(self) -> list[Line]:
+        return [*open_threads(self.story), *(entry.line for entry in self.story.ledger.standing if entry.failed)]
+
 
 def derive(view: View, segment: str, projects: Sequence[str] | None) -> DerivedHandoff | None:
     """Covers the segment, or what came after the handoff saved in it. None where that leaves nothing to tell."""
@@ -108,4 +124,4 @@ def first_request(view: View, segment: str, condition: str, **values: object) ->
     """From the segment's first few prompts that meet the condition, so that it is cheap."""
     prompts = f"segment = :segment AND role = 'user' AND {ON_THE_PATH} AND {condition}"
     first = turns_where(view, prompts, IN_ORDER, _FIRST_PROMPTS, segment=segment, **values)
-    return Episode(activity_of(first).exchanges).opening
+    return Episode(exchanges_of(first)).opening

@@ -8,7 +8,7 @@ from continuity.analysis.speech.cues import key_words, words_of
 from continuity.analysis.speech_acts import closing_question, goes_on, is_thanks, looks_pasted, starts_anew
 from continuity.analysis.text.tokens import count_tokens
 from continuity.events.times import HOUR
-from continuity.projections.derived.activity import Exchange
+from continuity.projections.story.exchanges import Exchange
 from continuity.projections.tables.turns import Turn
 
 _LONG_PAUSE = 2 * HOUR

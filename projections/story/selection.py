@@ -1,10 +1,11 @@
 """Chooses what a handoff quotes within so many tokens: what it must say, then the best by worth for each token."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from heapq import heappop, heappush
 
 from continuity.analysis.speech.cues import key_words, words_of
+from continuity.projections.story.episodes import Episode
 from continuity.projections.story.statements import Statement
 from continuity.projections.story.story import Story
 
@@ -13,13 +14,15 @@ _OPENING_TOKENS, _LATEST_TOKENS, _STATUS_TOKENS = 70, 45, 30
 _FOLLOW_UP_TOKENS = 120
 _REPEATS, _SUMMARISED = 1.0, 0.7  # the share of its worth that a statement loses if all its words were said
 _LAST_FILES = 2
-_LENGTH_POWER = 1.0
+_EPISODE_TOKENS = 130  # of one that is finished
 
 
 class _Selection:
     """The statements that are taken so far, and the tokens that are left."""
 
-    def __init__(self, tokens: int, summary: str) -> None:
+    def __init__(self, story: Story, tokens: int, summary: str) -> None:
+        self._story = story
+        self._spent = Counter[Episode | None]()
         self.room = tokens
         self.taken: dict[Statement, None] = {}
         self._turns: set[int] = set()
@@ -27,8 +30,11 @@ class _Selection:
         self._summarised = key_words(summary, words_of(summary))
 
     def take(self, statement: Statement) -> None:
-        if (cost := self._cost(statement)) <= self.room:
+        cost, episode = self._cost(statement), self._finished_episode(statement)
+        outgrows_its_line = episode and self._spent[episode] and self._spent[episode] + cost > _EPISODE_TOKENS
+        if cost <= self.room and not outgrows_its_line:
             self.room -= cost
+            self._spent[episode] += cost
             for each in statement.with_its_context():
                 self.taken[each] = None
                 if each.is_spoken:
@@ -49,10 +55,17 @@ class _Selection:
             if queue and (entry := (-self._merit(statement), index)) > queue[0]:
                 heappush(queue, entry)
                 continue
+            if self._merit(statement) <= 0:
+                break
             is_first = statement.turn.origin not in self._turns
             self.take(statement)
             for sibling in by_turn[statement.turn.origin] if is_first and statement in self.taken else ():
                 heappush(queue, (-self._merit(statements[sibling]), sibling))
+
+    def _finished_episode(self, statement: Statement) -> Episode | None:
+        """The one in whose line the statement would stand."""
+        is_in_line = statement.is_spoken and not statement.is_decision and statement.exchange < self._story.task_start
+        return self._story.episode_at[statement.exchange] if is_in_line else None
 
     def _cost(self, statement: Statement) -> int:
         new = [each for each in statement.with_its_context() if each not in self.taken]
@@ -68,14 +81,14 @@ class _Selection:
                 summarised = len(each.words & self._summarised) / words
                 kept = (1 - _REPEATS * repeated**2) * (1 - _SUMMARISED * summarised**2)
                 worth += each.worth * (kept if each.worth > 0 else 1)
-        return float(worth / (self._cost(statement) + 1) ** _LENGTH_POWER)
+        return worth / (self._cost(statement) + 1)
 
 
 def select(story: Story, tokens: int, summary: str = "") -> list[Statement]:
     """`summary` is what the reader has already. What that says counts for less."""
     statements = [each for each, _ in story.weighed]
     standing = [each for each in statements if not any(part.is_replaced for part in each.with_its_context())]
-    selection = _Selection(tokens, summary)
+    selection = _Selection(story, tokens, summary)
     for statement in _essentials(story, standing):
         selection.take(statement)
     selection.take_the_best(standing)

@@ -7,15 +7,21 @@ from math import log, log1p
 
 from continuity.analysis.speech.cues import cues_in, words_of
 from continuity.analysis.speech_acts import concedes, symbol_share
-from continuity.projections.derived.activity import Exchange
 from continuity.projections.derived.ledger import Ledger
 from continuity.projections.story.episodes import Episode
+from continuity.projections.story.exchanges import Exchange
 from continuity.projections.story.statements import Statement
 
 Signals = dict[str, float]
 
 _TAIL_TOKENS = 400
 _ACKNOWLEDGEMENT = 60  # characters at the start of a reply
+# What keeps an old statement alive differs from what makes a recent one useful, so these get weights of their own.
+_RECENT_EXCHANGES = 4
+_TELL_OF_THE_OLD = (
+    *("cue", "always", "corrects", "is conceded", "asks", "opens an episode", "exchanges since", "taken up later"),
+    *("link", "first", "symbols", "in the last words", "edits made"),
+)
 
 
 def signals_of(statements: Sequence[Statement], episodes: Sequence[Episode], ledger: Ledger) -> Iterator[Signals]:
@@ -61,6 +67,8 @@ def signals_of(statements: Sequence[Statement], episodes: Sequence[Episode], led
                 signals["failed"] = bool(statement.entry.failed)
             else:
                 signals["edits"] = log1p(edits_of[statement.text])
+        if len(exchanges) - statement.exchange > _RECENT_EXCHANGES:
+            signals |= {f"old, {name}": value for name, value in signals.items() if name.startswith(_TELL_OF_THE_OLD)}
         yield signals
 
 

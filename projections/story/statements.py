@@ -9,9 +9,9 @@ from continuity.analysis.speech.sentences import Sentence, sentences_of
 from continuity.analysis.speech_acts import is_announcement, is_courtesy, proposal
 from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.tokens import clip, count_tokens
-from continuity.projections.derived.activity import Exchange
 from continuity.projections.derived.ledger import Entry, Ledger
 from continuity.projections.story.episodes import Episode
+from continuity.projections.story.exchanges import Exchange
 from continuity.projections.tables.turns import Turn
 
 Kind = Literal["prompt", "reply", "entry", "file"]
@@ -26,8 +26,7 @@ _SENTENCES_NEAR, _SENTENCES_FAR, _NEAR = 80, 16, 3
 _ANNOUNCING_REPLIES = 2  # "let me…" is news only at the very end
 _FILES = 30
 _TELLING_WORDS = 2
-OLD_WORDS = 3
-NEED_OUTCOME = True
+_OLD_REQUEST_WORDS = 3
 
 
 @dataclass(eq=False)
@@ -58,6 +57,10 @@ class Statement:
     def is_spoken(self) -> bool:
         return self.kind in ("prompt", "reply")
 
+    @property
+    def is_decision(self) -> bool:
+        return self.turn.kind == "answer" or bool(self.proposal)
+
     def with_its_context(self) -> Iterator["Statement"]:
         yield self
         for other in filter(None, (self.under, self.outcome)):
@@ -81,6 +84,7 @@ def statements_of(episodes: Sequence[Episode], ledger: Ledger) -> list[Statement
                 is_open = reply is replies[-1] and not age
                 answered += _of_reply(reply, index, most, is_last=reply in last, is_open=is_open)
         if exchange in finished:
+            answered = [each for each in answered if each.turn is exchange.replies[-1]]
             asked = list(_still_worth_quoting(asked, answered, exchange, finished[exchange]))
         said += asked + answered
     latest = {(each.kind, each.proposal, each.text): each for each in said}
@@ -112,8 +116,8 @@ def _still_worth_quoting(
         elif exchange.corrects:
             if not episode.is_closed:
                 yield statement
-        elif len(statement.words) >= OLD_WORDS or statement.turn is episode.opening:
-            statement.outcome = outcome if NEED_OUTCOME else None
+        elif len(statement.words) >= _OLD_REQUEST_WORDS or statement.turn is episode.opening:
+            statement.outcome = outcome
             yield statement
 
 
@@ -138,7 +142,8 @@ def _of_reply(reply: Turn, index: int, most: int, *, is_last: bool, is_open: boo
         if statement.place in introductions and statement.tokens <= _INTRODUCTION_TOKENS:
             continue
         leads_nowhere = sentence.announces and statement.place not in introductions
-        is_empty = (is_announcement(sentence.text) or leads_nowhere) and not is_last
+        says_little = len(statement.words) < _TELLING_WORDS and not statement.under
+        is_empty = (is_announcement(sentence.text) or leads_nowhere or says_little) and not is_last
         if not (is_empty or is_courtesy(sentence.text) or (sentence.asks and not is_open)):
             yield statement
 

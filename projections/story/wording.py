@@ -20,11 +20,16 @@ _STOPS = (".", "!", "?", ":", ";", ",", "。", "！", "？", "：", ELLIPSIS)
 def set_out(story: Story, chosen: Sequence[Statement]) -> dict[str, list[Line]]:
     sections: dict[str, list[Line]] = {name: [] for name in SECTIONS}
     in_order = sorted(chosen, key=lambda each: (each.turn.time, each.turn.origin, each.is_replaced, each.place))
-    spoken = [each for each in in_order if each.kind in ("prompt", "reply")]
+    spoken = (each for each in in_order if each.is_spoken)
+    earlier: list[tuple[Statement, Line]] = []
     for _, group in groupby(spoken, lambda each: (each.turn.origin, each.is_replaced)):
         said = list(group)
-        section = _section_of(story, said[0])
-        sections[section].append(_quotation(story, said, section))
+        line = _quotation(story, said)._replace(remark="[replaced]" * said[0].is_replaced)
+        if said[0].exchange < story.task_start or said[0].is_replaced:
+            earlier.append((said[0], line))
+        else:
+            sections[_section_of(story, said[0])].append(line)
+    sections["EARLIER"] = list(_a_line_for_each_episode(story, earlier))
     taken = {id(each.entry) for each in chosen}
     for entry in story.ledger.standing:
         if id(entry) in taken:
@@ -40,17 +45,28 @@ def quoted(turn: Turn, tokens: int) -> str:
     return f'"{clip(one_line(turn.content[: 16 * tokens]), tokens)}"'
 
 
+def _a_line_for_each_episode(story: Story, quotations: Sequence[tuple[Statement, Line]]) -> Iterator[Line]:
+    """A decision outlives its episode and a label must be seen to belong to its words, so those stand alone."""
+
+    def belonging(quotation: tuple[Statement, Line]) -> object:
+        statement, _ = quotation
+        return statement if statement.is_decision or statement.is_replaced else story.episode_at[statement.exchange]
+
+    for _, group in groupby(quotations, belonging):
+        lines = [line for _, line in group]
+        marks = tuple(mark for line in lines for mark in line.marks)
+        yield Line(f"- {' '.join(line.words for line in lines)}", marks, lines[0].remark)
+
+
 def _section_of(story: Story, statement: Statement) -> str:
     exchange, turn = story.exchanges[statement.exchange], statement.turn
-    if statement.exchange < story.task_start or statement.is_replaced:
-        return "EARLIER"
     if statement.kind == "reply":
         return "STATE" if turn is story.last_reply else "WORK"
     is_decision = exchange.accepts or (exchange.corrects and turn is not story.task.opening)
     return "DECISIONS" if is_decision else "CONTEXT"
 
 
-def _quotation(story: Story, said: Sequence[Statement], section: str) -> Line:
+def _quotation(story: Story, said: Sequence[Statement]) -> Line:
     first = said[0]
     turn, words = first.turn, "".join(_joined(said))
     speaker = one_line(turn.speaker or "") or ("User" if first.kind == "prompt" else "Agent")

@@ -59,11 +59,8 @@ def _from_handoff(scope: Scope, view: View, segment: str, began: int) -> Summary
     supersessions = Supersessions.within(scope)
     saved = last_saved_in(view, segment, f"time >= :began AND {scope.where_project}", began=began, **scope.values)
     if derived := derive(view, segment, scope.projects):
-        lines = {each.name: list(map(supersessions.labelled, each.lines)) for each in derived.sections}
-        said = {name: [f"{line.words.strip()} {line.remark}" for line in each] for name, each in lines.items()}
-        answers = [line.partition("Agent: ")[2] for line in said.get("WORK", ()) if re.match("(- )?Agent: ", line)]
-        outcome = " ".join(answers[-1:] or said.get("STATE", ()))
-        return Summary((saved and saved.title) or derived.title, outcome, _items(said.get("THREADS", ())))
+        threads = [line.words for line in derived.threads]
+        return Summary((saved and saved.title) or derived.title, derived.outcome, threads)
     if saved is None:
         return Summary("", "", [])
     sections = sections_of(view, saved.position)

@@ -13,9 +13,10 @@ from continuity.events.log import Log
 from continuity.events.marks import Mark, mark_for, mark_of
 from continuity.events.times import to_datetime
 from continuity.events.types import Model, RestoreServed, Role, RulePinned, ToolCall, TurnKind
-from continuity.projections.derived.handoff import derive
+from continuity.projections.derived.handoff import derive_from
 from continuity.projections.tables.annotations import is_abandoned
 from continuity.projections.tables.handoffs import sections_of
+from continuity.projections.tables.turn_path import turn_path
 from continuity.projections.tables.turns import IN_ORDER, NEWEST_FIRST, Turn, turns_where
 from continuity.queries.audit.log import entry
 from continuity.queries.restore.cuts import keep_start
@@ -141,7 +142,9 @@ def _handoff(scope: Scope, mark: Mark) -> str | None:
 
 
 def _segment(scope: Scope, envelope: Envelope) -> str | None:
-    derived = derive(scope.view, envelope.segment or "", scope.projects) if envelope.type == "segment_opened" else None
+    if envelope.type != "segment_opened" or not envelope.segment:
+        return None
+    derived = derive_from(scope.view, turn_path(scope.view, [envelope.segment], scope.projects), envelope.segment)
     if derived is None:
         return None
     return "\n\n".join(

@@ -32,7 +32,7 @@ def after_compaction(scope: Scope, session: str | None, *, compacting: bool = Fa
     after, summary = _last_compaction(scope, own, state, compacting)
     story = story_of(scope, state, _OWN, "", summary)
     # The tag and the opening say whose work this is, and its parts have never been listed as sections.
-    outline.story = lambda tokens: [replace(part, heading="", marks=(), section=None) for part in story(tokens)]
+    outline.story = lambda *given: [replace(part, heading="", marks=(), section=None) for part in story(*given)]
     outline.parts, outline.parts_share = list(_other_tabs(scope, others)), 0.1
     outline.confidence = "HIGH"
     outline.opening = f"It is this tab's own work, last active {age(scope, state.last_turn.time)}."

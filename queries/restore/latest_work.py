@@ -1,6 +1,6 @@
 """The restores with no message: the latest work with a line for each other family, or else every handoff."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from continuity.projections.derived.handoff import DerivedHandoff, derive, first_request, setting_of
@@ -32,10 +32,14 @@ _SHARE_OF_A_LATER_HANDOFF, _SHARE_OF_THE_REST = 0.7, 0.3
 _LATEST, _EARLIER, _RELEVANT, _OTHER = range(4)
 
 
-def latest_work(scope: Scope, branch: str | None) -> Outline:
+# A door's word on how the repository has moved since a time, given the work's own commits and files.
+Ground = Callable[[int, Sequence[str], Sequence[str]], str]
+
+
+def latest_work(scope: Scope, branch: str | None, ground: Ground | None = None) -> Outline:
     work = recent_work(scope)
     if scope.family and scope.project and not any(work):  # a new line of work starts from the project's latest
-        return latest_work(scope.within(scope.project), branch)
+        return latest_work(scope.within(scope.project), branch, ground)
     leading = work.leading
     on_branch = _on_branch(scope, leading, branch)
     segments = _telling_segments(scope, on_branch or leading)
@@ -54,6 +58,8 @@ def latest_work(scope: Scope, branch: str | None) -> Outline:
     outline.opening = f"Last work here was {age(scope, last_at)}."
     if on_branch and segments and age(scope, segments[0].last_at) != age(scope, last_at):
         outline.opening += f" The work that leads below is from {age(scope, segments[0].last_at)}."
+    if ground and (moved := _ground_under(state, last_at, ground)):
+        outline.opening += f" {moved}"
     outline.confidence = "MED"
 
     latest = "LATEST ON THIS BRANCH" if on_branch else "LATEST"
@@ -86,6 +92,13 @@ def latest_work(scope: Scope, branch: str | None) -> Outline:
     }
     outline.left_out = [counted(count, noun) for noun, count in left_out.items() if count > 0]
     return outline
+
+
+def _ground_under(state: DerivedHandoff | None, last_at: int, ground: Ground) -> str:
+    if state is None:
+        return ground(last_at, [], [])
+    ledger = state.story.ledger
+    return ground(state.last_turn.time, [each.commit for each in ledger.entries if each.commit], list(ledger.files))
 
 
 def _on_branch(scope: Scope, segments: Sequence[RecentSegment], branch: str | None) -> list[RecentSegment]:

@@ -63,8 +63,8 @@ class Outline:
     opening: str = ""
     left_out: list[str] = field(default_factory=list)
     attributes: dict[str, str | None] = field(default_factory=dict)
-    # Gives a derived handoff in about so many tokens. It takes the room that the other parts leave.
-    story: Callable[[int], list[Part]] | None = None
+    # Gives a derived handoff in about so many tokens, beside that other text. It takes the room that the parts leave.
+    story: Callable[[int, str], list[Part]] | None = None
     parts_share: float = 1.0  # of the budget, before the story has had its turn
     is_measured: bool = False  # whether the confidence comes from the gate, and so is worth stating
 
@@ -84,7 +84,7 @@ def lay_out(outline: Outline, budget: int | None) -> Restore:
         if restore.tokens <= budget:
             return restore
         if room <= 0:
-            parts = [*(outline.story(_SMALL_BUDGET) if outline.story else ()), *outline.parts]
+            parts = [*(outline.story(_SMALL_BUDGET, "") if outline.story else ()), *outline.parts]
             bare = clip(inert(parts[0].text if parts else outline.opening), budget)
             return restore.model_copy(update={"text": bare, "tokens": count_tokens(bare)})
         room -= restore.tokens - budget  # the header grows with the matches that it names
@@ -93,12 +93,13 @@ def lay_out(outline: Outline, budget: int | None) -> Restore:
 def _with_story(outline: Outline, room: int) -> dict[Part, str]:
     if outline.story is None:
         return _fitted(outline.parts, room, room)
-    left = room - _size(_fitted(outline.parts, round(room * outline.parts_share), room))
-    asked = left
-    while _size(story := {part: inert(part.text) for part in outline.story(asked)}) > left and asked > 0:
+    beside = _fitted(outline.parts, round(room * outline.parts_share), room)
+    asked = left = room - _size(beside)
+    known = " ".join(beside.values())
+    while _size(story := {part: inert(part.text) for part in outline.story(asked, known)}) > left and asked > 0:
         asked -= max(_size(story) - left, 2)
     if not story:  # too little room for any whole sentence
-        story = _fitted(outline.story(_SMALL_BUDGET)[:1], left, room)
+        story = _fitted(outline.story(_SMALL_BUDGET, "")[:1], left, room)
     return story | _fitted(outline.parts, room - _size(story), room)
 
 

@@ -1,6 +1,6 @@
 """The parts of a restore that come from matching turns: the turns themselves, and their derived handoffs."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from continuity.analysis.speech_acts import is_assent
@@ -8,7 +8,7 @@ from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.passages import focused_excerpt
 from continuity.analysis.text.tokens import clip
 from continuity.projections.derived.handoff import derive
-from continuity.projections.derived.lines import Line, join_lines
+from continuity.projections.derived.lines import join_lines
 from continuity.projections.tables.annotations import is_abandoned
 from continuity.projections.tables.search import tool_text
 from continuity.projections.tables.turn_path import turn_after, turn_before
@@ -77,29 +77,14 @@ def derived_matches(
     return sorted(found, key=lambda each: -each[2]) or contexts
 
 
-def _unquoted(handoff: AnyHandoff, quoted: Collection[str]) -> AnyHandoff:
-    """Without the items that only repeat turns which the restore quotes anyway."""
+def _unquoted(handoff: AnyHandoff, quoted: set[str]) -> AnyHandoff:
+    """Without the lines that only repeat turns which the restore quotes anyway."""
     sections = []
     for section in handoff.sections:
-        lines = [line for item in _items(section.lines) if _is_news(item, quoted) for line in item]
+        lines = [line for line in section.lines if not line.marks or not quoted.issuperset(line.marks)]
         if lines:
             sections.append(section._replace(text=join_lines(lines), lines=lines))
     return handoff._replace(sections=sections)
-
-
-def _items(lines: Sequence[Line]) -> list[list[Line]]:
-    """An indented line goes on with the item before it."""
-    items: list[list[Line]] = []
-    for line in lines:
-        if not line.words.startswith(" "):
-            items.append([])
-        items[-1].append(line)
-    return items
-
-
-def _is_news(item: Sequence[Line], quoted: Collection[str]) -> bool:
-    marks = [mark for line in item for mark in line.marks]
-    return not marks or any(mark not in quoted for mark in marks)
 
 
 def _with_its_other_half(scope: Scope, turn: Turn) -> list[Turn]:

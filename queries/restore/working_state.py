@@ -29,9 +29,9 @@ def working_state(
 
 def story_of(
     scope: Scope, handoff: DerivedHandoff, group: int, caption: str, summary: str = ""
-) -> Callable[[int], list[Part]]:
-    def parts_within(tokens: int) -> list[Part]:
-        told = from_derived(scope, handoff, handoff.within(tokens, summary))
+) -> Callable[[int, str], list[Part]]:
+    def parts_within(tokens: int, known: str) -> list[Part]:
+        told = from_derived(scope, handoff, handoff.within(tokens, f"{summary} {known}"))
         return [section_part(scope, told, section, group=group, caption=caption) for section in told.sections]
 
     return parts_within

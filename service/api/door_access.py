@@ -26,6 +26,7 @@ from continuity.projections.engine.table_runner import Progress
 from continuity.projections.view import Hidden
 from continuity.queries.audit.log import LogEntry
 from continuity.queries.audit.sessions import SessionList
+from continuity.queries.restore.latest_work import Ground
 from continuity.queries.restore.layout import Restore
 from continuity.queries.scope import AsOf, Scope
 from continuity.sources.projects import Projects
@@ -188,6 +189,10 @@ class DoorAccess:
     def restore_while_compacting(self, project: str, family: str, budget: int) -> Restore:
         """The restore after a compaction that the host has yet to write to its transcript."""
         return restore.restore_while_compacting(self._store, budget, Within(None, project, family))
+
+    def restore_at_start(self, project: str, branch: str | None, budget: int, ground: Ground) -> Restore:
+        """A new session's restore, which opens with what `ground` says of the repository."""
+        return restore.restore_at_start(self._store, budget, branch, ground, Within(None, project, None))
 
     def explain(
         self, message: str, as_of: AsOf, project: str | None, family: str | None

@@ -13,6 +13,7 @@ from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.marks import Mark, reference_to
 from continuity.events.types import RestoreServed
 from continuity.projections.disk.leftovers import keep_restore_output
+from continuity.queries.restore.latest_work import Ground
 from continuity.queries.restore.layout import Restore
 from continuity.queries.restore.request import RestoreRequest, restore_for
 from continuity.queries.scope import Scope
@@ -43,6 +44,11 @@ def restore(
 
 def restore_while_compacting(store: Store, budget: int, within: Within) -> Restore:
     request = RestoreRequest("", None, budget, full=False, after_compaction=True, branch=None, compacting=True)
+    return _restore(store, request, within)
+
+
+def restore_at_start(store: Store, budget: int, branch: str | None, ground: Ground, within: Within) -> Restore:
+    request = RestoreRequest("", None, budget, False, False, branch and clean(branch), ground=ground)
     return _restore(store, request, within)
 
 

@@ -1,5 +1,6 @@
 """A session starts: catch up the transcripts, and give back what this session needs."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,6 +10,7 @@ from continuity.capture.spool import DEFERRED, Note, Spool
 from continuity.commands.projects.git import branch_of
 from continuity.hosts.hooks.changed_rules import changed_rules
 from continuity.hosts.hooks.deadline import TooSlowError, with_access
+from continuity.hosts.hooks.ground import ground_moved
 from continuity.hosts.hooks.locate_session import predecessor, whereabouts
 from continuity.hosts.hooks.told import RULES_CHANGED, answer_key, last_told_rules, missing_restore, occasion_of
 from continuity.queries.restore.standing_rules import START_BUDGET, rules_parts, told_alone
@@ -20,7 +22,7 @@ from continuity.sources.projects import Projects
 if TYPE_CHECKING:
     from continuity.api.door_access import DoorAccess
 
-_CATCH_UP_SECONDS = 1.0
+_CATCH_UP_SECONDS, _GIT_SECONDS = 1.0, 1.0
 _NEW_START_TOKENS, _WORKING_STATE_TOKENS = START_BUDGET, 1_500
 _REPLAYED = ("resume", "fork")  # the host sends the conversation again, with the restores in it
 _COMPACTED = ("compact", DEFERRED)
@@ -114,9 +116,8 @@ def _brief(access: "DoorAccess", note: Note, project: str, family: str | None) -
     elif note.cause in _COMPACTED:  # in the middle of a task, another tab's work would pass for this one's
         return _rules_alone(access, project) or Briefing("", "nothing, with no turn of this session on record")
     else:
-        restore = access.memory.restore(
-            project=project, branch=branch_of(note.directory), budget=_fitted(_NEW_START_TOKENS, note)
-        )
+        ground = partial(ground_moved, note.directory, seconds=_GIT_SECONDS)
+        restore = access.restore_at_start(project, branch_of(note.directory), _fitted(_NEW_START_TOKENS, note), ground)
     return Briefing(restore.text if restore.marks else "", restore.basis, tuple(restore.marks), restore.confidence)
 
 

@@ -35,6 +35,8 @@ _PLAN_FEEDBACK = "\n\nUser feedback on this plan: "
 _STOPPED = "this call was stopped while running"
 _REFUSALS = ("The user doesn't want to proceed with this tool use", "The user doesn't want to take this action")
 _REASON = re.compile(r"(?:reason for the rejection|the user said):\s*(.+)", re.DOTALL)
+# The host's own words, given as the person's when they choose to talk about a question instead of answering it.
+_WANTS_TO_TALK = "The user wants to clarify these questions"
 _ADVICE = "\n\nNote: The user's next message may contain a correction"
 _ANSWER = re.compile(r'"(.+?)"="(.*?)"(?=, "|\. You can now|\.?$| user notes:)', re.DOTALL)
 _LONGEST_ANSWERS = 20_000
@@ -107,7 +109,7 @@ def corrected(result: str) -> str:
 
 def refusal_reason(result: str) -> str | None:
     reason = _REASON.search(_without_host_parts(result).partition(_ADVICE)[0])
-    return reason[1] if reason else None
+    return reason[1] if reason and not reason[1].startswith(_WANTS_TO_TALK) else None
 
 
 def answers_of(result: str, details: object) -> list[tuple[str, str]]:
