@@ -80,10 +80,10 @@ def is_refusal(output: str) -> bool:
     return bool(_REFUSAL.match(output))
 
 
-def never_ran(result: Fields) -> bool:
-    """The host, or a hook of its own, turned the call down."""
+def was_blocked(result: Fields) -> bool:
+    """The host, or a hook of its own, turned the call down or cancelled it."""
     is_bare_error = result.get("failed") and result.get("exit_status") is None
-    return bool(result.get("rejected") or (is_bare_error and _NEVER_RAN.match(result.get("output") or "")))
+    return bool(is_bare_error and _NEVER_RAN.match(result.get("output") or ""))
 
 
 def how_stopped(result: Fields) -> str | None:

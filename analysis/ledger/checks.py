@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from continuity.analysis.ledger.findings import Finding, named, quoted, unknown
+from continuity.analysis.ledger.findings import Finding, named, one_failed, quoted, unknown
 from continuity.analysis.ledger.kinds import RUNNERS
 from continuity.analysis.ledger.outcomes import Outcomes
+from continuity.analysis.ledger.paths import joined
+from continuity.analysis.ledger.programs import operands
 from continuity.analysis.ledger.shell import Step
-from continuity.analysis.ledger.summaries import Summary, error_line, failure_line, ran_no_tests
+from continuity.analysis.ledger.summaries import Summary, failure_line, ran_no_tests
 
 # These change how a check prints, and not what it covers.
-_MANNER = re.compile(
-    r"-[vqxs]+$|--?(?:verbose|quiet|silent|tb|colou?r|no-color|reporter|count|timeout)\b|run$|\./\.\.\.$|\.$"
-)
+_MANNER = re.compile(r"-[vqxs]+$|--?(?:verbose|quiet|silent|tb|(?:no-)?colou?r|reporter|count|timeout)\b|run$|\.$")
+_PATH = re.compile(r"(?!-)[^\s|]*(?:/|\.[a-z]+(?:$|::))")
 
 
 def read_summaries(outcomes: Outcomes, step: Step) -> None:
@@ -21,7 +22,7 @@ def read_summaries(outcomes: Outcomes, step: Step) -> None:
     is_proven = step in outcomes.succeeded
     if any(not each.passed for each in own):
         # A status of 0 that is only implied, as by a caller that reported no error, counts for less than the output.
-        if not is_proven or (outcomes.ending.exit_status is None and _counts_failures(own)):
+        if not is_proven or (outcomes.ending.exit_status is None and _counts_failures(own[-1:])):
             outcomes.settle(step, succeeded=False)
     elif own and not is_proven and step not in outcomes.failed:
         outcomes.saw_running(step)
@@ -34,7 +35,8 @@ def check_findings(outcomes: Outcomes, step: Step) -> Iterator[Finding]:
         failed, words = True, f"failed{quoted(failure_line(own, outcomes.output))}"
     elif step in outcomes.succeeded:
         if _counts_failures(own):
-            words = f"exited with 0, but something failed{quoted(failure_line(own, outcomes.output))}"
+            shown = quoted(failure_line(own, outcomes.output))
+            words = f"reported success, but showed a test as failed{shown}; outcome unknown"
         elif purpose.family == "test" and not own and not outcomes.summaries and ran_no_tests(outcomes.output):
             words = "ran no tests"
         else:
@@ -43,16 +45,20 @@ def check_findings(outcomes: Outcomes, step: Step) -> Iterator[Finding]:
         failed, words = False, f"passed{_count(own, purpose.family)}"
     else:
         words = unknown(outcomes, step)
-    target = frozenset(word.rstrip("/") for word in purpose.arguments if not _MANNER.match(word))
-    yield Finding("check", failed, f"{named(step)} {words}", step.folder, purpose.tool, target)
+    given = [word for word in purpose.arguments if not _MANNER.match(word)]
+    bare = operands(given, [word for word in given if word.startswith("-") and "=" not in word])
+    paths = [word for word in given if (word in bare or _PATH.match(word)) and step.program not in RUNNERS]
+    covered = frozenset(joined(step.folder, path.replace("::", "/").removesuffix("...")) for path in paths or ["."])
+    target = frozenset(given).difference(paths)
+    yield Finding("check", failed, f"{named(step)} {words}", step.folder, purpose.tool, target, paths=covered)
 
 
 def shared_failure(outcomes: Outcomes, suspects: list[Step]) -> Finding:
-    """The line failed, and nothing tells at which of these commands."""
-    check = next(step for step in suspects if step in outcomes.purposes)
-    purpose = outcomes.purposes[check]
-    line = failure_line(outcomes.summaries, outcomes.output) if outcomes.summaries else error_line(outcomes.output)
-    return Finding(purpose.kind, True, f"One of {named(*suspects)} failed{quoted(line)}", check.folder, purpose.tool)
+    """The line failed, and nothing tells at which of these commands. It is made good when the last one succeeds."""
+    last = next(step for step in reversed(suspects) if step in outcomes.purposes)
+    purpose = outcomes.purposes[last]
+    words = one_failed(suspects) + quoted(failure_line(outcomes.summaries, outcomes.output))
+    return Finding(purpose.kind, True, words, last.folder, purpose.tool, paths=frozenset([last.folder]))
 
 
 def _own_summaries(outcomes: Outcomes, step: Step) -> list[Summary]:
@@ -66,9 +72,17 @@ def _own_summaries(outcomes: Outcomes, step: Step) -> list[Summary]:
             possible = [each for each in possible if each not in outcomes.succeeded]
         if len(possible) > 1:  # a hook of git's may print any summary
             possible = [each for each in possible if _may_print(outcomes, each, summary)]
+        if possible[:1] == [step] and summary.family == "test" and _none_passed(outcomes):
+            # Had these tests passed, so that a hook could run them again, they would have said so.
+            is_sure = outcomes.purposes[step].family == "test" and not step.filters and not step.writes
+            possible = [each for each in possible if not (is_sure and each.program == "git" and step in each.needs)]
         if possible == [step]:
             own.append(summary)
     return own
+
+
+def _none_passed(outcomes: Outcomes) -> bool:
+    return not any(each.passed for each in outcomes.summaries) and "characters cut" not in outcomes.output
 
 
 def _may_print(outcomes: Outcomes, step: Step, summary: Summary) -> bool:
@@ -80,7 +94,7 @@ def _may_print(outcomes: Outcomes, step: Step, summary: Summary) -> bool:
 def _summed_up_as_passed(outcomes: Outcomes, step: Step, own: list[Summary]) -> bool:
     """For a check whose status is hidden. One part's summary does not speak for a task that has several."""
     ending, family = outcomes.ending, outcomes.purposes[step].family
-    fitting = [each for each in own if each.family == family]
+    fitting = [each for each in own if each.family in (family, "any")]
     if not fitting or ending.failed is None or step.detached or step in outcomes.suspects():
         return False
     if any(not each.passed for each in outcomes.summaries) or _ends_badly(outcomes.output, fitting[-1].text):
@@ -89,8 +103,10 @@ def _summed_up_as_passed(outcomes: Outcomes, step: Step, own: list[Summary]) -> 
 
 
 def _ends_badly(output: str, summary: str) -> bool:
-    """As when the tests pass and their coverage is too low."""
-    return bool(re.search(r"(?im)^\W*(?:error|fatal|panic|fail)\b(?! 0)|does not meet", output.rpartition(summary)[2]))
+    """As when the tests pass and their coverage is too low, or a task goes on to its next script."""
+    return bool(
+        re.search(r"(?im)^\W*(?:error|fatal|panic|fail)\b(?! 0)|does not meet|^> \S+@", output.rpartition(summary)[2])
+    )
 
 
 def _counts_failures(summaries: list[Summary]) -> bool:

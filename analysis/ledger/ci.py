@@ -42,7 +42,8 @@ def ci_finding(outcomes: Outcomes, step: Step) -> Finding | None:
     failed = True if counts["fail"] else None if counts["pending"] or counts["cancel"] or not is_whole else False
     tally = ", ".join(f"{counts[state]} {word}" for state, word in _WORDS.items() if counts[state])
     if failed:
-        words = f"{subject} failed{quoted(', '.join(name for name, state in jobs.items() if state == 'fail'))}"
+        verdict = "failed or was cancelled" if is_run and "failure" not in outcomes.output else "failed"
+        words = f"{subject} {verdict}{quoted(', '.join(name for name, state in jobs.items() if state == 'fail'))}"
     elif failed is False:
         words = f"{subject} passed{quoted(next(iter(jobs))) if is_run else ''}"
     else:

@@ -39,6 +39,8 @@ def _files(step: Step) -> list[str]:
         return list(filter(None, operands(arguments, scripted)))[0 if scripted else 1 :]
     if program in ("cp", "mv"):
         return [name for name in operands(arguments)[-1:] if re.search(r"\w\.\w+$", name)]
+    if program == "tee" and not step.fed:  # after a pipe it keeps a log
+        return operands(arguments)
     return step.writes if program in _WRITERS else []
 
 

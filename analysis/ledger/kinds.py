@@ -23,7 +23,8 @@ _TOOLS = _table(
         cargo test, cargo nextest, deno test, bun test, dotnet test, swift test, mix test, dart test, flutter test,
         zig test, stack test, cabal test, meson test, bazel test, ng test, forge test, hatch test, dune test,
         dune runtest, lein test, manage.py test, busted, prove""",
-    types="tsc, tsgo, vue-tsc, svelte-check, mypy, pyright, basedpyright, ty check, pyrefly check, deno check, astro check",
+    types="""tsc, tsgo, vue-tsc, svelte-check, mypy, pyright, basedpyright, ty check, pyrefly check, deno check,
+        astro check""",
     lint="""ruff check, flake8, pylint, bandit, lint-imports, eslint, oxlint, stylelint, biome check, biome lint,
         biome ci, knip, golangci-lint run, staticcheck, govulncheck, go vet, cargo clippy, rubocop, standardrb, phpstan,
         psalm, phpcs, shellcheck, hadolint, actionlint, yamllint, markdownlint, markdownlint-cli2, swiftlint, ktlint,
@@ -61,10 +62,13 @@ _TASKS = _table(
     release="publish, release, deploy",
 )
 # A task with one of these in its name prepares, serves or mends, and gives no verdict.
-_NO_VERDICT = {"watch", "dev", "serve", "ui", "setup", "install", "clean", "update", "generate", "gen", "dry", "list"}
+_NO_VERDICT = {
+    "watch", "dev", "serve", "ui", "setup", "install", "clean", "update", "generate", "gen", "dry", "list", "data",
+    "fixtures", "db", "seed", "report", "help", "deps",
+}  # fmt: skip
 _ONLY_SHOWS = {
     "--help", "--version", "--dry-run", "--dryrun", "--just-print", "--collect-only", "--co", "--list", "-list",
-    "--listTests", "--list-tests", "--showConfig", "--print-config", "--init", "--watch", "--watchAll", "--snapshot",
+    "--listTests", "--list-tests", "--showConfig", "--print-config", "--init", "--snapshot",
     "--fixtures", "--markers", "--no-run", "--show-settings", "--web", "-h",
 }  # fmt: skip
 _GIT = _table(commit="commit, cherry-pick, revert", push="push", tag="tag", merge="merge, rebase", reset="reset")
@@ -73,7 +77,8 @@ _SCRIPT = re.compile(r"(?:run[-_])?(tests?|lint|check|build|verify)\.(?:sh|ps1)"
 
 
 def purpose_of(words: list[str]) -> Purpose | None:
-    if not words or any(word.partition("=")[0] in _ONLY_SHOWS and not word.endswith("=false") for word in words):
+    flags = {word.partition("=")[0] for word in words if not word.endswith("=false")}
+    if not words or flags & _ONLY_SHOWS or (flags & {"--watch", "--watchAll"} and words[0] != "gh"):
         return None
     if words[0] == "git":
         return _git(*git_command(words))
@@ -82,8 +87,8 @@ def purpose_of(words: list[str]) -> Purpose | None:
     plain = [word for word in words if not word.startswith("+")]  # as in `cargo +nightly test`
     for length in (3, 2, 1):
         tool, arguments = " ".join(plain[:length]), tuple(plain[length:])
-        if tool in _TOOLS and arguments[:1] not in (("help",), ("version",), ("list",), ("watch",), ("init",)):
-            return _purpose(_TOOLS[tool], tool, arguments)
+        if tool in _TOOLS:
+            return None if _gives_no_verdict(tool, arguments) else _purpose(_TOOLS[tool], tool, arguments)
         if tool in FORMATTERS and only_checks(words):
             return Purpose("check", tool, "lint", arguments)
     if words[0] in RUNNERS:
@@ -119,6 +124,14 @@ def tasks_of(words: list[str]) -> list[str]:
 
 def parts_of(task: str) -> list[str]:
     return re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", task).lower().replace("type-check", "types"))
+
+
+def _gives_no_verdict(tool: str, arguments: tuple[str, ...]) -> bool:
+    asks_version = arguments == ("-V",) or (
+        arguments == ("-v",) and tool in ("tsc", "eslint", "jest", "vitest", "rspec")
+    )
+    lists = tool in ("tox", "nox") and "-l" in arguments
+    return asks_version or lists or arguments[:1] in (("help",), ("version",), ("list",), ("watch",), ("init",))
 
 
 def _purpose(family: str, tool: str, arguments: tuple[str, ...]) -> Purpose:

@@ -17,7 +17,9 @@ GIT_READERS = ("show", "diff", "grep", "blame", "cat-file")
 _SILENT_READERS = ("test", "ls", "wc", "which", "command", "pgrep")
 _NEVER_FAIL = ("true", "echo", "printf", "pwd", "set", "sleep", "date")
 # When one of these fails, it says so under its own name.
-_NAME_THEMSELVES = ("cd", "pushd", "mkdir", "rm", "cp", "mv", "touch", "chmod", "cat", "tail", "head", "tee", "source")
+_NAME_THEMSELVES = ("cd", "pushd", "mkdir", "rm", "cp", "mv", "touch", "cat", "tail", "head", "tee", "sed", "source")
+_END_CUT_OFF = re.compile(r"(?i)truncated|output too large")
+_ADD_REFUSED = re.compile(r"^(?:fatal: pathspec .* did not match|The following paths are ignored)", re.M)
 
 
 class Ending(NamedTuple):
@@ -65,7 +67,7 @@ class Outcomes:
         blamed = [step for step in self.line.steps if step in self.line.status.blames]
         if not self.ending.failed or any(step in self.failed for step in blamed):
             return []
-        named = [step for step in blamed if step.program in _NAME_THEMSELVES and self._may_have_failed(step)]
+        named = [step for step in blamed if self._names_itself(step) and self._may_have_failed(step)]
         return named[:1] or [step for step in blamed if self._may_have_failed(step) and self.ran(step) is not False]
 
     def blame(self) -> None:
@@ -83,11 +85,19 @@ class Outcomes:
     def shows_its_end(self, step: Step) -> bool:
         """Whether nothing but the start of its output can have been left out."""
         readers = [each for each in self.line.steps if _shows_text(each)] if step.writes else []
-        return all(each.program in ("tail", "tee", "cat") for each in (*step.filters, *readers))
+        is_cut = _END_CUT_OFF.search(self.output[:40] + self.output[-80:])
+        return not is_cut and all(each.program in ("tail", "tee", "cat") for each in (*step.filters, *readers))
 
     @cached_property
     def summaries(self) -> list[Summary]:
         return summaries_in(self.output)
+
+    def _names_itself(self, step: Step) -> bool:
+        if step.program == "git":
+            return git_command(step.words)[0] == "add" and bool(_ADD_REFUSED.search(self.output))
+        # A check's own script may fail with the same words.
+        earlier = self.line.steps[: self.line.steps.index(step)]
+        return step.program in _NAME_THEMSELVES and not any(each in self.purposes for each in earlier)
 
     def _may_have_failed(self, step: Step) -> bool:
         if step in self.succeeded or step.program in _NEVER_FAIL:
@@ -95,7 +105,7 @@ class Outcomes:
         if step.program in _NAME_THEMSELVES:
             return bool(re.search(rf"(?m)(?:^|: ?){step.program}:", self.output))
         if step.program == "git" and git_command(step.words)[0] in ("add", "status"):
-            return bool(re.search(r"(?m)^(?:fatal: |error: |The following paths are ignored)", self.output))
+            return bool(re.search(r"(?m)^fatal: ", self.output)) or self._names_itself(step)
         return True
 
     def _read_echoes(self) -> None:
@@ -115,9 +125,9 @@ class Outcomes:
 
 
 def _shows_text(step: Step) -> bool:
-    if step.fed or step.writes or step.program in _SILENT_READERS:
+    if step.fed or step.writes or step.program in _SILENT_READERS or step.words[:2] == ["sed", "-i"]:
         return False
     if step.program == "git":
         name, arguments = git_command(step.words)
         return name in GIT_READERS and not {"--stat", "--check", "--name-only", "--quiet"}.intersection(arguments)
-    return step.program in READERS
+    return step.program in READERS or "--log-failed" in step.words or "--log" in step.words

@@ -5,7 +5,7 @@ import re
 
 _ABSOLUTE = re.compile(r"[/~$]|[A-Za-z]:/")
 _HOME = re.compile(r"/(?:home|Users)/[^/]+|/root\b|[A-Za-z]:/Users/[^/]+")
-_SCRATCH = re.compile(r"(?:/private)?/(?:tmp|var/tmp|var/folders|dev)(?:/|$)|.*/AppData/Local/Temp(?:/|$)")
+_SCRATCH = re.compile(r"(?:/private)?/(?:tmp|var/tmp|var/folders|dev)(?:/|$)|.*/Local/Temp(?:/|$)|\$.{0,12}(?i:te?mp)")
 _EXPANDED = re.compile(r"[$`*?]|\{.*,")
 
 

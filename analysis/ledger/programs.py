@@ -14,7 +14,8 @@ _WRAPPERS = {
             "bun x", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bundle exec", "poetry run",
             "pipenv run", "pdm run", "pipx run", "rye run", "pixi run | -e", "conda run | -n", "coverage run",
             "uv run | --with --python -p --extra --group --project --package --env-file", "go tool", "mise exec",
-            "mise x", "python -m", "php", "rtk",
+            "mise x", "python -m", "php", "docker compose exec | -e -w -u", "docker compose run | -e -w -u -v",
+            "docker exec | -e -w -u",
         )
     )
 }  # fmt: skip
@@ -28,12 +29,14 @@ def unwrapped(words: list[str]) -> list[str]:
     while words:
         name = _SUFFIX.sub("", words[0].replace("\\", "/").rpartition("/")[2])
         words = ["python" if _PYTHON.fullmatch(name) else name, *words[1:]]
-        wrapper = next((each for each in (tuple(words[:2]), (words[0],)) if each in _WRAPPERS), None)
+        wrapper = next((each for each in (tuple(words[:3]), tuple(words[:2]), (words[0],)) if each in _WRAPPERS), None)
         if wrapper is None:
             break
         rest = words[len(wrapper) :]
         while rest and (rest[0].startswith("-") or _SETTING.match(rest[0])):
             rest = rest[2 if rest[0] in _WRAPPERS[wrapper] else 1 :]
+        if wrapper[0] == "docker":
+            rest = rest[1:]  # the container's name
         if not rest:
             break
         words = rest

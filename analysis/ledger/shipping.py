@@ -12,10 +12,8 @@ from continuity.analysis.ledger.summaries import error_line, failure_line
 from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.tokens import clip
 
-_COMMIT = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.*)", re.M)
-_PUSHED = re.compile(
-    r"^ *(?:\+? *[0-9a-f]{7,}\.\.\.?[0-9a-f]{7,}|\* \[new (?:branch|tag|reference)\]) +\S+ +-> (\S+)(.*)", re.M
-)
+_COMMIT = re.compile(r"^\[([^\s\]]{1,200})(?: [^\]\n]{1,40})? ([0-9a-f]{7,40})\] (.*)", re.M)
+_PUSHED = re.compile(r"^[ +]*(?:[0-9a-f]{7,}\.\.\.?[0-9a-f]{7,}|\* \[new \w+\]) +\S+ +-> (\S+)(.*)", re.M)
 _DELETED = re.compile(r"^ *- \[deleted\] +(\S+)$", re.M)
 _FETCHED = re.compile(r"^From \S+\n(?: .*\n?)*", re.M)
 _REQUEST = re.compile(r"^https?://\S+/(?:pull|merge_requests)/(\d+)$", re.M)
@@ -24,7 +22,7 @@ _CONFLICT = r"^CONFLICT .*|^Automatic merge failed.*|^error: could not (?:apply|
 _SIGNS = {
     tool: (re.compile(success, re.M), re.compile(failure, re.M))
     for tool, (success, failure) in {
-        "git commit": (_COMMIT.pattern, r"^husky - .* (?:failed|exited).*|^Aborting commit.*|^fatal: failed to write commit.*"),
+        "git commit": (_COMMIT.pattern, r"^husky - .* (?:failed|exited).*|^Aborting commit.*|^error: gpg failed.*"),
         "git cherry-pick": (_COMMIT.pattern, _CONFLICT),
         "git revert": (_COMMIT.pattern, _CONFLICT),
         "git push": (
@@ -32,9 +30,9 @@ _SIGNS = {
             r"^ *! \[(?:remote )?rejected\].*|^error: failed to push.*|^fatal: The current branch .* no upstream.*",
         ),
         "git tag": (r"^(?:Deleted|Updated) tag '", r"^fatal: tag '.*' already exists"),
-        "git merge": (r"^Merge made by|^Fast-forward$|^Already up.to.date", rf"{_CONFLICT}|^fatal: Not possible to fast.*"),
-        "git rebase": (r"Successfully rebased and updated|^Current branch .* is up to date", rf"{_CONFLICT}|^error: cannot rebase.*"),
-        "gh pr create": (_REQUEST.pattern, r"^a pull request for branch .* already exists.*|^pull request create failed.*"),
+        "git merge": (r"^Merge made by|^Fast-forward$|^Already up.to.date", rf"{_CONFLICT}|^fatal: Not possible.*"),
+        "git rebase": (r"Successfully rebased|^Current branch .* is up to date", rf"{_CONFLICT}|^error: cannot reb.*"),
+        "gh pr create": (_REQUEST.pattern, r"^a pull request for .* already exists.*|^pull request create failed.*"),
         "gh pr merge": (r"(?i:^✓ .*merged pull request)", r"^X Pull request .* is not mergeable.*"),
         "gh release create": (r"^https?://\S+/releases/tag/\S+$", r"^HTTP 4\d\d.*"),
         "npm publish": (r"^\+ \S+@\d\S*$", r"^npm (?:ERR!|error) .*"),
@@ -42,9 +40,10 @@ _SIGNS = {
 }  # fmt: skip
 _NOTHING = re.compile(r"^(?:nothing (?:added )?to commit|no changes added to commit).*", re.M)
 _VALUED = (
-    "-m", "--message", "-F", "--file", "-X", "--onto", "-o", "-R", "--repo", "-t", "--title", "--subject", "-b", "--body",
-    "--body-file", "-n", "--notes", "--notes-file", "--target", "--match-head-commit", "--strategy",
+    "-m", "--message", "-F", "--file", "-X", "--onto", "-o", "-R", "--repo", "-t", "--title", "--subject", "-b",
+    "--body", "--body-file", "-n", "--notes", "--notes-file", "--target", "--match-head-commit", "--strategy",
 )  # fmt: skip
+_ALSO_VALUED = {"git merge": ("-s",), "git rebase": ("-s", "-x", "--exec"), "git tag": ("-u",)}
 
 
 def read_signs(outcomes: Outcomes, step: Step) -> None:
@@ -58,13 +57,14 @@ def read_signs(outcomes: Outcomes, step: Step) -> None:
             outcomes.settle(step, succeeded=False)
         elif success and outcomes.purposes[step].kind != "commit":
             outcomes.saw_running(step)
-            if outcomes.shows_its_end(step):
+            if tool != "git push" or outcomes.shows_its_end(step):  # which has a line for each branch
                 outcomes.settle(step, succeeded=True)
 
 
 def shipping_finding(outcomes: Outcomes, step: Step) -> Finding:
     purpose = outcomes.purposes[step]
-    names = operands(purpose.arguments, _VALUED)
+    valued = [word for word in purpose.arguments if re.fullmatch(r"-[a-z]+m", word)]
+    names = operands(purpose.arguments, (*_VALUED, *valued, *_ALSO_VALUED.get(purpose.tool, ())))
     finding = Finding(purpose.kind, None, "", step.folder, purpose.tool, frozenset(names))
     name = f"`{purpose.tool}`" if purpose.kind in ("commit", "pull request") else named(step)
     if step in outcomes.succeeded:
@@ -74,7 +74,8 @@ def shipping_finding(outcomes: Outcomes, step: Step) -> Finding:
             _done(outcomes, step, [clip(one_line(each), 20) for each in names]) if all(map(is_literal, names)) else None
         )
         undoes = _undone(names[0]) if purpose.kind == "reset" else 0
-        return finding._replace(failed=False, words=words or f"{name} succeeded", undoes=undoes)
+        branches = frozenset(ref for ref, _ in _PUSHED.findall(_own_output(outcomes, step)) if purpose.kind == "push")
+        return finding._replace(failed=False, words=words or f"{name} succeeded", undoes=undoes, branches=branches)
     if step not in outcomes.failed:
         return finding._replace(words=f"{name} {unknown(outcomes, step)}")
     if purpose.kind == "commit" and _had_nothing_to_commit(outcomes):
@@ -118,18 +119,20 @@ def _subject(step: Step) -> str:
     return "" if "$" in message else message
 
 
-def _commit_line(outcomes: Outcomes, step: Step) -> tuple[str, str] | None:
-    """The hash and the subject that git printed for this command."""
-    made, peers, subject = _COMMIT.findall(outcomes.output), _peers(outcomes, step), _subject(step)
-    if same := [each for each in made if subject and each[1].startswith(subject)]:
-        return same[-1] if len(same) == 1 or len(made) != len(peers) else made[peers.index(step)]
-    if made and outcomes.is_heard(step) and (len(peers) == 1 or len(made) == len(peers)):
-        return made[-1] if len(peers) == 1 else made[peers.index(step)]  # type: ignore[no-any-return]
-    return None
+def _commit_line(outcomes: Outcomes, step: Step) -> tuple[str, str, str] | None:
+    """The branch, the hash and the subject that git printed for this command."""
+    made: list[tuple[str, str, str]] = _COMMIT.findall(outcomes.output)
+    peers, subject = _peers(outcomes, step), _subject(step)
+    if len(made) == len(peers) and outcomes.is_heard(step):
+        return made[peers.index(step)]
+    if same := [each for each in made if subject and each[2].strip() == subject]:
+        return same[-1]
+    return made[-1] if made and len(peers) == 1 and outcomes.is_heard(step) else None
 
 
 def _committed(outcomes: Outcomes, step: Step, finding: Finding) -> Finding:
-    commit, subject = _commit_line(outcomes, step) or ("", _subject(step))
+    branch, commit, subject = _commit_line(outcomes, step) or ("", "", _subject(step))
+    finding = finding._replace(branches=frozenset(filter(None, [branch])))
     if subject and not commit:  # a quiet commit is often followed by a look at the log
         logged = re.search(rf"(?m)^([0-9a-f]{{7,40}}) (?:\(.*\) )?{re.escape(subject)}$", outcomes.output)
         commit = logged[1] if logged else ""
@@ -176,10 +179,10 @@ def _done(outcomes: Outcomes, step: Step, names: list[str]) -> str | None:
             return (
                 f"Opened {'draft ' * bool(flags & {'--draft', '-d'})}pull request{number}{title * ('$' not in title)}"
             )
-        case "gh pr merge" if "--disable-auto" not in flags:
-            request = f"pull request {'#' * first.isdigit()}{first}" if first else "the branch's pull request"
-            is_queued = "--auto" in flags or "merge queue" in outcomes.output
-            return f"Set {request} to merge when ready" if is_queued else f"Merged {request}"
+        case "gh pr merge" if "--auto" in flags or "merge queue" in outcomes.output:
+            return f"{named(step)} was accepted, and may merge only later"
+        case "gh pr merge" if _SIGNS["gh pr merge"][0].search(output):  # else a merge queue may have taken it unsaid
+            return f"Merged pull request {'#' * first.isdigit()}{first}".strip()
         case "gh release create" if names:
             return f"Drafted release {first}" if flags & {"--draft", "-d"} else f"Released {first}"
     return None

@@ -19,53 +19,57 @@ _N = r"[1-9]\d*"
 _FAILED = {
     "test": _lines(
         rf"(?:Tests?|Test (?:Files|Suites)):? +(?:\d+ \w+(?:,| \|) )*{_N} failed",  # Jest, Vitest
+        rf"Errors +{_N} errors?$",
         rf"(?:\d+ \w+, )*{_N} (?:failed|errors?)\b(?:, \d+ \w+)* in [\d.]+ ?s",  # pytest
-        rf"(?:\d+ \w+(?:,| \|) )*{_N} (?:failed|failing|fail)(?:(?:,| \|) \d+ \w+)*$",
-        r"FAILED \((?:failures|errors)=", r"test result: FAILED", r"FAILURES!$", r"Failed! +- Failed",
-        r"--- FAIL: ", r"FAIL(?:$|\s+\S)", rf"[#ℹ] fail {_N}$", rf"\d+% tests passed, {_N} tests? failed",
-        rf"\d+ (?:examples?|tests?|runs?|specs?),.* {_N} (?:failures?|errors?|failed)",
-        rf"Tests run: \d+, .*(?:Failures|Errors): {_N}", rf"Errors +{_N} errors?$",
+        rf"(?:\d+ \w+(?:,| \|) )*{_N} (?:failed|failing|fail)(?:(?:,| \|) \d+ \w+)*(?: \(\d+\))?$",  # Mocha, Bun
+        r"--- FAIL: |FAIL(?:$|\s+\S)",  # Go
+        r"FAILED \((?:failures|errors)=|test result: FAILED|FAILURES!$|Failed! +- Failed",
+        rf"[#ℹ] fail {_N}$|\d+% tests passed, {_N} tests? failed",  # Node, CTest
+        rf"\d+ (?:examples?|tests?|runs?|specs?),.* {_N} (?:failures?|errors?|failed)",  # RSpec, ExUnit
+        rf"Tests run: \d+, .*(?:Failures|Errors): {_N}",  # JUnit
     ),
     "types": _lines(rf"Found {_N} errors? in ", r".{0,200}\berror TS\d+:", rf"{_N} errors?, \d+ warnings?"),
     "lint": _lines(
-        rf"✖ \d+ problems? \({_N} errors?", rf"Found {_N} errors?(?:\.| \(\d+ fixed, {_N} remaining)", rf"{_N} issues?:$",
-        rf"Found \d+ warnings? and {_N} errors?", r"(?:\[warn\] Code style|Format) issues found",
-        rf"{_N} files? would be reformatted", rf"\d+ files? inspected, {_N} offenses?",
+        rf"✖ \d+ problems? \({_N} errors?|{_N} issues?:$|\d+ files? inspected, {_N} offenses? detected$",
+        rf"Found {_N} errors?(?:\.| \(\d+ fixed, {_N} remaining)|Found \d+ warnings? and {_N} errors?",
+        rf"(?:\[warn\] Code style|Format) issues found|{_N} files? would be reformatted",
     ),
     "any": _lines(
-        r"error: could not compile", r"BUILD FAIL(?:ED|URE)", r"Build FAILED", r"\*\* \w+ FAILED", r"Failed to compile",
-        r"error during build", r"g?make(?:\[\d+\])?: \*\*\* ", r"ELIFECYCLE\s+(?:Command|Test) failed", r"ERROR task failed",
-        r"npm (?:ERR!|error) (?:Lifecycle script|Missing script|Test failed|code )", r"error Command failed with exit code",
-        r"error: (?:script \S+ exited with code|Recipe \S+ failed)", r"ERR_PNPM_", r"\S.{0,70}\.{5,}Failed$",
+        r"error: could not compile|Failed to compile|error during build",
+        r"BUILD FAIL(?:ED|URE)|Build FAILED|\*\* \w+ FAILED",
+        r"g?make(?:\[\d+\])?: \*\*\* |ERROR task failed|error: (?:script \S+ exited with code|Recipe \S+ failed)",
+        r"npm (?:ERR!|error) (?:Lifecycle script|Missing script|Test failed|code )",
+        r"ELIFECYCLE\s+(?:Command|Test) failed|ERR_PNPM_|error Command failed with exit code",
+        r"\S.{0,70}\.{5,}Failed$",  # pre-commit
     ),
-}  # fmt: skip
+}
 _PASSED = {
     "test": _lines(
         rf"(?P<whole>Tests:? +(?:\d+ (?:skipped|todo), )*{_N} passed|{_N} passed(?:, \d+ [\w ]+)* in [\d.]+ ?s"
-        rf"|{_N} (?:examples?|tests?|runs?|specs?),.* 0 failures|OK \({_N} tests?|100% tests passed|Passed! +- Failed: +0)",
-        rf"test result: ok\. {_N} passed", rf"{_N} (?:passing|passed) \([\d.]+ ?m?s?\)$", r"[#ℹ] fail 0$", r"0 fail$",
-        r"ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?!.*no tests to run)", rf"ok \| {_N} passed", r"All tests passed",
+        rf"|{_N} (?:examples?|tests?|runs?|specs?),.* 0 failures|OK \({_N} tests?|100% tests passed)",
+        rf"test result: ok\. {_N} passed|{_N} (?:passing|passed) \([\d.]+ ?m?s?\)$|Passed! +- Failed: +0",
+        rf"[#ℹ] fail 0$|0 fail$|ok \| {_N} passed|All tests passed",
+        r"ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?!.*no tests to run)",
     ),
     "types": _lines(r"(?P<whole>Success: no issues found|0 errors, \d+ warnings?)"),
     "lint": _lines(
         r"(?P<whole>All checks passed!|0 issues\.$|All matched files use |Found \d+ warnings? and 0 errors"
         r"|\d+ files? inspected, no offenses|✔ No ESLint warnings or errors|\d+ files? already formatted)"
     ),
-    "build": _lines(r"BUILD SUCCESS", r"Build succeeded", r"\*\* BUILD SUCCEEDED", r"✓ built in ", r"Finished .* target\(s\) in"),
-}  # fmt: skip
+    "build": _lines(r"Build succeeded|\*\* BUILD SUCCEEDED|✓ built in |Finished .* target\(s\) in"),
+    "any": _lines(r"BUILD SUCCESS"),
+}
 # Most lines are no summary, and this tells so at less cost.
-_MAY_SUM_UP = re.compile(
-    r"pass|fail|error|err[!_]|\bok\b|issue|success|succeeded|built in|finished|format|style|offens|\*\*\*"
-)
+_MAY_SUM_UP = re.compile(r"pass|fail|err[o!_]|\bok\b|issue|succe|built in|finished|format|style|offens|\*\*\*")
 _PREFIX = re.compile(r"^(?:\[[\w:.-]{1,40}\] (?!Code)|[@\w/.-]+[: ](?:test|lint|build|typecheck)[\w:-]*: )")
 _NO_TESTS = re.compile(r"no tests? (?:ran|to run|found|files)|^Ran 0 tests|^running 0 tests", re.I | re.M)
 _UNITTEST = re.compile(rf"^Ran {_N} tests? in [\d.]+s\s+OK\b.*", re.M)
 _CAUSES = (
-    re.compile(r"\S+\.\w+[:(]\d+[:,]\d+\)?:? +(?!warning|note)\S|^(?:\w+\.)*\w+(?:Error|Exception): |^panic: |^CONFLICT|^! \["),
-    re.compile(r"(?i)^(?:npm )?(?:fatal|error|err!)\b(?!.*complete log)|\berror(?:\[\w+\])?:|not found|denied|no such file"),
-    re.compile(r"(?i)\b(?:fail\w*|cannot|can't|could not|unable|invalid|unknown|refus\w+|missing|error)\b"),
-)  # fmt: skip
-_WRAPPING = re.compile(r"(?:Error: )?Exit code -?\d+$|Command exited with code|\[.{0,30}\bcut\b|Background command")
+    _lines(r"\w\.\w+[:(]\d+[:,]\d+\)?:? +(?!warning|note)\S", r"^[\w.]+(?:Error|Exception): |^panic: |^CONFLICT|^! \["),
+    _lines(r"(?i)^(?:npm )?(?:fatal|error|err!)\b(?!.*complete log)|\berror(?:\[\w+\])?:|not found|denied|no such"),
+    _lines(r"(?i)\b(?:fail\w*|cannot|can't|could not|unable|invalid|unknown|refus\w+|missing|error|ignored)\b"),
+)
+_WRAPPING = re.compile(r"(?:Error: )?Exit code -?\d+$|Command exited with|\[.{0,30}\bcut\b|Background command|hint: ")
 _LONGEST = 400  # characters of a line that are looked at
 
 

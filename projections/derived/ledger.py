@@ -1,4 +1,4 @@
-"""The ledger: the checks, commits, pushes and releases of some turns, each with its outcome, and the files they changed."""
+"""The ledger: the checks, commits, pushes and releases of some turns, their outcomes, and the files that changed."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -89,10 +89,10 @@ def _with_subagents(view: View, turns: Sequence[Turn]) -> list[Turn]:
         return []
     # What a fork's parent did after the fork is not this work.
     ends = {turn.session: turn.time for turn in turns} | {turns[-1].session: END_OF_TIME}
-    among = " AND ".join(f"{name} IN (SELECT value FROM json_each(:{name}))" for name in ("segment", "+project"))
     theirs = turns_where(
         view,
-        f"{among.replace(':+', ':')} AND time >= :since AND agent IS NOT NULL AND role = 'assistant' AND {NOT_ABANDONED}",
+        f"""segment IN (SELECT value FROM json_each(:segment)) AND +project IN (SELECT value FROM json_each(:project))
+            AND time >= :since AND agent IS NOT NULL AND role IN ('assistant', 'system') AND {NOT_ABANDONED}""",
         NEWEST_FIRST,
         _MOST_TURNS,
         segment=orjson.dumps(list({turn.segment for turn in turns})).decode(),
@@ -139,11 +139,11 @@ def _change_plan(plan: dict[str, PlanItem], action: Fields) -> bool:
 
 
 def _read(run: Run) -> Iterator[Finding | Edit]:
-    if not run.refused:
+    if not run.refusal:
         yield from read_command(run.command, run.folder, run.ending)
-    if (run.refused or run.running) and (main := main_command(run.command, run.folder)):
-        refusal = main._replace(failed=True, words=f"{main.words} was refused, and did not run")
-        yield refusal if run.refused else main._replace(kind="background")
+    if (run.refusal or run.running) and (main := main_command(run.command, run.folder)):
+        refusal = main._replace(failed=True, words=f"{main.words} {run.refusal}, and did not run")
+        yield refusal if run.refusal else main._replace(kind="background")
 
 
 def _entry(fact: Fact, places: Places, sequel: str = "") -> Entry:
@@ -153,24 +153,19 @@ def _entry(fact: Fact, places: Places, sequel: str = "") -> Entry:
     setting = ", ".join(filter(None, (where and f"in {where}", run.turn.agent and "by a subagent")))
     marks = tuple(dict.fromkeys(turn.mark for turn in (run.turn, run.ended_in) if turn))
     words = f"{finding.words}{f' ({setting})' if setting else ''}{f'; {sequel}' if sequel else ''}"
+    if finding.failed and "passed" in words.partition("failed")[0]:  # in a test's name, where it could be misread
+        words = f"A command failed: {words}"
     return Entry(finding.kind, run.turn, finding.failed, finding.commit, Line(words, marks))
 
 
 def _sequel(fact: Fact, work: Sequence[Fact], changes: Sequence[_Change], places: Places) -> str:
     """What was seen to follow. That nothing did is never said, since any program may write a file."""
     kind = fact.finding.kind
-    later = [
-        each.finding
-        for each in work
-        if each.order > fact.order and each.tree == fact.tree and each.finding.failed is False
-    ]
-    commits = [each for each in later if each.kind == "commit"]
-    if kind == "commit":
-        if fact.finding.failed is False and (
-            rewrite := next((e for e in later if e.kind in ("commit", "reset")), None)
-        ):
-            return "a reset followed" if rewrite.kind == "reset" else "an amend followed" if rewrite.undoes else ""
-    elif kind != "check" and commits:
+    later = [each for each in work if each.order > fact.order and each.finding.failed is False and each.continues(fact)]
+    history = [each.finding for each in later if each.finding.kind in ("commit", "reset")]
+    if kind == "commit" and history and fact.finding.failed is False:
+        return "a reset followed" if history[0].kind == "reset" else "an amend followed" if history[0].undoes else ""
+    if kind != "check" and any(each.kind == "commit" for each in history):
         return "commits followed"
     edits = [
         change.is_sure

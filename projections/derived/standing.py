@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from continuity.analysis.ledger.findings import Finding
+from continuity.analysis.ledger.kinds import RUNNERS
+from continuity.analysis.ledger.paths import is_within
 from continuity.projections.derived.runs import Run
 
 _LAST_COMMITS = 3
@@ -15,6 +17,12 @@ class Fact(NamedTuple):
     run: Run
     finding: Finding
     tree: str  # the checkout that it happened in
+
+    def continues(self, earlier: "Fact") -> bool:
+        """Whether it is on the same branch, as far as is known. A subagent may have a worktree that is not."""
+        own, other = self.finding.branches, earlier.finding.branches
+        is_same = bool(own & other) if own and other else self.run.turn.agent == earlier.run.turn.agent
+        return is_same and self.tree == earlier.tree
 
 
 def still_standing(facts: Sequence[Fact]) -> list[Fact]:
@@ -44,11 +52,13 @@ def kept_commits(facts: Sequence[Fact]) -> list[Fact]:
     kept: list[Fact] = []
     for fact in facts:
         if fact.finding.failed is False and fact.finding.kind in ("commit", "reset"):
-            own = [each for each in reversed(kept) if each.tree == fact.tree]
+            own = [each for each in reversed(kept) if fact.continues(each)]
             undone = own[: fact.finding.undoes]
             if fact.finding.kind == "reset" and not undone:  # to a named commit, which may be before them all
                 names = [each.finding.commit or "-" for each in own]
-                found = (place for place, name in enumerate(names) if min(fact.finding.target).startswith(name))
+                found = (
+                    place for place, name in enumerate(names) if min(fact.finding.target, default="").startswith(name)
+                )
                 undone = own[: next(found, len(own))]
             orders = {each.order for each in undone}
             kept = [each for each in kept if each.order not in orders] + [fact] * (fact.finding.kind == "commit")
@@ -87,7 +97,7 @@ def not_made_good(facts: Sequence[Fact]) -> list[Fact]:
 
 
 def _is_tried_again(refused: Fact, later: Fact) -> bool:
-    return refused.run.refused and (
+    return bool(refused.run.refusal) and (
         later.run.command == refused.run.command or later.finding.tool in refused.finding.words
     )
 
@@ -99,7 +109,7 @@ def _ships(fact: Fact) -> bool:
 def _topic(fact: Fact) -> tuple[str, ...]:
     finding = fact.finding
     if finding.kind == "check":
-        return finding.kind, finding.folder, finding.tool
+        return finding.kind, finding.folder if finding.tool.split()[0] in RUNNERS else fact.tree, finding.tool
     return finding.kind, fact.tree, "" if finding.kind == "commit" else finding.tool
 
 
@@ -109,6 +119,7 @@ def _replaces(later: Fact, failure: Fact) -> bool:
     if _topic(later) != _topic(failure):
         return False
     if old.kind in ("check", "ci"):
-        return new.target <= old.target if new.failed is not None else new.target == old.target
+        covers = all(any(is_within(path, wider) for wider in new.paths) for path in old.paths)
+        return covers and (new.target <= old.target if new.failed is not None else new.target == old.target)
     is_same = not new.target or not old.target or new.target >= old.target or old.tool.startswith(("git m", "git re"))
     return new.failed is False and (is_same or old.kind == "commit")
