@@ -16,6 +16,9 @@ _MANNER = re.compile(r"-[vqxs]+$|--?(?:verbose|quiet|silent|tb|(?:no-)?colou?r|r
 _PATH = re.compile(r"(?!-)[^\s|]*(?:/|\.[a-z]+(?:$|::))")
 
 
+_MOST_SPEAKERS = 12  # among more, no summary can be told to be one's own
+
+
 def read_summaries(outcomes: Outcomes, step: Step) -> None:
     """Settle a check by the summary lines that can only be its own."""
     own = _own_summaries(outcomes, step)
@@ -65,6 +68,8 @@ def _own_summaries(outcomes: Outcomes, step: Step) -> list[Summary]:
     if not outcomes.is_heard(step):
         return []
     speakers = [each for each, purpose in outcomes.purposes.items() if purpose.kind in ("check", "commit", "push")]
+    if len(speakers) > _MOST_SPEAKERS:
+        return []
     own = []
     for summary in outcomes.summaries:
         possible = [each for each in speakers if outcomes.ran(each) is not False]

@@ -8,8 +8,10 @@ import orjson
 
 from continuity.analysis.ledger.findings import Finding, quoted
 from continuity.analysis.ledger.outcomes import Outcomes
-from continuity.analysis.ledger.programs import operands
+from continuity.analysis.ledger.programs import operands, option
 from continuity.analysis.ledger.shell import Step
+from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.tokens import clip
 
 _ROW = re.compile(r"^([^\t\n]+)\t(pass|fail|pending|skipping|cancel)\t", re.M)
 _RUN = re.compile(r"^([✓X*]) \S+ (.+) · \d+$", re.M)
@@ -38,6 +40,8 @@ def ci_finding(outcomes: Outcomes, step: Step) -> Finding | None:
     which = "".join(operands(purpose.arguments, _VALUED)[:1])
     number = re.search(r"(?:^|/)(\d+)$", which)
     subject = "CI" if not number else f"CI run {number[1]}" if is_run else f"CI of pull request #{number[1]}"
+    if repository := option(purpose.arguments, "-R", "--repo"):
+        subject += f" in {clip(one_line(repository), 20)}"
     is_whole = is_run or (not step.filters and not {"--jq", "-q"} & set(step.words) and " cut" not in outcomes.output)
     failed = True if counts["fail"] else None if counts["pending"] or counts["cancel"] or not is_whole else False
     tally = ", ".join(f"{counts[state]} {word}" for state, word in _WORDS.items() if counts[state])

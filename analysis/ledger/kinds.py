@@ -145,8 +145,8 @@ def _task(words: list[str]) -> Purpose | None:
     if runner in ("make", "gmake", "just") and not {"-n", "-q", "-l"}.isdisjoint(words):
         return None
     if runner in ("pnpm", "yarn", "bun", "npm") and tasks:
-        rest = words[words.index(tasks[0]) + (tasks[0] == "exec") :]
-        if (runner != "npm" or tasks[0] == "exec") and (tool := purpose_of(rest)):
+        rest = words[words.index(tasks[0], 1) + (tasks[0] == "exec") :]
+        if (runner != "npm" or tasks[0] == "exec") and RUNNERS.isdisjoint(rest[:1]) and (tool := purpose_of(rest)):
             return tool
     families = [family for task in tasks if (family := _family_of(runner, task))]
     if not families:

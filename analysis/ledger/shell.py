@@ -126,7 +126,7 @@ def _statement(node: "Node", end: int | None, depth: int) -> list[_Item]:
             items.append(_Group(kind, [item for each in node.children for item in _statement(each, end, depth + 1)]))
         elif kind == "test_command" or kind in _ASSIGNMENTS:
             words = ["test"] if kind == "test_command" or "$(" in _text(node) else ["true"]
-            items.append(Step(words, words))
+            items.append(Step(words, _text(node).split()))
     return items if items in ([], ["&"]) else [";", *items]
 
 

@@ -38,7 +38,8 @@ _FAILED = {
         r"error: could not compile|Failed to compile|error during build",
         r"BUILD FAIL(?:ED|URE)|Build FAILED|\*\* \w+ FAILED",
         r"g?make(?:\[\d+\])?: \*\*\* |ERROR task failed|error: (?:script \S+ exited with code|Recipe \S+ failed)",
-        r"npm (?:ERR!|error) (?:Lifecycle script|Missing script|Test failed|code )",
+        r"npm (?:ERR!|error) (?:Lifecycle script|Missing script|Test failed|command failed|code )",
+        r"\S+\.go:\d+:\d+: ",
         r"ELIFECYCLE\s+(?:Command|Test) failed|ERR_PNPM_|error Command failed with exit code",
         r"\S.{0,70}\.{5,}Failed$",  # pre-commit
     ),
@@ -60,16 +61,21 @@ _PASSED = {
     "any": _lines(r"BUILD SUCCESS"),
 }
 # Most lines are no summary, and this tells so at less cost.
-_MAY_SUM_UP = re.compile(r"pass|fail|err[o!_]|\bok\b|issue|succe|built in|finished|format|style|offens|\*\*\*")
+_MAY_SUM_UP = re.compile(r"pass|fail|err[o!_]|\bok\b|issue|succe|built in|finished|format|style|offens|\*\*|\.go:")
 _PREFIX = re.compile(r"^(?:\[[\w:.-]{1,40}\] (?!Code)|[@\w/.-]+[: ](?:test|lint|build|typecheck)[\w:-]*: )")
 _NO_TESTS = re.compile(r"no tests? (?:ran|to run|found|files)|^Ran 0 tests|^running 0 tests", re.I | re.M)
 _UNITTEST = re.compile(rf"^Ran {_N} tests? in [\d.]+s\s+OK\b.*", re.M)
 _CAUSES = (
-    _lines(r"\w\.\w+[:(]\d+[:,]\d+\)?:? +(?!warning|note)\S", r"^[\w.]+(?:Error|Exception): |^panic: |^CONFLICT|^! \["),
+    _lines(
+        r"\w\.\w+[:(]\d+[:,]\d+\)?:? +(?!warning|note)\S",
+        r"^[\w.]+(?:Error|Exception): |^panic: |^CONFLICT|^! \[|^ERR_",
+    ),
     _lines(r"(?i)^(?:npm )?(?:fatal|error|err!)\b(?!.*complete log)|\berror(?:\[\w+\])?:|not found|denied|no such"),
     _lines(r"(?i)\b(?:fail\w*|cannot|can't|could not|unable|invalid|unknown|refus\w+|missing|error|ignored)\b"),
 )
-_WRAPPING = re.compile(r"(?:Error: )?Exit code -?\d+$|Command exited with|\[.{0,30}\bcut\b|Background command|hint: ")
+_WRAPPING = _lines(
+    r"(?:Error: )?Exit code -?\d+$|Command exited with", r"\[.{0,30}\bcut\b|Background command|hint: |at "
+)
 _LONGEST = 400  # characters of a line that are looked at
 
 

@@ -30,7 +30,10 @@ def action_fields(turn: Turn) -> Iterator[Fields]:
         if (actions := call.get("actions")) is None:
             outcome = {"error": bool(call.get("error")), "rejected": bool(call.get("rejected"))}
             actions = actions_of(name, arguments, call.get("output"), **outcome)
-        folders = folders_in(name, arguments) if any(action.get("command") for action in actions) else {}
+        commands = [action["command"] for action in actions if action.get("command")]
+        folders = folders_in(name, arguments) if commands else {}
+        if len(commands) == len(folders) == 1:  # a long command is cut at another place in each
+            folders = dict(zip(commands, folders.values(), strict=True))
         for action in actions:
             yield action | {
                 "folders": folders.get(action.get("command"), ()),

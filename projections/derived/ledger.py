@@ -70,7 +70,7 @@ def ledger_of(view: View, turns: Sequence[Turn], directory: str | None) -> Ledge
             if isinstance(told, Edit):
                 changes += [] if places.is_scratch(told.path) else [_Change(order, turn, *told)]
             elif isinstance(done, Run):
-                facts.append(Fact(order, done, told, places.tree_of(told.folder)))
+                facts.append(_on_its_branch(Fact(order, done, told, places.tree_of(told.folder)), facts))
 
     work = [fact for fact in facts if fact.finding.kind not in ("command", "background")]
     entries = {fact.order: _entry(fact, places, _sequel(fact, work, changes, places)) for fact in work}
@@ -146,6 +146,14 @@ def _read(run: Run) -> Iterator[Finding | Edit]:
         yield refusal if run.refusal else main._replace(kind="background")
 
 
+def _on_its_branch(fact: Fact, before: Sequence[Fact]) -> Fact:
+    """A pull request is taken to be of the branch that was last committed to or pushed."""
+    if fact.finding.kind != "pull request":
+        return fact
+    named = (each.finding.branches for each in reversed(before) if each.finding.branches and fact.continues(each))
+    return fact._replace(finding=fact.finding._replace(branches=next(named, frozenset())))
+
+
 def _entry(fact: Fact, places: Places, sequel: str = "") -> Entry:
     finding, run = fact.finding, fact.run
     is_in_any_folder = finding.kind not in ("check", "command", "background", "release")
@@ -174,6 +182,8 @@ def _sequel(fact: Fact, work: Sequence[Fact], changes: Sequence[_Change], places
         and is_within(change.path, fact.tree)
         and (fact.tree != places.root or places.tree_of(change.path) == fact.tree)
     ]
+    if kind == "ci":  # which is of what was pushed, perhaps to another repository
+        return ""
     return "edits followed" if any(edits) else "edits may have followed" if edits and kind == "check" else ""
 
 

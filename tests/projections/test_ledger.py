@@ -104,6 +104,7 @@ def process(state, output=""):
         (run("pytest | tail -1", "1 failed, 4 passed in 2s"), ['`pytest` failed: "1 failed, 4 passed in 2s"']),
         (run("pytest | grep pass", "4 passed in 2s"), ['`pytest` passed: "4 passed in 2s"']),
         (run("mocha | grep passing", "4 passing (2s)"), ["`mocha` ran; outcome unknown"]),
+        (run("go vet 2>&1 | head", "a.go:1:2: undefined: x"), ['`go vet` failed: "a.go:1:2: undefined: x"']),
         (run("go test ./... | tail", GO_OK), ["`go test ./...` passed"]),
         (run("go test ./... | head -1", GO_OK), ["`go test ./...` ran; outcome unknown"]),
         (run("go test | cat", f"{GO_OK}\n[90 lines truncated]"), ["`go test` ran; outcome unknown"]),
@@ -138,6 +139,7 @@ def process(state, output=""):
         # Only mentioned, or only asked about.
         (run("cat > notes.md <<'END'\nnpm test\ngit push\nEND"), []),
         (run("cat > notes.md <<'END'\n" + "npm test && git push\n" * 400 + "END"), []),
+        (run("pnpm pnpm"), []),
         (run("echo 'lint; npm test' # && pytest"), []),
         (run('rg "x|pytest" && git log --grep "git commit"', MADE), []),
         (run("pytest --help; tsc -v; git push --dry-run; git push -n; npm publish --dry-run; make -n test"), []),
@@ -247,8 +249,8 @@ def test_a_commit_that_was_amended_or_reset_no_longer_stands(after):
 
 
 def test_a_commit_on_another_branch_is_not_said_to_follow_a_push(after):
-    ledger = after(run("git push", PUSHED), run("git commit -m Other", "[neap 3333333] Other"))
-    assert words(ledger.entries)[0] == "Pushed main"
+    ledger = after(run("git push", PUSHED), run("gh pr create"), run("git commit -m Other", "[neap 3333333] Other"))
+    assert words(ledger.entries)[:2] == ["Pushed main", "Opened pull request"]
 
 
 def test_other_failures_are_kept_until_they_are_made_good(after):
