@@ -92,6 +92,10 @@ def select(story: Story, tokens: int, summary: str = "") -> list[Statement]:
     for statement in _essentials(story, standing):
         selection.take(statement)
     selection.take_the_best(standing)
+    openings = {episode.opening for episode in story.episodes}
+    for statement in reversed(standing):
+        if statement.turn in openings and statement.kind == "prompt" and not statement.place:
+            selection.take(statement)
     for statement in statements:
         if statement.is_replaced:  # last of all, and then with its label
             selection.take(statement)

@@ -20,7 +20,8 @@ def open_threads(story: Story) -> Iterator[Line]:
     yield from _plan(story, in_task)
     last = {turn.origin for turn in story.exchanges[-1].turns[-6:]}
     yield from (entry.line for entry in ledger.failures[-_FAILURES:] if entry.turn.origin in last)
-    yield from (entry.line for entry in ledger.background[-_JOBS:] if entry.turn.origin in in_task)
+    jobs = (entry for entry in ledger.background[-_JOBS:] if entry.turn.origin in in_task)
+    yield from (entry.line.after("Started in the background, no end seen: ") for entry in jobs)
 
 
 def _loose_end(story: Story) -> Line | None:

@@ -5,6 +5,7 @@ from itertools import groupby, pairwise
 
 from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.tokens import ELLIPSIS, clip
+from continuity.projections.derived.ledger import Ledger
 from continuity.projections.derived.lines import Line
 from continuity.projections.story.statements import Statement
 from continuity.projections.story.story import Story
@@ -34,11 +35,17 @@ def set_out(story: Story, chosen: Sequence[Statement]) -> dict[str, list[Line]]:
     for entry in story.ledger.standing:
         if id(entry) in taken:
             sections["THREADS" if entry.failed else "STATE"].append(entry.line.after("- "))
-    files = {each.text for each in chosen if each.kind == "file"}
-    if shown := [path for path in map(one_line, reversed(story.ledger.files)) if path in files]:
-        more = len(story.ledger.files) - len(shown)
-        sections["FILES"].append(Line(", ".join(shown) + (f" and {more} more" if more else "")))
+    sections["FILES"] = _files(story.ledger, {each.text for each in chosen if each.kind == "file"})
     return sections
+
+
+def _files(ledger: Ledger, chosen: set[str]) -> list[Line]:
+    shown = [path for path in reversed(ledger.files) if one_line(path) in chosen]
+    since = [path for path in shown if path in ledger.uncommitted and any(each.commit for each in ledger.entries)]
+    listed, before = (one_line(", ".join(paths)) for paths in (since, [path for path in shown if path not in since]))
+    words = "; ".join(filter(None, (listed and f"{listed} (edited after the last commit)", before)))
+    more = len(ledger.files) - len(shown)
+    return [Line(f"{words} and {more} more" if more else words)] if shown else []
 
 
 def quoted(turn: Turn, tokens: int) -> str:

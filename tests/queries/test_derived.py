@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.sources.histories import ClaudeSession
@@ -48,22 +50,22 @@ def worked(memory):
 def test_a_derived_handoff_lets_someone_pick_the_work_up(worked):
     sections = derived(worked)
     assert "Exports time out on big accounts" in sections["CONTEXT"]
-    assert "Rows are all loaded at once." in sections["WORK"]
-    assert "Great!" not in sections["WORK"] and "Let me look" not in sections["WORK"]
-    agreement, _, correction = sections["DECISIONS"].splitlines()
+    assert not any(filler in "".join(sections.values()) for filler in ("Great!", "Let me look"))
+    agreement, correction = sections["DECISIONS"].splitlines()
     assert "because memory then stays flat" in agreement and '"ok, fine"' in agreement
     assert '"No, don\'t touch the CSV header."' in correction
-    assert "1a2b3c4" in sections["STATE"] and "with edits after it" in sections["STATE"]
+    assert "1a2b3c4" in sections["STATE"] and "edits followed" in sections["STATE"]
     assert ["totals row stay?" in sections["THREADS"], "1 failed, 7 passed" in sections["THREADS"]] == [True, True]
     assert "Document" in sections["THREADS"] and "Stream" not in sections["THREADS"]
-    assert sections["FILES"] == "export.py, header.py"
+    assert sections["FILES"] == "header.py (edited after the last commit); export.py"
     assert "derived handoff" in worked.restore().text
 
 
 def test_what_has_been_settled_is_no_longer_open(worked):
     talk(worked, ("user", "yes"), ("assistant", "Kept.", bash("pytest", "8 passed"), plan(Document="completed")))
-    assert "THREADS" not in derived(worked)
-    assert "`pytest` passed: 8 passed" in derived(worked)["STATE"]
+    [still_running] = derived(worked)["THREADS"].splitlines()
+    assert "no end seen: `npm start`" in still_running
+    assert "`pytest` passed" in derived(worked)["STATE"]
 
 
 def test_a_request_that_opens_with_ok_is_no_assent(memory):
@@ -76,6 +78,13 @@ def test_a_saved_handoff_replaces_the_derived_one_until_more_is_asked(worked):
     worked.save_handoff("## WORK\nStreaming is in.", family="s")
     assert derived(worked) == {}
     assert "Streaming is in." in worked.restore().text
+
+
+def test_a_short_saved_note_does_not_hide_the_session(worked):
+    worked.save_handoff("Stopped for lunch.", family="s")
+    restore = worked.restore()
+    assert "Stopped for lunch." in restore.text and "1 failed, 7 passed" in restore.text
+    assert "Exports time out" in worked.show(next(each.mark for each in restore.sections if each.derived)).text
 
 
 def test_a_segment_without_a_prompt_has_no_handoff(memory):
@@ -103,7 +112,7 @@ def test_after_a_compaction_a_tab_gets_its_own_state_back(worked):
         "npm start",
     ):
         assert part in text
-    assert "Changed since commit 1a2b3c4:\nheader.py\n" in text
+    assert "\nheader.py (edited after the last commit)" in text
     assert "Another session changed login.css" in text and "Restyle" not in text
 
 
@@ -140,5 +149,5 @@ def test_housekeeping_is_never_the_latest_request(memory, tmp_path, command, rep
     slash = f"<command-name>{name}</command-name><command-args>{rest}</command-args>"
     session.chat(*filter(None, (f"<bash-input>{rest}</bash-input>" if name == "!" else slash, reply)))
     memory.import_paths(session.save(tmp_path))
-    [line] = [line for line in memory.restore(after="compaction").text.splitlines() if line.startswith("Latest")]
-    assert line.endswith(f'"{latest}"')
+    task = memory.restore(after="compaction").text.partition("EARLIER")[0]
+    assert re.findall('User: "(.*?)"', task)[-1] == latest

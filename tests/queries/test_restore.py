@@ -197,7 +197,7 @@ def test_a_bad_argument_is_refused(memory, bad):
 
 
 def test_a_handoff_saved_for_no_family_is_every_familys(archive):
-    archive.record_turn("s", "user", "Hello", session_key="tab", project="shop")
+    archive.record_turn("s", "user", "Tidy the shop", session_key="tab", project="shop")
     assert {each.session for each in archive.restore(family="tab", full=True).sections} == set(range(7))
     assert "Reworked webhook" in archive.restore("webhook", family="tab").text
 
@@ -206,4 +206,4 @@ def test_neither_a_system_prompt_nor_a_new_key_hides_the_latest_work(memory):
     memory.record_turn("a", "user", "Paint the shed", project="p")
     memory.record_turn("b", "system", "You are a helpful agent", session_key="new", project="p")
     for family in (None, "new"):
-        assert memory.restore(project="p", family=family).sections[0].text.startswith('Asked: "Paint the shed')
+        assert memory.restore(project="p", family=family).sections[0].text.startswith('User: "Paint the shed')

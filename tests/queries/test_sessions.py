@@ -96,7 +96,7 @@ def test_subagents_timers_and_a_lone_clear_are_no_sessions(memory, tmp_path):
     beat = pi_session(pi_chat("Read HEARTBEAT.md if it exists.", "HEARTBEAT_OK"), "timer", start=90)
     write(tmp_path / ".openclaw/agents/main/sessions/timer.jsonl", beat)
     memory.import_paths([tmp_path / "in", tmp_path / ".openclaw"])
-    assert len(memory.sql("select distinct session from turns").rows) == 4
+    assert memory.sql("select distinct session from turns order by 1").rows == [["person"], ["timer"], ["unknown"]]
     assert [(each.session_id, each.outcome, each.turns) for each in memory.sessions()] == [("person", MENDED, 2)]
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import time
@@ -29,6 +30,14 @@ def test_a_reset_silences_its_own_family_alone_and_an_idle_split_nothing(claude,
     assert [segment.reason for segment in memory.segments(f"session:{paused.session}")] == ["initial", "idle"]
     assert "kestrel" in memory.recall("ramp code").text
     assert "sixteen" in memory.recall("radio channel").text
+
+
+def test_a_new_session_hears_of_the_commits_that_came_since_and_no_other_restore_does(claude, project, recorded):
+    claude(hours_ago=9).exchange("Lower the ramp more slowly.", "The ramp now takes forty seconds.")
+    git(project, "commit", "--allow-empty", "-m", "Paint the hull")
+
+    assert re.search(r"\d commits? came since this work", claude().start())
+    assert "came since" not in recorded().restore().text
 
 
 def test_of_two_tabs_in_one_folder_each_gets_its_own_turns_back(claude):
