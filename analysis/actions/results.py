@@ -22,10 +22,6 @@ _REFUSAL = re.compile(
     r"|This action was rejected due to|approval request failed|approval policy is .{0,200}?; reject command",
     re.DOTALL,
 )
-_NEVER_RAN = re.compile(
-    r"(?:Error: )?(?:<tool_use_error>|Permission (?:to use|for this)|PreToolUse:|Hook PreToolUse|The user doesn't want"
-    r"|Claude requested permissions|This (?:Bash )?command (?:requires|contains)|failed to parse|exec_command failed)"
-)
 _TIMED_OUT = re.compile(r"^(?:Error: |error: )?command timed out\b", re.MULTILINE | re.IGNORECASE)
 _INTERRUPTED = re.compile(
     r"^(?:\[Request interrupted by user|Command (?:was )?aborted|Interrupted by user)", re.MULTILINE
@@ -33,8 +29,9 @@ _INTERRUPTED = re.compile(
 _SIGNALLED = (-1, 129, 130, 137, 143)
 _TRAILING_STATUS = re.compile(r"Command exited with code (\d{1,3})\s*$")
 _DENIAL = re.compile(
-    r"Permission (?:to use \w+|for this \w+).{0,4000}?(?:has been|was) denied|Claude requested permissions to"
-    r"|This command requires approval|(?:Hook )?PreToolUse:|<tool_use_error>",
+    r"(?:Error: )?(?:Permission (?:to use|for this) \w+.{0,4000}?(?:has been|was) denied|Claude requested permissions"
+    r"|This (?:Bash )?command (?:requires|contains)|(?:Hook )?PreToolUse\b|<tool_use_error>|The user doesn't want"
+    r"|failed to parse function arguments|exec_command failed)",
     re.DOTALL,
 )
 _ABORTED = re.compile(r"(?:Wall time: [\d.]+ seconds\n)?aborted(?: by user|$)|\[Request interrupted by user")
@@ -86,12 +83,6 @@ def printed_results(output: str) -> list[Fields]:
 
 def is_refusal(output: str) -> bool:
     return bool(_REFUSAL.match(output))
-
-
-def was_blocked(result: Fields) -> bool:
-    """The host, or a hook of its own, turned the call down or cancelled it."""
-    is_bare_error = result.get("failed") and result.get("exit_status") is None
-    return bool(is_bare_error and _NEVER_RAN.match(result.get("output") or ""))
 
 
 def how_stopped(result: Fields) -> str | None:

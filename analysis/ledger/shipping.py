@@ -16,7 +16,7 @@ _COMMIT = re.compile(r"^\[([^\s\]]{1,200})(?: [^\]\n]{1,40})? ([0-9a-f]{7,40})\]
 _PUSHED = re.compile(r"^[ +]*(?:[0-9a-f]{7,}\.\.\.?[0-9a-f]{7,}|\* \[new \w+\]) +\S+ +-> (\S+)(.*)", re.M)
 _DELETED = re.compile(r"^ *- \[deleted\] +(\S+)$", re.M)
 _FETCHED = re.compile(r"^From \S+\n(?: .*\n?)*", re.M)
-_REQUEST = re.compile(r"^https?://\S+/(?:pull|merge_requests)/(\d+)$", re.M)
+_REQUEST = re.compile(r"^ *(https?://[\w.:/~%-]{1,200}/(?:pull|merge_requests)/(\d{1,10}))\r?$", re.M)
 _CONFLICT = r"^CONFLICT .*|^Automatic merge failed.*|^error: could not (?:apply|revert).*"
 # For each tool: what only its success prints, and what only its failure does.
 _SIGNS = {
@@ -174,11 +174,7 @@ def _done(outcomes: Outcomes, step: Step, names: list[str]) -> str | None:
         case "git rebase" if "Stopped at" in outcomes.output:
             return f"{named(step)} stopped for an edit"
         case "gh pr create" | "glab mr create":
-            number = "".join(f" #{each}" for each in _REQUEST.findall(output)[-1:])
-            title = quoted(option(purpose.arguments, "--title", "-t") or "", " ")
-            return (
-                f"Opened {'draft ' * bool(flags & {'--draft', '-d'})}pull request{number}{title * ('$' not in title)}"
-            )
+            return _opened(purpose.arguments, output)
         case "gh pr merge" if "--auto" in flags or "merge queue" in outcomes.output:
             return f"{named(step)} was accepted, and may merge only later"
         case "gh pr merge" if _SIGNS["gh pr merge"][0].search(output):  # else a merge queue may have taken it unsaid
@@ -186,6 +182,15 @@ def _done(outcomes: Outcomes, step: Step, names: list[str]) -> str | None:
         case "gh release create" if names:
             return f"Drafted release {first}" if flags & {"--draft", "-d"} else f"Released {first}"
     return None
+
+
+def _opened(arguments: tuple[str, ...], output: str) -> str:
+    """Of several addresses, none can be told to be the new one's."""
+    shown = dict(_REQUEST.findall(output))
+    url, number = shown.popitem() if len(shown) == 1 else ("", "")
+    title = option(arguments, "--title", "-t") or ""
+    name = f"{'draft ' * bool({'--draft', '-d'}.intersection(arguments))}pull request{number and f' #{number}'}"
+    return f"Opened {name}{'' if '$' in title else quoted(title, ' ')}{url and f' at {url}'}"
 
 
 def _pushed(step: Step, output: str) -> str | None:

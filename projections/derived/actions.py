@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import orjson
 
 from continuity.analysis.actions.calls import actions_in_notice, actions_of, folders_in, interrupts
-from continuity.analysis.actions.results import Fields, how_stopped, was_blocked
+from continuity.analysis.actions.results import Fields, how_stopped
 from continuity.events.types import Action
 from continuity.projections.tables.turns import Turn
 
@@ -19,7 +19,7 @@ def action_fields(turn: Turn) -> Iterator[Fields]:
     """Those that a reader stored, or else those that the call's name, input and output tell.
 
     Each has the fields of `Action` that were seen, and beside them `folders`, which lead from the session's directory
-    to where a command ran, `stopped` if it was cut short, and `blocked` if its host did not run it.
+    to where a command ran, and `stopped` if it was cut short.
     """
     if turn.kind == "notice":
         yield from ({**action, "stopped": how_stopped(action)} for action in actions_in_notice(turn.content))
@@ -37,6 +37,5 @@ def action_fields(turn: Turn) -> Iterator[Fields]:
         for action in actions:
             yield action | {
                 "folders": folders.get(action.get("command"), ()),
-                "blocked": was_blocked(action),
                 "stopped": "was stopped" if interrupts(name, arguments) else how_stopped(action),
             }

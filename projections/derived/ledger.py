@@ -139,11 +139,11 @@ def _change_plan(plan: dict[str, PlanItem], action: Fields) -> bool:
 
 
 def _read(run: Run) -> Iterator[Finding | Edit]:
-    if not run.refusal:
+    if not run.refused:
         yield from read_command(run.command, run.folder, run.ending)
-    if (run.refusal or run.running) and (main := main_command(run.command, run.folder)):
-        refusal = main._replace(failed=True, words=f"{main.words} {run.refusal}, and did not run")
-        yield refusal if run.refusal else main._replace(kind="background")
+    if (run.refused or run.running) and (main := main_command(run.command, run.folder)):
+        refusal = main._replace(failed=True, words=f"{main.words} was refused, and did not run")
+        yield refusal if run.refused else main._replace(kind="background")
 
 
 def _on_its_branch(fact: Fact, before: Sequence[Fact]) -> Fact:

@@ -17,7 +17,7 @@ class Run:
     job: str | None = None
     ending: Ending = field(default_factory=Ending)
     ended_in: Turn | None = None
-    refusal: str | None = None  # why it did not run, in words such as "was refused"
+    refused: bool = False
     running: bool = False
 
 
@@ -66,5 +66,5 @@ class Runs:
             self._running.remove(run)
         stopped, status = action.get("stopped"), action.get("exit_status")
         run.ending = Ending(output, None if stopped else action.get("failed"), status, stopped)
-        run.refusal = "was refused" if action.get("rejected") else "was blocked" if action.get("blocked") else None
+        run.refused = bool(action.get("rejected"))
         run.ended_in, run.running = turn, False

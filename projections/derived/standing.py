@@ -97,7 +97,7 @@ def not_made_good(facts: Sequence[Fact]) -> list[Fact]:
 
 
 def _is_tried_again(refused: Fact, later: Fact) -> bool:
-    return bool(refused.run.refusal) and (
+    return refused.run.refused and (
         later.run.command == refused.run.command or later.finding.tool in refused.finding.words
     )
 

@@ -18,6 +18,7 @@ COMMITTED = 'Committed 1a2b3c4 "Mend the gauge"'
 COMMIT = "git commit -m 'Mend the gauge'"
 PUSHED = "To example.invalid:sea/tides.git\n   0f0f0f0..1a2b3c4  main -> main"
 REJECTED = "To example.invalid:sea/tides.git\n ! [rejected] main -> main (fetch first)"
+REQUEST = "https://example.invalid/sea/tides/pull/9"
 GO_OK = "ok  \tsea/tides\t0.2s"
 
 
@@ -167,7 +168,7 @@ def process(state, output=""):
         (run("git merge neap", "Already up to date."), ["`git merge neap` changed nothing: already up to date"]),
         (run("git merge neap | tail", "CONFLICT (content): x"), ['`git merge neap` failed: "CONFLICT (content): x"']),
         (run("git merge --no-commit neap"), ["`git merge --no-commit neap` succeeded"]),
-        (run("gh pr create -t Gauge", "https://example.invalid/a/b/pull/9"), ['Opened pull request #9 "Gauge"']),
+        (run("gh pr create -t Gauge", REQUEST), [f'Opened pull request #9 "Gauge" at {REQUEST}']),
         (run("gh pr merge 9 --auto"), ["`gh pr merge 9 --auto` was accepted, and may merge only later"]),
         (run("gh pr merge 9", "✓ Squashed and merged pull request #9"), ["Merged pull request #9"]),
         (run("gh release create v1.0 --draft"), ["Drafted release v1.0"]),
@@ -264,7 +265,7 @@ def test_other_failures_are_kept_until_they_are_made_good(after):
     )
     assert words(ledger.failures) == [
         '`./survey.sh south` failed: "error: no chart"',
-        "`npm test` was blocked, and did not run",
+        "`npm test` was refused, and did not run",
     ]
     assert ledger.entries == []
 
