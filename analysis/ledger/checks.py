@@ -14,8 +14,8 @@ from continuity.analysis.ledger.summaries import Summary, failure_line, ran_no_t
 # These change how a check prints, and not what it covers.
 _MANNER = re.compile(r"-[vqxs]+$|--?(?:verbose|quiet|silent|tb|(?:no-)?colou?r|reporter|count|timeout)\b|run$|\.$")
 _PATH = re.compile(r"(?!-)[^\s|]*(?:/|\.[a-z]+(?:$|::))")
-
-
+_INTERPRETERS = ("bash", "sh", "zsh", "python", "node", "ruby", "ssh", "docker")
+_SCRIPT = re.compile(r"^\.\.?/|\.(?:sh|py|js|rb)$")
 _MOST_SPEAKERS = 12  # among more, no summary can be told to be one's own
 
 
@@ -39,7 +39,7 @@ def check_findings(outcomes: Outcomes, step: Step) -> Iterator[Finding]:
     elif step in outcomes.succeeded:
         if _counts_failures(own):
             shown = quoted(failure_line(own, outcomes.output))
-            words = f"reported success, but showed a test as failed{shown}; outcome unknown"
+            words = f"reported success, but showed a failure{shown}; outcome unknown"
         elif purpose.family == "test" and not own and not outcomes.summaries and ran_no_tests(outcomes.output):
             words = "ran no tests"
         else:
@@ -81,9 +81,25 @@ def _own_summaries(outcomes: Outcomes, step: Step) -> list[Summary]:
             # Had these tests passed, so that a hook could run them again, they would have said so.
             is_sure = outcomes.purposes[step].family == "test" and not step.filters and not step.writes
             possible = [each for each in possible if not (is_sure and each.program == "git" and step in each.needs)]
-        if possible == [step]:
+        if possible == [step] and not _may_be_anothers(outcomes, step, summary):
             own.append(summary)
     return own
+
+
+def _may_be_anothers(outcomes: Outcomes, step: Step, summary: Summary) -> bool:
+    """A script may run checks of its own, and a formatter or an installer fails in the words of a compiler or task."""
+    others = [each for each in outcomes.line.steps if each not in outcomes.purposes and not each.fed]
+    if not summary.passed:
+        others = [each for each in others if outcomes.may_have_failed(each)]
+        if summary.family != "test" and any(each in step.needs and each.program != "git" for each in others):
+            return True
+    return any(_runs_a_script(each) and outcomes.ran(each) is not False for each in others)
+
+
+def _runs_a_script(step: Step) -> bool:
+    if step.program in RUNNERS:
+        return not {"install", "i", "ci", "add"}.intersection(step.words[1:2])
+    return step.program in _INTERPRETERS or bool(_SCRIPT.search("".join(step.written[:1])))
 
 
 def _none_passed(outcomes: Outcomes) -> bool:

@@ -60,15 +60,15 @@ class Outcomes:
             return True
         if step.needs & self.failed:
             return False
-        return True if not step.optional and not any(map(self._may_have_failed, step.needs)) else None
+        return True if not step.optional and not any(map(self.may_have_failed, step.needs)) else None
 
     def suspects(self) -> list[Step]:
         """The commands that a failed line's status may be that of."""
         blamed = [step for step in self.line.steps if step in self.line.status.blames]
         if not self.ending.failed or any(step in self.failed for step in blamed):
             return []
-        named = [step for step in blamed if self._names_itself(step) and self._may_have_failed(step)]
-        return named[:1] or [step for step in blamed if self._may_have_failed(step) and self.ran(step) is not False]
+        named = [step for step in blamed if self._names_itself(step) and self.may_have_failed(step)]
+        return named[:1] or [step for step in blamed if self.may_have_failed(step) and self.ran(step) is not False]
 
     def blame(self) -> None:
         """Where only one command can have failed the line, it did."""
@@ -99,7 +99,7 @@ class Outcomes:
         earlier = self.line.steps[: self.line.steps.index(step)]
         return step.program in _NAME_THEMSELVES and not any(each in self.purposes for each in earlier)
 
-    def _may_have_failed(self, step: Step) -> bool:
+    def may_have_failed(self, step: Step) -> bool:
         if step in self.succeeded or step.program in _NEVER_FAIL:
             return False
         if step.program in _NAME_THEMSELVES:

@@ -190,7 +190,7 @@ def _opened(arguments: tuple[str, ...], output: str) -> str:
     url, number = shown.popitem() if len(shown) == 1 else ("", "")
     title = option(arguments, "--title", "-t") or ""
     name = f"{'draft ' * bool({'--draft', '-d'}.intersection(arguments))}pull request{number and f' #{number}'}"
-    return f"Opened {name}{'' if '$' in title else quoted(title, ' ')}{url and f' at {url}'}"
+    return f"Opened {name}{url and f' ({url})'}{'' if '$' in title else quoted(title, ' ')}"
 
 
 def _pushed(step: Step, output: str) -> str | None:

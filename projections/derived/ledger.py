@@ -142,15 +142,18 @@ def _read(run: Run) -> Iterator[Finding | Edit]:
     if not run.refused:
         yield from read_command(run.command, run.folder, run.ending)
     if (run.refused or run.running) and (main := main_command(run.command, run.folder)):
-        refusal = main._replace(failed=True, words=f"{main.words} was refused, and did not run")
+        verb = "were" if "`, `" in main.words else "was"
+        refusal = main._replace(failed=True, words=f"{main.words} {verb} refused, and did not run")
         yield refusal if run.refused else main._replace(kind="background")
 
 
 def _on_its_branch(fact: Fact, before: Sequence[Fact]) -> Fact:
-    """A pull request is taken to be of the branch that was last committed to or pushed."""
-    if fact.finding.kind != "pull request":
+    """A reset is taken to be on the branch of the last commit, and a pull request on that or a later push's."""
+    if fact.finding.kind not in ("reset", "pull request"):
         return fact
-    named = (each.finding.branches for each in reversed(before) if each.finding.branches and fact.continues(each))
+    kinds = ("commit",) if fact.finding.kind == "reset" else ("commit", "push")
+    earlier = (each for each in reversed(before) if each.finding.kind in kinds and each.finding.failed is False)
+    named = (each.finding.branches for each in earlier if fact.continues(each))
     return fact._replace(finding=fact.finding._replace(branches=next(named, frozenset())))
 
 

@@ -134,6 +134,22 @@ def process(state, output=""):
         (run("pytest && git push", "2 failed in 1s", 1), ['`pytest` failed: "2 failed in 1s"']),
         (run("tsc && git push", "boom", 1), ['One of `tsc`, `git push` failed: "boom"']),
         (run("cd nowhere && pytest", "bash: cd: nowhere: No such file or directory", 1), []),
+        # Words that another command may have printed.
+        (
+            run("gofmt -w a.go && go test", "a.go:1:2: expected ';'", 2),
+            ["One of `gofmt -w a.go`, `go test` failed: \"a.go:1:2: expected ';'\""],
+        ),
+        (run("gofmt -w a.go && go test", "--- FAIL: TestEbb", 1), ['`go test` failed: "--- FAIL: TestEbb"']),
+        (
+            run("npm ci && npm test", "npm error code EUSAGE", 1),
+            ['One of `npm ci`, `npm test` failed: "npm error code EUSAGE"'],
+        ),
+        (run("./all.sh && pytest", "2 failed in 1s", 1), ['One of `./all.sh`, `pytest` failed: "2 failed in 1s"']),
+        (run("./all.sh; pytest | tail -1", "4 passed in 2s\nKilled"), ["`pytest` ran; outcome unknown"]),
+        (
+            run("pytest", "FAIL Coverage too low\n4 passed in 2s"),
+            ['`pytest` reported success, but showed a failure: "FAIL Coverage too low"; outcome unknown'],
+        ),
         # Cut short.
         (run("pytest", "Command timed out after 2m", 143), ["`pytest` timed out; outcome unknown"]),
         (run("pytest", "[Request interrupted by user]", 137), ["`pytest` was stopped; outcome unknown"]),
@@ -168,7 +184,9 @@ def process(state, output=""):
         (run("git merge neap", "Already up to date."), ["`git merge neap` changed nothing: already up to date"]),
         (run("git merge neap | tail", "CONFLICT (content): x"), ['`git merge neap` failed: "CONFLICT (content): x"']),
         (run("git merge --no-commit neap"), ["`git merge --no-commit neap` succeeded"]),
-        (run("gh pr create -t Gauge", REQUEST), [f'Opened pull request #9 "Gauge" at {REQUEST}']),
+        (run("gh pr create -t Gauge", REQUEST), [f'Opened pull request #9 ({REQUEST}) "Gauge"']),
+        (run("gh pr create -d | tail", f"Warning: 1 change\n{REQUEST}"), [f"Opened draft pull request #9 ({REQUEST})"]),
+        (run("gh pr create --fill", f"{REQUEST}\n{REQUEST}1"), ["Opened pull request"]),
         (run("gh pr merge 9 --auto"), ["`gh pr merge 9 --auto` was accepted, and may merge only later"]),
         (run("gh pr merge 9", "✓ Squashed and merged pull request #9"), ["Merged pull request #9"]),
         (run("gh release create v1.0 --draft"), ["Drafted release v1.0"]),
@@ -252,6 +270,11 @@ def test_a_commit_that_was_amended_or_reset_no_longer_stands(after):
 def test_a_commit_on_another_branch_is_not_said_to_follow_a_push(after):
     ledger = after(run("git push", PUSHED), run("gh pr create"), run("git commit -m Other", "[neap 3333333] Other"))
     assert words(ledger.entries)[:2] == ["Pushed main", "Opened pull request"]
+
+
+def test_a_reset_on_another_branch_leaves_a_commit_standing(after):
+    ledger = after(run(COMMIT, MADE), run("git commit -m Oops", "[neap 3333333] Oops"), run("git reset --hard HEAD~2"))
+    assert words(ledger.standing) == [COMMITTED, "`git reset --hard HEAD~2` succeeded"]
 
 
 def test_other_failures_are_kept_until_they_are_made_good(after):
