@@ -12,6 +12,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError, ValidatorFunctionWr
 Role = Literal["user", "assistant", "system"]
 SplitReason = Literal["reset", "idle", "daily"]
 OpeningReason = Literal["initial", "fork", "backfill"] | SplitReason
+FAILED_REPLY = "a failed reply"  # what a notice is `about` when it gives the error that came in place of a reply
+
 TurnKind = Literal[
     "message",
     "command",  # a slash or shell command that the person typed

@@ -18,7 +18,7 @@ _CUES = {
     "denial": """no not don't dont doesn't doesnt can't cant cannot won't didn't isn't wasn't aren't shouldn't never
         without nothing nicht kein keine nie ohne pas jamais sans nunca sin não sem не нет без
         不要 不用 不是 不能 别 没有 ない ません 不要 않 말고 없""",
-    "lasting": """always never must don't dont prefer avoid only keep every instead rather should shouldn't immer nie
+    "lasting": """always never must don't dont prefer avoid only keep every instead rather immer nie
         niemals muss nur toujours jamais doit siempre nunca debe sempre deve всегда никогда должен
         总是 永远 不要 必须 以后 必ず 今後 常に しないで 항상 절대""",
     "wish": """want prefer like better best value important wish need möchte will lieber besser wichtig veux préfère

@@ -22,7 +22,7 @@ _CLEAR_BREAK, _ASKS, _FOLLOWS_ON = 0.7, 0.8, 0.5
 @dataclass(eq=False)
 class Episode:
     exchanges: list[Exchange]
-    is_closed: bool = False  # by a commit, or by the person's thanks
+    is_closed: bool = False  # by a commit in it or after it, or by the person's thanks
 
     @property
     def requests(self) -> list[Turn]:
@@ -54,7 +54,10 @@ def episodes_of(exchanges: Sequence[Exchange], commits: Sequence[Turn]) -> list[
         return split(start, at) + split(at, end)
 
     starts = [index for index, strength in enumerate(breaks) if not index or strength >= _CLEAR_BREAK]
-    return [episode for start, end in pairwise([*starts, len(exchanges)]) for episode in split(start, end)]
+    episodes = [episode for start, end in pairwise([*starts, len(exchanges)]) for episode in split(start, end)]
+    for episode in episodes:
+        episode.is_closed |= bool(commits) and episode.exchanges[-1].turns[-1].origin < commits[-1].origin
+    return episodes
 
 
 def _break(exchange: Exchange, before: Exchange, requests: Sequence[Turn], is_closed: bool) -> float:

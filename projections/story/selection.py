@@ -25,6 +25,7 @@ class _Selection:
         self._spent = Counter[Episode | None]()
         self.room = tokens
         self.taken: dict[Statement, None] = {}
+        self._asked: set[Episode | None] = set()  # those whose line has a word of the person's
         self._turns: set[int] = set()
         self._said: set[str] = set()
         self._summarised = key_words(summary, words_of(summary))
@@ -35,8 +36,10 @@ class _Selection:
         if cost <= self.room and not outgrows_its_line:
             self.room -= cost
             self._spent[episode] += cost
-            for each in statement.with_its_context():
+            for each in self._new_with(statement):
                 self.taken[each] = None
+                if each.kind == "prompt":
+                    self._asked.add(self._finished_episode(each))
                 if each.is_spoken:
                     self._turns.add(each.turn.origin)
                     self._said |= each.words
@@ -67,8 +70,14 @@ class _Selection:
         is_in_line = statement.is_spoken and not statement.is_decision and statement.exchange < self._story.task_start
         return self._story.episode_at[statement.exchange] if is_in_line else None
 
-    def _cost(self, statement: Statement) -> int:
+    def _new_with(self, statement: Statement) -> list[Statement]:
+        """An earlier reply makes no sense without some word of what was asked."""
         new = [each for each in statement.with_its_context() if each not in self.taken]
+        request = statement.request
+        return [*new, request] if request and self._finished_episode(request) not in self._asked else new
+
+    def _cost(self, statement: Statement) -> int:
+        new = self._new_with(statement)
         frames = {each.turn.origin for each in new if each.is_spoken} - self._turns
         return sum(each.tokens + 1 for each in new) + _TURN_TOKENS * (len(frames) + (statement.kind == "entry"))
 

@@ -19,6 +19,7 @@ Kind = Literal["prompt", "reply", "entry", "file"]
 _WHOLE_PROMPT_TOKENS = 60
 _LONGEST_TOKENS = 90
 _PROPOSAL_TOKENS = 45
+_FIRST_WORDS_TOKENS = 12
 _INTRODUCTION_TOKENS = 14  # a longer one is a statement of its own, which its list can do without
 # The further back, the less is weighed: every reply, then each exchange's last, then only the person's words.
 _REPLIES, _CLOSING_REPLIES, _PROMPTS = 60, 30, 100
@@ -40,6 +41,7 @@ class Statement:
     sentence: Sentence | None = None
     under: "Statement | None" = None  # what must be quoted with it
     outcome: "Statement | None" = None  # how an earlier request ended, without which it would seem to be open
+    request: "Statement | None" = None  # the first words of its finished episode, which say what it was about
     entry: Entry | None = None
     proposal: str = ""  # what an assent says yes to
     is_replaced: bool = False
@@ -74,6 +76,7 @@ def statements_of(episodes: Sequence[Episode], ledger: Ledger) -> list[Statement
     replies = [reply for exchange in exchanges for reply in exchange.replies]
     recent, last = set(replies[-_REPLIES:]), replies[-_ANNOUNCING_REPLIES:]
     said: list[Statement] = []
+    requests: dict[Episode, Statement] = {}
     for index, exchange in enumerate(exchanges):
         age = len(exchanges) - 1 - index
         most = _SENTENCES_NEAR if age < _NEAR else _SENTENCES_FAR
@@ -83,9 +86,13 @@ def statements_of(episodes: Sequence[Episode], ledger: Ledger) -> list[Statement
             if reply in recent or (reply is exchange.replies[-1] and age < _CLOSING_REPLIES):
                 is_open = reply is replies[-1] and not age
                 answered += _of_reply(reply, index, most, is_last=reply in last, is_open=is_open)
-        if exchange in finished:
+        if episode := finished.get(exchange):
             answered = [each for each in answered if each.turn is exchange.replies[-1]]
-            asked = list(_still_worth_quoting(asked, answered, exchange, finished[exchange]))
+            asked = list(_still_worth_quoting(asked, answered, exchange, episode))
+            if exchange.prompt and exchange.prompt is episode.opening:
+                requests[episode] = _first_words(exchange.prompt, index)
+            for each in answered:
+                each.request = requests.get(episode)
         said += asked + answered
     latest = {(each.kind, each.proposal, each.text): each for each in said}
     exchange_of = {turn.origin: index for index, exchange in enumerate(exchanges) for turn in exchange.turns}
@@ -101,6 +108,10 @@ def statements_of(episodes: Sequence[Episode], ledger: Ledger) -> list[Statement
             for path, turn in list(ledger.files.items())[-_FILES:]
         ),
     ]
+
+
+def _first_words(prompt: Turn, index: int) -> Statement:
+    return Statement("prompt", prompt, index, clip(one_line(prompt.content[:400]), _FIRST_WORDS_TOKENS), place=-1)
 
 
 def _still_worth_quoting(

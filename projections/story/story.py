@@ -50,7 +50,7 @@ class Story:
         weighed = list(zip(statements, signals_of(statements, self.episodes, self.ledger), strict=True))
         for statement, signals in weighed:
             statement.worth = worth_of(statement.kind, signals)
-            for part in statement.with_its_context() if self._superseded else ():
+            for part in filter(None, (*statement.with_its_context(), statement.request)) if self._superseded else ():
                 part.is_replaced = part.is_spoken and self._quotes_replaced_words(part)
         return weighed
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from continuity.analysis.speech_acts import closing_question, hands_back
 from continuity.analysis.text.tokens import clip
+from continuity.events.types import FAILED_REPLY
 from continuity.projections.derived.lines import Line
 from continuity.projections.story.story import Story
 from continuity.projections.story.wording import quoted
@@ -17,6 +18,10 @@ def open_threads(story: Story) -> Iterator[Line]:
     ledger, in_task = story.ledger, {turn.origin for exchange in story.task.exchanges for turn in exchange.turns}
     if stopped := _loose_end(story):
         yield stopped
+    turns = (turn for exchange in reversed(story.task.exchanges) for turn in reversed(exchange.turns))
+    answer = next((turn for turn in turns if turn.role == "assistant" or turn.about == FAILED_REPLY), None)
+    if answer and answer.kind == "notice":
+        yield Line(f"A reply failed: {quoted(answer, 40)}", (answer.mark,))
     yield from _plan(story, in_task)
     last = {turn.origin for turn in story.exchanges[-1].turns[-6:]}
     yield from (entry.line for entry in ledger.failures[-_FAILURES:] if entry.turn.origin in last)

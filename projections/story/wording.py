@@ -25,6 +25,7 @@ def set_out(story: Story, chosen: Sequence[Statement]) -> dict[str, list[Line]]:
     earlier: list[tuple[Statement, Line]] = []
     for _, group in groupby(spoken, lambda each: (each.turn.origin, each.is_replaced)):
         said = list(group)
+        said = [each for each in said if each.place >= 0] or said  # the first words give way to whole sentences
         line = _quotation(story, said)._replace(remark="[replaced]" * said[0].is_replaced)
         if said[0].exchange < story.task_start or said[0].is_replaced:
             earlier.append((said[0], line))

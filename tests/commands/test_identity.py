@@ -106,7 +106,7 @@ def test_odd_timestamps_keep_log_order_and_split_nothing(memory):
     assert [each.summary[-1] for each in turns] == list("0123456")
     assert {each.occurred_at for each in turns} == {NOON}
     assert shape(memory, family="chat") == [("initial", True, 7)]
-    assert memory.restore().sections[0].text.startswith('Asked: "Tomorrow')
+    assert memory.restore().sections[0].text.startswith('User: "Tomorrow')
 
 
 def test_older_history_forms_closed_segments(memory):
@@ -138,7 +138,7 @@ def test_work_after_an_undated_split_is_the_latest_now_and_as_of_then(memory):
     say(memory, "s", NOON + timedelta(days=1), content="giraffe")
 
     assert [each.reason for each in memory.segments()] == ["initial", "reset", "idle"]
-    assert memory.restore().sections[-2].text.startswith('Asked: "giraffe')
+    assert memory.restore().sections[-2].text.startswith('User: "giraffe')
     then = memory.restore(as_of=NOON + timedelta(hours=1)).text
     assert "penguin" in then and '"old"' not in then
 

@@ -44,8 +44,8 @@ def test_the_familys_new_work_is_its_current_work(home, clock, ahead, has_past, 
         for now in (NOON + MINUTE, NOON + ahead + MINUTE):
             clock.move_to(now)
             text = memory.restore(family="chat", after="compaction").text
-            assert "lilies" in text.partition("Latest request")[2].partition("\n")[0]
-            assert text.rindex("Line the pond") < text.rindex("Planted.")
+            assert "lilies" in text.partition("EARLIER")[0].rpartition("User: ")[2].partition("\n")[0]
+            assert "Planted." in text.partition("STATE")[2].partition("EARLIER")[0]
             assert "lilies" in leading(memory)
         assert memory.verify().problems == []
 

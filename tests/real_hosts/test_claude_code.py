@@ -247,7 +247,7 @@ def test_an_approved_plan_is_restored(day):
 
 
 def test_housekeeping_is_not_the_latest_request(day):
-    assert LAST_REQUEST in re.search(r"Latest request.*", day.compacted.restore)[0]
+    assert LAST_REQUEST in day.compacted.restore.partition("EARLIER")[0]
 
 
 def test_a_restore_counts_the_compaction_that_it_follows(day):

@@ -130,12 +130,12 @@ def test_a_compaction_is_followed_by_one_restore_of_the_person_s_words(day):
     assert SUMMARY in day.compacted.text
     for expected in (TASK, REASON, MID_TURN):
         assert expected in restore
-    assert LAST_REQUEST in re.search(r"Latest request.*", restore)[0]
+    assert LAST_REQUEST in restore.partition("EARLIER")[0]
 
 
 def test_the_changed_file_and_the_failing_test_are_restored(day):
     assert (day.project / "rounding.py").exists()
-    assert re.search(r"Changed:\s+rounding\.py", day.compacted.restore)
+    assert re.search(r"FILES.*\s+rounding\.py", day.compacted.restore)
     assert re.search(r"`python3 -m unittest test_totals`.*failed", day.compacted.restore)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from continuity.commands.identity import Session
 from continuity.commands.sessions import Split
 from continuity.commands.turns.content import ToolUse
+from continuity.events.types import FAILED_REPLY
 from continuity.sources.hosts.claude_code.clear import first_message, session_cleared_at
 from continuity.sources.hosts.claude_code.profile import HOST, source_key
 from continuity.sources.hosts.claude_code.queue import PromptQueue, Queued
@@ -123,7 +124,11 @@ class _Transcript(TurnBuilder):
 
     def _assistant(self, record: Record, origin: Origin) -> None:
         message = fields_of(record.get("message"))
-        if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
+        if record.get("isApiErrorMessage"):
+            self._prepare(record, origin)
+            self.say(origin, "system", content_text(message.get("content")), "notice", about=FAILED_REPLY)
+            return
+        if message.get("model") == "<synthetic>":
             return
         blocks = message_blocks(message.get("content"))
         self._prepare(record, origin)

@@ -61,10 +61,34 @@ def test_only_what_a_person_typed_is_theirs(memory, session, folder, content, ex
 def test_injected_and_stand_in_records_are_no_turns(memory, session, folder):
     session.user("Expanded instructions of a skill", isMeta=True)
     session.add("progress", data={})
-    session.add("assistant", message={"id": "m", "content": "API Error: 529"}, isApiErrorMessage=True)
+    session.add("assistant", message={"id": "m", "model": "<synthetic>", "content": "No response requested."})
     session.user("a worker has finished", origin={"kind": "task-notification"})
     memory.import_paths(session.save(folder))
     assert said(memory) == [("system", "notice", "a worker has finished")]
+
+
+def test_an_error_in_place_of_a_reply_is_a_notice_and_is_open_until_the_agent_goes_on(memory, session, folder):
+    session.user("Write the code of conduct")
+    session.add("assistant", message={"id": "m", "content": "API Error: 400 Output blocked"}, isApiErrorMessage=True)
+    memory.import_paths(session.save(folder))
+    assert said(memory)[-1] == ("system", "notice", "API Error: 400 Output blocked")
+    assert 'A reply failed: "API Error: 400 Output blocked"' in memory.restore().text
+
+    session.chat("Link to it instead", "The link is in the readme.")
+    memory.import_paths(session.save(folder))
+    assert "Output blocked" not in memory.restore().text
+
+
+def test_the_host_s_words_for_a_wish_to_talk_are_not_the_person_s(memory, session, folder):
+    session.user("Plan the sharing")
+    session.add(
+        "assistant", message={"id": "m", "content": [{"type": "tool_use", "id": "c", "name": "AskUserQuestion"}]}
+    )
+    refusal = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
+    result = f"{refusal}The user wants to clarify these questions.\n    Questions asked:\n- Who may share?"
+    session.user([{"type": "tool_result", "tool_use_id": "c", "is_error": True, "content": result}])
+    memory.import_paths(session.save(folder))
+    assert [text for role, _, text in said(memory) if role == "user"] == ["Plan the sharing"]
 
 
 def test_a_prompt_typed_while_the_agent_works_is_kept(memory, session, folder):
