@@ -1,6 +1,6 @@
 """Could an agent go on from a restore? Measures that, and fits the weights by which a restore chooses its lines.
 
-python -m benchmarks.pickup SHARED [--fit] [--keep DIR]     It needs scikit-learn.
+python -m benchmarks.pickup SHARED [--fit] [--keep DIR]     It needs the extra `benchmark`.
 
 Each case is a transcript cut at some moment, with the facts that the next agent needs and some that are outdated.
 The cross-validated figures restore each transcript's cases with weights that were fitted on all the others.
@@ -117,6 +117,13 @@ def restore_of(case, memory, weights):
         return memory.restore(after=after, budget=BUDGETS[case["moment"]]).text
 
 
+def last_turns(case, memory):
+    """The baseline: as much of the conversation's end as fits, word for word."""
+    spoken = "role IN ('user', 'assistant') AND content != '' AND agent IS NULL"
+    rows = memory.sql(f"SELECT role || ': ' || content FROM turns WHERE {spoken} ORDER BY position").rows
+    return clip("\n".join(text for (text,) in rows)[::-1], BUDGETS[case["moment"]])[::-1]
+
+
 def measure(cases, texts):
     marks = defaultdict(list)
     for case, text in zip(cases, texts, strict=True):
@@ -146,9 +153,10 @@ def main():
         held_out = {file: fitter.weights(without=file) for file in sorted({case["file"] for case in cases})}
         texts = [restore_of(case, memory, held_out[case["file"]]) for case, memory in pairs]
         as_shipped = measure(cases, [restore_of(*pair, shipped) for pair in pairs])
-    print(f"{len(cases)} cases from {len(held_out)} transcripts\n{'':15}shipped  cross-validated")
+        baseline = measure(cases, [last_turns(*pair) for pair in pairs])
+    print(f"{len(cases)} cases from {len(held_out)} transcripts\n{'':15}shipped  cross-validated  last turns")
     for row, share in sorted(measure(cases, texts).items()):
-        print(f"{row:15}{as_shipped[row]:<9.2f}{share:.2f}")
+        print(f"{row:15}{as_shipped[row]:<9.2f}{share:<17.2f}{baseline[row]:.2f}")
     if given.keep:
         given.keep.mkdir(parents=True, exist_ok=True)
         for case, text in zip(cases, texts, strict=True):
