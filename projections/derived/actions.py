@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import orjson
 
 from continuity.analysis.actions.calls import actions_in_notice, actions_of, folders_in, interrupts
-from continuity.analysis.actions.results import Fields, how_stopped, never_ran
+from continuity.analysis.actions.results import Fields, how_stopped
 from continuity.events.types import Action
 from continuity.projections.tables.turns import Turn
 
@@ -18,8 +18,8 @@ def actions_in(turn: Turn) -> Iterator[Action]:
 def action_fields(turn: Turn) -> Iterator[Fields]:
     """Those that a reader stored, or else those that the call's name, input and output tell.
 
-    Each has the fields of `Action` that were seen. A command also has `folders`, which lead from the session's directory
-    to where it ran, and one that was cut short has `stopped`.
+    Each has the fields of `Action` that were seen, and beside them `folders`, which lead from the session's directory
+    to where a command ran, and `stopped` if it was cut short.
     """
     if turn.kind == "notice":
         yield from ({**action, "stopped": how_stopped(action)} for action in actions_in_notice(turn.content))
@@ -30,10 +30,12 @@ def action_fields(turn: Turn) -> Iterator[Fields]:
         if (actions := call.get("actions")) is None:
             outcome = {"error": bool(call.get("error")), "rejected": bool(call.get("rejected"))}
             actions = actions_of(name, arguments, call.get("output"), **outcome)
-        folders = folders_in(name, arguments) if any(action.get("command") for action in actions) else {}
+        commands = [action["command"] for action in actions if action.get("command")]
+        folders = folders_in(name, arguments) if commands else {}
+        if len(commands) == len(folders) == 1:  # a long command is cut at another place in each
+            folders = dict(zip(commands, folders.values(), strict=True))
         for action in actions:
             yield action | {
                 "folders": folders.get(action.get("command"), ()),
-                "rejected": never_ran(action),
                 "stopped": "was stopped" if interrupts(name, arguments) else how_stopped(action),
             }
