@@ -13,6 +13,7 @@ from continuity.events.types import Model, Role
 from continuity.projections.tables.analyses import Analysis, analyses_of
 from continuity.projections.tables.handoffs import handoffs_where
 from continuity.projections.tables.search import tool_text
+from continuity.queries.ranking.exact import spaced
 from continuity.queries.ranking.query import Query
 from continuity.queries.ranking.sections import rank_sections
 from continuity.queries.ranking.turns import Ranking, TurnMatch, rank_turns
@@ -135,7 +136,8 @@ def _text(match: TurnMatch, weights: Mapping[str, float]) -> str:
         f"(on: {clip(one_line(turn.about), 40)})" if turn.about else "",
         annotated(turn.content, match.supersessions),
     ]
-    if match.signals.get("tool calls", 0) > match.signals.get("words", 0) or not turn.content.strip():
+    only_in_tools = match.exact and match.exact.run not in spaced(turn.content)
+    if only_in_tools or match.signals.get("tool calls", 0) > match.signals.get("words", 0) or not turn.content.strip():
         parts.append(excerpt("\n".join(f"(tool) {tool_text(tool)}" for tool in turn.tools), weights, _TOOL_TOKENS))
     return inert("\n".join(filter(None, parts)).strip()) or "(empty)"
 

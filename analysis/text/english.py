@@ -1,5 +1,7 @@
 """What the stemmer does not know about English: which words are empty, and which forms are irregular."""
 
+import re
+
 _STOP_WORDS = """
 a about above after again against all also am an and any are as at be because been before being below between both but
 by can could did do does doing done down during each either else few for from further had has have having he her here
@@ -36,3 +38,11 @@ SMALL_TALK = frozenset(_SMALL_TALK.split())
 BASE_FORMS = {
     form: base for base, forms in (entry.split(":") for entry in _IRREGULAR_FORMS.split()) for form in forms.split(",")
 }
+# How an error's message sounds, or a question about one.
+TROUBLE = re.compile(
+    r"(?:error|exception|warning)s?\b|\b(?:fail|crash|panic|fatal|traceback|denied|refused|reject|invalid|unexpected"
+    r"|unknown|undefined|unable|unsupported|missing|cannot|can.t|could(?: no|n.)t|no (?:such|module)|timed out"
+    r"|not (?:found|supported|allowed|permitted|defined|a function)|fix|(?:re)?solve|recover|broke|work.?around"
+    r"|get (?:past|around)|econn|enoent|eacces|eaddr|eperm)|错误|报错|失败|エラー|失敗",
+    re.IGNORECASE,
+)

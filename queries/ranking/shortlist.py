@@ -1,7 +1,6 @@
 """The two steps of every ranking: a cheap search picks a shortlist, and a weighted sum of signals orders it."""
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -82,15 +81,18 @@ class Shortlist:
         convincing = np.array([bool(each and each.convincing) for each in self._nearness])
         self.evident: Array = (search.found[slots] | convincing) & (convincing.any() or not self._is_stray())
         self._shares: Signals = {}
+        self.scores: Array = np.zeros(len(slots))
 
     def weigh(self, own_signals: Signals, weights: Mapping[str, float]) -> None:
         signals = self._word_signals() | self._meaning_signals() | own_signals
         self._shares = {name: weights[name] * signals[name].astype(np.float64) for name in weights if name in signals}
+        self.scores = np.sum(list(self._shares.values()), axis=0)
 
-    @cached_property
-    def scores(self) -> Array:
-        total: Array = np.sum(list(self._shares.values()), axis=0)
-        return total
+    def put_ahead(self, signal: str, strengths: Array, lead: float) -> None:
+        """At full strength a document leads all that have none, and keeps its place among its like."""
+        behind = (self.scores[strengths == 0].max(initial=self.scores.min()) - self.scores).clip(0)
+        self._shares[signal] = strengths * (lead + behind - behind / (behind + lead))
+        self.scores = self.scores + self._shares[signal]
 
     def ranked(self, admitted: Array) -> list[int]:
         order = self._search.corpus.best_first(self.slots, self.scores)

@@ -12,6 +12,7 @@ from continuity.projections.tables.annotations import retractions_of
 from continuity.projections.tables.search_lists import TURNS
 from continuity.projections.tables.turns import Turn, turns_at, turns_where
 from continuity.queries.ranking.corpus import Corpus
+from continuity.queries.ranking.exact import Holder, exact_holders
 from continuity.queries.ranking.index_arrays import Array
 from continuity.queries.ranking.query import Query
 from continuity.queries.ranking.shortlist import Search, Shortlist, Signals
@@ -25,7 +26,7 @@ from continuity.queries.ranking.turn_signals import (
     rough_context,
     text_signals,
 )
-from continuity.queries.ranking.weights import TURN_WEIGHTS
+from continuity.queries.ranking.weights import EXACT_LEAD, TURN_WEIGHTS
 from continuity.queries.scope import Scope
 from continuity.queries.superseded import Superseded, Supersessions, successors_first
 
@@ -43,6 +44,7 @@ class TurnMatch(NamedTuple):
     repeats: int | None  # the position of a better match that says the same
     abandoned: bool
     supersessions: Sequence[Superseded]
+    exact: Holder | None = None
 
     @property
     def position(self) -> int:
@@ -68,7 +70,8 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
     search = Search(scope, corpus, query, names)
     if names and names >= query.asked - _SPEECH:  # the query asks for nothing but what a person said
         search.found = search.found | (named == 1)
-    slots = _shortlisted(search, named, limit)
+    holders = exact_holders(scope, search)
+    slots = np.union1d(_shortlisted(search, named, limit), np.array(list(holders), np.intp))
     if not len(slots):
         return Ranking((), {})
 
@@ -81,10 +84,13 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
     supersessions = list(map(Supersessions.within(scope).of_turn, turns))
     replies = are_replies(corpus, slots, turns)
     signals = context_signals(search, slots, replies) | text_signals(turns, query) | overlay_signal(scope, turns, query)
+    strengths = np.array([holders[slot].strength if slot in holders else 0 for slot in slots.tolist()])
+    shortlist.evident |= strengths > 0
     signals["only nearby"] = ~(shortlist.evident | replies)
     signals["speaker"] = named[slots]
     signals["withdrawn"] = np.logical_or(abandoned, list(map(bool, supersessions)))
     shortlist.weigh(signals, TURN_WEIGHTS)
+    shortlist.put_ahead("exact", strengths, EXACT_LEAD)
 
     order = shortlist.ranked(_admitted(search, shortlist, signals, replies))
     matches = [
@@ -97,6 +103,7 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
             repeats=None if original is None else turns[original].position,
             abandoned=abandoned[index],
             supersessions=supersessions[index],
+            exact=holders.get(int(slots[index])),
         )
         for index, original in _folded(corpus, shortlist, order, limit)
     ]
@@ -122,6 +129,7 @@ def _successors(scope: Scope, match: TurnMatch) -> Iterator[TurnMatch]:
                 signals={"replaces a match": round(match.score, 2)},
                 closeness={},
                 repeats=None,
+                exact=None,
                 abandoned=False,
                 supersessions=Supersessions.within(scope).of_turn(turn),
             )

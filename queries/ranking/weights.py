@@ -34,6 +34,8 @@ TURN_WEIGHTS = {
     "withdrawn": -1.0,
 }
 
+EXACT_LEAD = 3.0  # of a turn that holds an exact rare string, over the best of those that do not
+
 SECTION_WEIGHTS = {
     "words": 0.9,
     "breadth": 3.0,

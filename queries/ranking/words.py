@@ -71,6 +71,17 @@ class Words:
         held = np.bitwise_or.reduce(self.held[moved] * same_thread, axis=1)
         return self._sum(held, list(self.worth.values()))
 
+    def share_held(self, terms: Collection[str]) -> Array:
+        """By slot, the share of those terms' worth that it holds, in its text or beside it."""
+        wanted = [term for term in self._terms if term.text in terms]
+        shares = np.zeros(len(self._corpus), np.float32)
+        total = sum(term.worth for term in wanted)
+        for term in wanted:
+            before = shares[term.aside]
+            shares[term.slots] += term.worth / total
+            shares[term.aside] = before + term.worth / total
+        return shares
+
     def of_threads(self, slots: Array) -> Array:
         """BM25 again, with each document's whole thread as one text."""
         corpus = self._corpus
