@@ -46,3 +46,19 @@ TROUBLE = re.compile(
     r"|get (?:past|around)|econn|enoent|eacces|eaddr|eperm)|错误|报错|失败|エラー|失敗",
     re.IGNORECASE,
 )
+# How a diagnosis or a remedy sounds.
+EXPLAINS = re.compile(
+    r"\b(?:because|cause[ds]?|(?:issue|problem|bug|reason) (?:is|was)|turns out|culprit|that explains|fix(?:e[ds])?"
+    r"|instead|work.?around|resolved)\b|原因|修正|修复",
+    re.IGNORECASE,
+)
+# Phrases that point at earlier work, and say nothing of what it was.
+FRAMING = re.compile(
+    r"\b(?:let[’']?s (?:continue|resume|finish|keep|carry|pick|get|go)|(?:carry on|keep going|continue) (?:with|on)"
+    r"|pick (?:\w+ )?(?:back )?up (?=where|from|on)|(?:get|go|come) back to (?=the|that|our)"
+    r"|where (?:we|i|you) (?:left off|stopped|were)|remind me|do you (?:remember|recall)"
+    r"|(?:we|i|you) (?:were|was|have been|had been) (?:working on|doing|discussing|talking about)"
+    r"|(?:last|previous|earlier|prior) (?:session|conversation|chat)s?|from (?:last time|before|earlier)"
+    r"|the other day|a while (?:ago|back))\b",
+    re.IGNORECASE,
+)

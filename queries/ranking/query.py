@@ -11,6 +11,7 @@ from continuity.analysis.models.vectors import Vectors
 from continuity.analysis.scoring.overlays import OVERLAYS
 from continuity.analysis.text.cleaning import clean
 from continuity.analysis.text.dates import find_dates
+from continuity.analysis.text.filler import subject_of
 from continuity.analysis.text.terms import faint_terms, is_unspaced, terms
 from continuity.queries.scope import Scope
 
@@ -54,14 +55,17 @@ def parse_query(
     """
     text = clean(text)[:_LONGEST_QUERY]
     periods, rest = find_dates(text, scope.local(scope.now).date())
-    asked = terms(rest)
+    subject = subject_of(rest)
+    asked = terms(subject)
+    filler = sorted(set(terms(rest)).difference(asked))
     nudging = terms(" ".join(nudges))
     if not asked and not periods:
         asked = nudging
     faint = sorted(faint_terms(rest).intersection(asked))
     guessed = terms(" ".join(guesses))
-    weighted = ((nudging, _NUDGE), (terms(text), _DATE_WORD), (guessed, _GUESS), (asked, 1.0), (faint, _FAINT))
-    matching = frozenset((*asked, *guessed, *terms(text))).difference(faint)
+    spelt = [term for term in terms(text) if term not in filler]
+    weighted = ((nudging + filler, _NUDGE), (spelt, _DATE_WORD), (guessed, _GUESS), (asked, 1.0), (faint, _FAINT))
+    matching = frozenset((*asked, *guessed, *spelt)).difference(faint)
     return Query(
         text=text,
         terms={term: weight * _part_of_a_word(term) for found, weight in weighted for term in found},

@@ -14,6 +14,7 @@ from continuity.projections.tables.turns import Turn, turns_at, turns_where
 from continuity.queries.ranking.corpus import Corpus
 from continuity.queries.ranking.exact import Holder, exact_holders
 from continuity.queries.ranking.index_arrays import Array
+from continuity.queries.ranking.paths import path_bearings
 from continuity.queries.ranking.query import Query
 from continuity.queries.ranking.shortlist import Search, Shortlist, Signals
 from continuity.queries.ranking.text_signals import TextSignals
@@ -45,6 +46,7 @@ class TurnMatch(NamedTuple):
     abandoned: bool
     supersessions: Sequence[Superseded]
     exact: Holder | None = None
+    deed: str = ""  # what its tools did about a file that the query names
 
     @property
     def position(self) -> int:
@@ -70,8 +72,8 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
     search = Search(scope, corpus, query, names)
     if names and names >= query.asked - _SPEECH:  # the query asks for nothing but what a person said
         search.found = search.found | (named == 1)
-    holders = exact_holders(scope, search)
-    slots = np.union1d(_shortlisted(search, named, limit), np.array(list(holders), np.intp))
+    holders, bearings = exact_holders(scope, search), path_bearings(scope, search)
+    slots = np.union1d(_shortlisted(search, named, limit), np.array([*holders, *bearings], np.intp))
     if not len(slots):
         return Ranking((), {})
 
@@ -85,7 +87,8 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
     replies = are_replies(corpus, slots, turns)
     signals = context_signals(search, slots, replies) | text_signals(turns, query) | overlay_signal(scope, turns, query)
     strengths = np.array([holders[slot].strength if slot in holders else 0 for slot in slots.tolist()])
-    shortlist.evident |= strengths > 0
+    signals["path"] = np.array([bearings[slot].strength if slot in bearings else 0 for slot in slots.tolist()])
+    shortlist.evident |= strengths + signals["path"] > 0
     signals["only nearby"] = ~(shortlist.evident | replies)
     signals["speaker"] = named[slots]
     signals["withdrawn"] = np.logical_or(abandoned, list(map(bool, supersessions)))
@@ -104,6 +107,7 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
             abandoned=abandoned[index],
             supersessions=supersessions[index],
             exact=holders.get(int(slots[index])),
+            deed=bearings[slots[index]].deed if slots[index] in bearings else "",
         )
         for index, original in _folded(corpus, shortlist, order, limit)
     ]
@@ -130,6 +134,7 @@ def _successors(scope: Scope, match: TurnMatch) -> Iterator[TurnMatch]:
                 closeness={},
                 repeats=None,
                 exact=None,
+                deed="",
                 abandoned=False,
                 supersessions=Supersessions.within(scope).of_turn(turn),
             )

@@ -8,6 +8,7 @@ TURN_WEIGHTS = {
     "coverage": 1.1,
     "related words": 1.6,
     "tool calls": 1.0,
+    "path": 6.0,
     "meaning": 2.6,
     "meaning throughout": 1.4,
     "meaning, where words fail": 4.0,

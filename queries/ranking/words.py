@@ -82,6 +82,10 @@ class Words:
             shares[term.aside] = before + term.worth / total
         return shares
 
+    def beside_text(self, term: str) -> Array:
+        """The slots whose tool calls or results hold a term, which need not be the query's."""
+        return self._corpus.occurrences(self._corpus.postings("term = :term", term=ASIDE + term), aside=True)[0]
+
     def of_threads(self, slots: Array) -> Array:
         """BM25 again, with each document's whole thread as one text."""
         corpus = self._corpus

@@ -96,10 +96,11 @@ def query_vector(store: Store, text: str) -> "QueryVector | None":
     if embedder is None or not text.strip():
         return None
     from continuity.analysis.models.embedder import EmbedderError
+    from continuity.analysis.text.filler import subject_of
     from continuity.queries.ranking.query import QueryVector
 
     try:
-        vector = QueryVector(embedder.embed_query(clean(text)), embedder.name)
+        vector = QueryVector(embedder.embed_query(subject_of(clean(text))), embedder.name)
     except EmbedderError:
         return None
     is_foreign = count_tokens(text) > len(text) / 2
