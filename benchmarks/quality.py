@@ -2,7 +2,7 @@
 
     python -m benchmarks.quality DATA [--home DIR] [--signals]
 
-DATA holds data/locomo10.json, data/coding-questions.jsonl and samples/. See docs/ranking.md for the method.
+DATA holds data/ with the questions, samples/ and long-samples/. See docs/ranking.md for the method.
 """
 
 import argparse
@@ -40,7 +40,12 @@ CODING_BUDGET = 1800
 TOP_TEN, SESSION_FIRST = "LoCoMo, evidence turns in the top 10", "LoCoMo, best hit in an evidence session"
 BEST, MATCHED = "Restore, best section from an evidence session", "Restore, an evidence session matched"
 HIGH_RIGHT, HIGH_SHARE = "Restore, HIGH is right", "Restore, share that is HIGH"
-CODING = {"transcript": "Coding transcripts, answer shown", "handoff": "Coding handoffs, answer shown"}
+CODING = {  # by project
+    "transcript": "Coding transcripts, answer shown",
+    "handoff": "Coding handoffs, answer shown",
+    "long": "Long sessions, answer shown",
+}
+HOSTS = ("claude-code", "codex", "pi")
 SIGNAL_GROUPS = {
     "meaning": [name for name in TURN_WEIGHTS | SECTION_WEIGHTS if "meaning" in name],
     "own words": ("words", "coverage", "breadth", "sentence", "phrase"),
@@ -64,6 +69,7 @@ class Data(NamedTuple):
     conversations: list[Conversation]
     coding: list[CodingQuestion]
     samples: Path
+    long_samples: Path
 
 
 class PlainSearch:
@@ -85,7 +91,8 @@ def fill(memory: Continuity, data: Data) -> None:
         memory.record_turns(each.turns)
         for markdown, written in each.handoffs:
             memory.save_handoff(markdown, project=f"{each.name} handoffs", timestamp=written)
-    memory.import_paths([data.samples / host for host in ("claude-code", "codex", "pi")], project="transcript")
+    memory.import_paths([data.samples / host for host in HOSTS], project="transcript")
+    memory.import_paths([data.long_samples / host for host in HOSTS], project="long")
     memory.import_paths([data.samples / "handoffs"], project="handoff")
     memory.analyze()
 
@@ -99,7 +106,7 @@ def measure(memory: Continuity, data: Data) -> Iterator[Result]:
             matched = sorted((section.rank, section.session) for section in restore.sections if section.rank)
             yield from judge_sections(each, question, [session for _, session in matched], restore.confidence)
     for asked in data.coding:
-        if asked.kind == "transcript":
+        if asked.kind != "handoff":
             text = memory.recall(asked.text, project=asked.kind, limit=None, budget=CODING_BUDGET).text
         else:
             text = memory.restore(asked.text, project=asked.kind, budget=CODING_BUDGET).text
@@ -118,10 +125,10 @@ def measure_plain(memory: Continuity, data: Data) -> Iterator[Result]:
                 each, question, [each.turns[row]["turn_id"] for row in turns.best(question.text, 10)]
             )
             yield from judge_sections(each, question, [sections[row][0] for row in handoffs.best(question.text, 5)])
-    said = memory._store.ask(lambda scope: turns_where(scope.view, "project = 'transcript' AND content != ''"))
+    said = memory._store.ask(lambda scope: turns_where(scope.view, "content != ''"))
     notes = _parsed(path.read_text(encoding="utf-8") for path in sorted((data.samples / "handoffs").rglob("*.md")))
     texts = {
-        "transcript": [turn.content for turn in said],
+        **{kind: [turn.content for turn in said if turn.project == kind] for kind in ("transcript", "long")},
         "handoff": [part.text for note in notes for part in note.sections],
     }
     indexes = {kind: PlainSearch(texts[kind]) for kind in texts}
@@ -164,8 +171,8 @@ def show(title: str, columns: dict[str, dict[str, float]]) -> None:
 
 
 def show_categories(results: Sequence[Result]) -> None:
-    for coding in (False, True):
-        part = [result for result in results if (result.measure in CODING.values()) == coding]
+    for measures in ((TOP_TEN, SESSION_FIRST, BEST, MATCHED, HIGH_SHARE, HIGH_RIGHT), CODING.values()):
+        part = [result for result in results if result.measure in measures]
         names = sorted({result.category for result in part})
         show("By category", {name: means(each for each in part if each.category == name) for name in names})
 
@@ -196,8 +203,10 @@ def main() -> None:
     arguments = parser.parse_args()
     data = Data(
         read_locomo(arguments.data / "data" / "locomo10.json"),
-        read_coding_questions(arguments.data / "data" / "coding-questions.jsonl"),
+        read_coding_questions(arguments.data / "data" / "coding-questions.jsonl")
+        + [each._replace(kind="long") for each in read_coding_questions(arguments.data / "data" / "long-questions.jsonl")],
         arguments.data / "samples",
+        arguments.data / "long-samples",
     )
     with tempfile.TemporaryDirectory() as scratch, Continuity(arguments.home or scratch, timezone="UTC") as memory:
         fill(memory, data)

@@ -31,7 +31,7 @@ class Conversation(NamedTuple):
 class CodingQuestion(NamedTuple):
     text: str
     answer: str
-    kind: str  # "transcript" or "handoff"
+    kind: str  # "transcript", "handoff" or "long": the project that it is asked in
     style: str
     half: str
 

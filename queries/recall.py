@@ -1,6 +1,5 @@
 """Recall: the best turns for a query, in order of time, quoted within a budget and cited by their marks."""
 
-import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import islice
@@ -36,8 +35,6 @@ _MOST_ERRORS, _SEARCHED_FOR_ERRORS = 4, 12  # of the best matches
 _ERROR_FIRST = 2.0  # in log odds; what followed makes no sense without it
 _STEP_TOKENS = 80  # for each turn that followed an error, where there is no budget
 _THEN = "  then "
-_UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-")
-_SESSION_TOKENS = 6
 
 _Line = tuple[str, Quotable]  # a label, and what is quoted after it
 
@@ -93,17 +90,13 @@ def cite(scope: Scope, query: Query, limit: int | None, budget: int | None) -> l
     quoted = _quoted(groups, weights, budget)
 
     told = {entry.match.position: lines for entry, lines in zip(entries, quoted[len(sections) :], strict=True) if lines}
-    sequels = {entry.match.position: _sequel(entry, weights) for entry in entries if entry.failure}
     # A match that followed an error is quoted under that, and a repeat is named by its original.
     held = {*told, *(step.turn.position for entry in entries if entry.match.position in told for step in entry.steps)}
     shown = [match for match in ranking.matches if (match.repeats or match.position) in held]
     analyses = analyses_of(scope.view, (match.turn.id for match in shown))
     in_order = sorted(enumerate(shown, 1), key=lambda each: (each[1].turn.time, each[1].turn.origin))
     return [_citation(None, lines) for lines in quoted[: len(sections)] if lines] + [
-        _citation(
-            _hit(scope, match, rank, analyses.get(match.turn.id), sequels.get(match.position, "")),
-            told.get(match.position, []),
-        )
+        _citation(_hit(scope, match, rank, analyses.get(match.turn.id)), told.get(match.position, []))
         for rank, match in in_order
     ]
 
@@ -195,12 +188,6 @@ def _citation(hit: Hit | None, lines: Sequence[tuple[str, str]]) -> Citation:
     return Citation(hit, label, "\n".join((quote, *map("".join, steps))))
 
 
-def _sequel(entry: _Entry, weights: Mapping[str, float]) -> str:
-    """The error and what followed it, for a hit's `content`."""
-    steps = (f"{_THEN}{step.label}{excerpt(step.text, weights, _STEP_TOKENS)}" for step in entry.steps)
-    return "\n".join(filter(None, (entry.failure and entry.failure.text, *steps)))
-
-
 def _text(match: TurnMatch, failure: Failure | None, weights: Mapping[str, float]) -> str:
     """What the turn says and, where that is why it matched, what its tools did."""
     turn = match.turn
@@ -227,12 +214,8 @@ def _label(scope: Scope, match: TurnMatch, ranking: Ranking) -> str:
         f"also {' '.join(repeats[:_MOST_REPEATS_NAMED])}{more}" if repeats else "",
     )
     remark = ", ".join(filter(None, remarks))
-    what = (author(turn), f"in {_brief(turn.session)}", remark and f"({remark})", whole_label(match.supersessions))
+    what = (author(turn), remark and f"({remark})", whole_label(match.supersessions))
     return _joined(scope, turn.mark, turn.time, turn.project, what)
-
-
-def _brief(session: str) -> str:
-    return session[:8] if _UUID.match(session) else clip(one_line(session), _SESSION_TOKENS)
 
 
 def _joined(scope: Scope, mark: str, time: int, project: str, what: Sequence[str]) -> str:
@@ -245,13 +228,13 @@ def _overlays(analysis: Analysis | None) -> list[str]:
     return [overlay.name for overlay in joined_overlays(scores) if scores.get(overlay.key, 0) >= _TELLING_OVERLAY]
 
 
-def _hit(scope: Scope, match: TurnMatch, rank: int, analysis: Analysis | None, sequel: str) -> Hit:
+def _hit(scope: Scope, match: TurnMatch, rank: int, analysis: Analysis | None) -> Hit:
     turn = match.turn
     return Hit(
         turn_id=turn.turn_id,
         rank=rank,
         role=turn.role,
-        content=f"{turn.content}\n{sequel}".strip() if sequel else turn.content,
+        content=turn.content,
         timestamp=to_datetime(turn.time),
         mark=turn.mark,
         project=scope.names.project(turn.project),
