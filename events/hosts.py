@@ -18,8 +18,14 @@ class Host:
         self.transcript_name = transcript_name
 
 
+BEFORE_EDIT = "PreToolUse"
+# The tools that an event's hook is for. Codex reports every patch as `apply_patch`, also in a script or a command.
+MATCHERS = {BEFORE_EDIT: "Edit|Write|MultiEdit|NotebookEdit|apply_patch"}
+OPTIONAL_EVENTS = {BEFORE_EDIT}  # an install by an earlier version lacks them, and records all the same
+
 # Codex allows a SessionEnd hook 3 seconds at most.
 _EVENTS = {"SessionStart": 15, "UserPromptSubmit": 15, "Stop": 15, "PreCompact": 15, "SessionEnd": 3}
+_EVENTS[BEFORE_EDIT] = 10
 
 HOSTS = (
     Host("claude-code", "Claude Code", _EVENTS, "UserPromptSubmit", transcript_name=r"(?!rollout-).+"),

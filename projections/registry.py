@@ -7,6 +7,7 @@ from continuity.projections.projector import FileProjector, TableProjector
 from continuity.projections.tables.analyses import AnalysesProjector
 from continuity.projections.tables.annotations import AnnotationsProjector
 from continuity.projections.tables.clock import ClockProjector
+from continuity.projections.tables.edits import EditsProjector
 from continuity.projections.tables.handoffs import HandoffsProjector
 from continuity.projections.tables.identity import IdentityProjector
 from continuity.projections.tables.search import SearchProjector
@@ -22,6 +23,7 @@ def table_projectors() -> list[TableProjector]:
         ClockProjector(),
         SearchProjector(),
         AnalysesProjector(),
+        EditsProjector(),
     ]
 
 

@@ -1,21 +1,17 @@
 """Settings: arguments over `CONTINUITY_<NAME>` variables over `<home>/config.toml` over the defaults."""
 
-import re
-import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError
 
 from continuity.analysis.models.default import DEFAULT_MODEL
-from continuity.analysis.text.decoding import decode_text
-from continuity.analysis.text.documents import MAX_SETTINGS, LimitError, check_toml, exhaustion_as_limit, read_file
 from continuity.commands.fields import AnyCase, first_fault
 from continuity.events.errors import ContinuityError
 from continuity.events.types import Model
-from continuity.settings_file import FILE_NAME, from_environment, setting_name, split_commas
+from continuity.settings_file import FILE_NAME, from_environment, read_settings, split_commas
 
 
 class Settings(Model):
@@ -34,6 +30,7 @@ class Settings(Model):
     compact_at_tokens: int = Field(150_000, gt=0)
 
     inject_on_prompt: bool = False
+    inject_before_edit: bool = True
     excluded_projects: Annotated[tuple[str, ...], BeforeValidator(split_commas)] = ()
 
     log_url: str | None = Field(None, repr=False)
@@ -48,7 +45,7 @@ class Settings(Model):
         path = home / FILE_NAME
         variables = {name: value for name in cls.model_fields if (value := from_environment(name))}
         merged: dict[str, object] = {}
-        for origin, layer in ((str(path), _read(path)), ("the environment", variables), ("the arguments", arguments)):
+        for origin, layer in ((str(path), read_settings(path)), ("the environment", variables), ("the arguments", arguments)):
             for name in layer.keys() - cls.model_fields.keys():
                 guess = get_close_matches(name, cls.model_fields, 1)
                 raise ContinuityError(
@@ -60,22 +57,3 @@ class Settings(Model):
                 raise ContinuityError(f"bad setting in {origin}: {first_fault(error)}") from None
             merged |= layer
         return cls.model_validate(merged)
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        data = read_file(path, MAX_SETTINGS)
-        # Plain ASCII spares a hook the tenth of a second that the detector takes to load.
-        text = data.decode() if re.fullmatch(rb"(?:[\t\n -~]|\r\n)*+", data) else decode_text(data)
-        check_toml(text)
-        with exhaustion_as_limit():
-            table = tomllib.loads(text)
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except OSError as error:
-        raise ContinuityError(f"cannot read {path} ({error.strerror}); check its permissions") from None
-    except LimitError as error:
-        raise ContinuityError(f"cannot read {path} ({error}); repair it") from None
-    except ValueError as error:
-        raise ContinuityError(f"{path} is not valid TOML: {error}") from None
-    return {setting_name(key): value for key, value in table.items()}

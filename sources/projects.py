@@ -6,13 +6,15 @@ from contextlib import suppress
 from functools import cache, cached_property
 from itertools import chain, islice
 from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
 
-from continuity.commands.projects.checkouts import project_of
 from continuity.commands.projects.git import checkout_at, normalise_remote, remotes_of
-from continuity.commands.projects.project import Project
-from continuity.commands.state import State
 from continuity.events.path_spellings import is_within
 from continuity.events.project_keys import is_folder, path_of
+
+if TYPE_CHECKING:  # the hook before an edit asks about exclusions, and cannot wait for pydantic
+    from continuity.commands.projects.project import Project
+    from continuity.commands.state import State
 
 _MOST_REPOSITORIES = 100  # that are looked for in an excluded folder, since each runs git
 
@@ -20,16 +22,18 @@ _MOST_REPOSITORIES = 100  # that are looked for in an excluded folder, since eac
 class Projects:
     """An entry of the exclusions is a project's key, its short name, its remote, or a folder that holds it."""
 
-    def __init__(self, named: Project | None = None, excluded: Sequence[str] = ()) -> None:
+    def __init__(self, named: "Project | None" = None, excluded: Sequence[str] = ()) -> None:
         self.named = named
         self.exclusions = excluded
         self.checkout_at = cache(checkout_at)  # it runs git
         self._remotes_of = cache(remotes_of)
 
-    def at(self, directory: str | None, state: State) -> Project | None:
+    def at(self, directory: str | None, state: "State") -> "Project | None":
         return self.named or (self.of(directory, state) if directory else None)
 
-    def of(self, directory: str, state: State) -> Project:
+    def of(self, directory: str, state: "State") -> "Project":
+        from continuity.commands.projects.checkouts import project_of
+
         return project_of(self.checkout_at(directory), state, self.checkout_at)
 
     def has_remote(self, directory: str, remote: str) -> bool:
@@ -46,6 +50,10 @@ class Projects:
             return False
         names = list(map(path_of, keys))
         return self._excludes({*keys, *names}, [name for name in names if is_folder(name)])
+
+    def holds_any(self, paths: Sequence[str]) -> bool:
+        """Whether one of the paths is in an excluded folder."""
+        return self._excludes((), paths)
 
     @cached_property
     def excluded_remotes(self) -> frozenset[str]:
@@ -69,7 +77,7 @@ class Projects:
             return True
         if folder is None:
             return False
-        if (folder / ".git").exists() and self.checkout_at(str(folder)).keys[0] in keys:
+        if keys and (folder / ".git").exists() and self.checkout_at(str(folder)).keys[0] in keys:
             return True
         real = os.path.realpath(folder)
         local = (each for each in directories if Path(each).is_absolute() or not is_folder(each))

@@ -39,8 +39,8 @@ def read_whole(stream: "IO[bytes]", limit: int) -> bytes:
     return data
 
 
-def read_file(path: "Path", limit: int) -> bytes:
-    with path.open("rb") as file:
+def read_file(path: "Path | str", limit: int) -> bytes:
+    with open(path, "rb") as file:  # noqa: PTH123
         return read_whole(file, limit)
 
 

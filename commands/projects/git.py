@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -92,6 +91,8 @@ def _remote(root: Path) -> str | None:
 
 
 def _git(root: Path, *arguments: str) -> str:
+    import subprocess  # a hook that only compares remotes does without it
+
     # Inside a git hook these variables name another repository.
     environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
     try:

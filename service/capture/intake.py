@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from continuity.capture.fault_log import Faults
 from continuity.capture.spool import Note, Notes, Spool
+from continuity.commands.annotations import RecordServed
 from continuity.commands.identity import Session
 from continuity.commands.projects.git import branch_of
 from continuity.commands.sessions import Split
 from continuity.commands.state import State
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.log import Log
+from continuity.events.types import RestoreServed
 from continuity.sources.hosts.profile import profile_of
 from continuity.sources.importer import Handle
 from continuity.sources.projects import Projects
@@ -71,9 +73,20 @@ class Intake:
         except Exception as error:  # One transcript must not hold up the rest. Unstamped, it stays due.
             self._faults.log(f"import of session {last.session!r:.60}", error)
             last.stamp = None
+        self._record_served(notes)
         last.continues = next((note.continues for note in notes.values() if note.continues), None)
         self._spool.retire(notes, last)
         return True
+
+    def _record_served(self, notes: Notes) -> None:
+        """After the import, by which the session has its family."""
+        for note in notes.values():
+            if told := note.served:
+                facts = {"as_of": told["as_of"], "shown": tuple(told["shown"]), "tokens": told["tokens"]}
+                served = RestoreServed(occasion=note.event, basis="the file to be edited", **facts)
+                keys = {"project": told["project"], "session_id": note.session, "request_id": told["key"]}
+                self._recorder.handle([RecordServed.of(served=served, **keys)])
+                note.served = None
 
     def _split_if_cleared(self, notes: Notes) -> bool:
         start = next((note for note in notes.values() if note.follows_clear), None)

@@ -2,7 +2,8 @@
 
 `waiting/` has a file for each call of a hook. Once taken in, a session's last note moves to `heard/`, where its
 transcript is watched: a session that crashes calls no hook for its last turns. `deferred/` has the note of
-each start whose restore waits for the session's next prompt.
+each start whose restore waits for the session's next prompt. `told/` has an empty file for each file that a session was
+told of before an edit.
 """
 
 # Every hook imports this, so it does without pathlib and typing.
@@ -22,6 +23,22 @@ _WATCHED_SECONDS = 7 * 24 * 3600
 _OWN_NAME = r"(?:\d+-\d+|[0-9a-f]{24})\.json(?:\.\d+\.partial)?"  # 0.2.0 and earlier name unfinished notes so
 DEFERRED = "deferred"  # the cause in a note of `deferred/`
 _OWN_START = b'{"host": "'
+_TOLD_SECONDS = 90 * 24 * 3600  # a host keeps no session to resume for so long
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    class Served(TypedDict):
+        """What a hook that cannot write to the log has told the agent."""
+
+        key: str
+        project: str
+        as_of: int
+        shown: list[str]  # the ids of the events that it quoted
+        tokens: int
+else:
+    Served = dict
 
 
 class Note:
@@ -36,10 +53,12 @@ class Note:
         continues: str | None = None,  # the session that /clear ended
         stamp: list[int] | None = None,  # the transcript's, when it was last taken in
         at: float | None = None,
+        served: Served | None = None,
     ) -> None:
         self.host, self.event, self.session, self.directory = host, event, session, directory
         self.transcript, self.cause, self.continues, self.stamp = transcript, cause, continues, stamp
         self.at = time.time() if at is None else float(at)
+        self.served = served
 
     @property
     def follows_clear(self) -> bool:
@@ -63,6 +82,7 @@ class Spool:
         self._waiting = os.path.join(self.folder, "waiting")
         self._heard = os.path.join(self.folder, "heard")
         self._deferred = os.path.join(self.folder, "deferred")
+        self._told = os.path.join(self.folder, "told")
 
     def create(self) -> None:
         for folder in (self._home, self.folder, self._waiting, self._heard):
@@ -94,6 +114,24 @@ class Spool:
     def _deferred_path(self, session: str) -> str:
         """Every prompt's hook looks there, and hashlib is slow to import."""
         return os.path.join(self._deferred, f"{zlib.crc32(ascii(session).encode()):024x}.json")
+
+    def was_told(self, session: str, file: str) -> bool:
+        return os.path.isfile(self._told_path(session, file))
+
+    def claim_telling(self, session: str, file: str) -> str | None:
+        """A key for telling the session of the file. Of all the hooks that ever ask, one gets it."""
+        self.create()
+        os.makedirs(self._told, mode=0o700, exist_ok=True)
+        try:
+            os.close(os.open(path := self._told_path(session, file), os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        except FileExistsError:
+            return None
+        return os.path.basename(path)
+
+    def _told_path(self, session: str, file: str) -> str:
+        from hashlib import sha256
+
+        return os.path.join(self._told, f"{sha256(ascii((session, file)).encode()).hexdigest()[:24]}.json")
 
     def is_overdue(self) -> bool:
         """Whether a note has waited far longer than a worker takes to come to it."""
@@ -137,11 +175,17 @@ class Spool:
             with suppress(FileNotFoundError):
                 if os.stat(path).st_mtime < long_ago and _is_own(path):
                     os.remove(path)
+        for path in _paths(self._told):
+            with suppress(FileNotFoundError):
+                if os.stat(path).st_mtime < time.time() - _TOLD_SECONDS and _is_own(path):
+                    os.remove(path)
 
 
 def _write(path: str, note: Note, *, durable: bool) -> None:
     with atomic_file(path, durable=durable) as file:
-        file.write(json.dumps(vars(note)).encode())
+        # An earlier version cannot read a note with a field that it does not know.
+        fields = {name: value for name, value in vars(note).items() if value or name != "served"}
+        file.write(json.dumps(fields).encode())
 
 
 def _read_all(folder: str) -> Notes:

@@ -13,7 +13,7 @@ from continuity.analysis.text.documents import MAX_DOCUMENT, LimitError, parse_j
 from continuity.capture.fault_log import Faults
 from continuity.capture.spool import Note, Spool
 from continuity.events.errors import ContinuityError
-from continuity.events.hosts import PLUGIN, WITH_HOOKS
+from continuity.events.hosts import BEFORE_EDIT, PLUGIN, WITH_HOOKS
 from continuity.home import find_home
 from continuity.hosts.hooks.start_worker import wake_worker
 from continuity.settings_file import may_be_on
@@ -47,6 +47,12 @@ def _respond(home: str, words: list[str]) -> None:
     if unknown := [word for word in words if word not in ("hook", named)]:
         Faults(home).log("hook", ContinuityError(f"ignored {unknown[0]!r:.40}; run `continuity install` again"))
     note = _note_of(host, message)
+    if note.event == BEFORE_EDIT:
+        from continuity.hosts.hooks.before_edit import edit_context
+
+        tool_input = message.get("tool_input")
+        context = edit_context(home, note, tool_input, lambda: named == PLUGIN and _install_answers(home, note))
+        return _inject(note.event, context)
     is_start = note.event == "SessionStart"
     answers = is_start or (note.event == WITH_HOOKS[host].prompt_event and may_be_on(home, "inject_on_prompt"))
     if answers and named == PLUGIN and _install_answers(home, note):

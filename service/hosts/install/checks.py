@@ -9,7 +9,7 @@ from typing import Any
 from continuity.api.maintenance.doctor import Check
 from continuity.capture.spool import Spool
 from continuity.events.errors import ContinuityError
-from continuity.events.hosts import Host
+from continuity.events.hosts import OPTIONAL_EVENTS, Host
 from continuity.home import find_home
 from continuity.hosts.install.entries import SERVER_NAME, Place, Wiring, hooks_in, open_config, places
 from continuity.hosts.install.installer import InstallRecord
@@ -58,6 +58,10 @@ def _check_place(place: Place, home: Path) -> list[Check]:
             faults.append((f"{files.servers} disables the MCP server", "remove its `enabled = false`"))
         faults += profile_of(host.name).install_faults(files, _setting)
         checks = [Check.of(host.title, "fault", *fault) for fault in faults]
+        lacking = [event for event in host.events if event in OPTIONAL_EVENTS and not wiring.hook_commands(event)]
+        if lacking and not faults:
+            finding = f"{files.hooks} has no hook for {', '.join(lacking)}, which this version adds"
+            checks.append(Check.of(host.title, "warning", finding, f"run `{reinstall}`"))
         checks += _check_trust(host, wiring.trust, wiring.own_hooks(), str(files.hooks))
     except ContinuityError as error:
         return [Check.of_error(host.title, "fault", error)]
@@ -112,7 +116,7 @@ def _broken_entries(wiring: Wiring, home: Path) -> Iterator[str]:
     files = wiring.place.files
     hooks = {event: wiring.hook_commands(event) for event in wiring.place.host.events}
     commands = [words for each in hooks.values() for words in each]
-    if missing := [event for event, each in hooks.items() if not each]:
+    if missing := [event for event, each in hooks.items() if not each and event not in OPTIONAL_EVENTS]:
         yield f"{files.hooks} has no hook for {', '.join(missing)}"
     if repeated := [event for event, each in hooks.items() if len(each) > 1]:
         yield f"{files.hooks} has more than one hook for {', '.join(repeated)}"

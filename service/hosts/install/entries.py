@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from continuity.events.errors import ContinuityError
-from continuity.events.hosts import HOSTS, Host
+from continuity.events.hosts import HOSTS, MATCHERS, Host
 from continuity.hosts.install.json_config import JsonConfig
 from continuity.hosts.install.json_edits import Pointer
 from continuity.hosts.install.launcher import command_line, launcher, pinned_home, runs, words_of
@@ -15,7 +15,7 @@ from continuity.hosts.install.trust import TrustEntries
 from continuity.sources.hosts.profile import Hook, SettingsFiles, profile_of
 
 SERVER_NAME = "continuity"
-READING_TOOLS = ("recall_past_conversation", "warm_restore", "show_turns", "session_history")
+READING_TOOLS = ("recall_past_conversation", "warm_restore", "show_turns", "session_history", "why_file")
 
 Blanks = dict[str, dict[str, str]]  # by file: what was there before the install, but looks like its work
 
@@ -150,7 +150,8 @@ class Wiring:
         for repeat in reversed(own[1:]):
             self._remove_hook(repeat)
         if not own:
-            self.hooks.append(("hooks", event), {"hooks": [handler]})
+            matcher = {"matcher": MATCHERS[event]} if event in MATCHERS else {}
+            self.hooks.append(("hooks", event), {**matcher, "hooks": [handler]})
         elif "args" in self.hooks.get(own[0]):
             self.hooks.set(own[0], handler)
         else:
