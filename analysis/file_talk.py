@@ -50,9 +50,13 @@ _ANNOUNCEMENT = re.compile(
     r"(?:(?:now|first|next|then),? )?(?:let me|let's|i'll|i will|(?:i|we) need to|i'm (?:also )?\w+ing)\b",
     re.IGNORECASE,
 )
-_SUGGESTION = re.compile(r"\b(?:could|would|might|maybe|should|consider|recommend\w*|suggest\w*|option)\b|'d ", re.I)
+_SUGGESTION = re.compile(
+    r"\b(?:i can|could|would|might|maybe|should|consider|recommend\w*|suggest\w*|option)\b|'d ", re.I
+)
 _RECOMMENDATION = re.compile(r"\b(?:recommend\w*|suggest|propose|i'd|we should|best)\b|建议|推荐|おすすめ|推奨", re.I)
-_REFERENCE = re.compile(r"\b(?:it|its|them|they|there|(?:that|this|the) (?:file|one))\b|它|[这那]个文件|[こそ]のファイル", re.I)
+_REFERENCE = re.compile(
+    r"\b(?:it|its|them|they|there|(?:that|this|the) (?:file|one))\b|它|[这那]个文件|[こそ]のファイル", re.I
+)
 
 _LINE = re.compile(r"^[ \t]*```(?s:.*?)(?:^[ \t]*```|\Z)|^(.+)$", re.MULTILINE)
 _NOT_PROSE = re.compile(r"\s*(?:#{1,6} |\||[-=*_─]{3,}\s*$|\*\*[\w ]{1,25}:?\*\*:?\s*$)")
@@ -123,7 +127,7 @@ def sentences_in(markdown: str) -> list[Sentence]:
 
 def as_one(said: Sequence[Sentence]) -> str:
     """The items of a list often end in no stop, and would run together."""
-    ended = (each.words if each.words.endswith(tuple('.!?:;,。！？：')) else f"{each.words};" for each in said[:-1])
+    ended = (each.words if each.words.endswith(tuple(".!?:;,。！？：")) else f"{each.words};" for each in said[:-1])
     return " ".join((*ended, *(each.words for each in said[-1:])))
 
 

@@ -45,7 +45,11 @@ class Settings(Model):
         path = home / FILE_NAME
         variables = {name: value for name in cls.model_fields if (value := from_environment(name))}
         merged: dict[str, object] = {}
-        for origin, layer in ((str(path), read_settings(path)), ("the environment", variables), ("the arguments", arguments)):
+        for origin, layer in (
+            (str(path), read_settings(path)),
+            ("the environment", variables),
+            ("the arguments", arguments),
+        ):
             for name in layer.keys() - cls.model_fields.keys():
                 guess = get_close_matches(name, cls.model_fields, 1)
                 raise ContinuityError(

@@ -80,18 +80,25 @@ def processes(stores: Stores) -> Iterator[Row]:
     (home / "config.toml").write_text('embedder = "none"\n')
     transcript = stores.empty_folder() / "session.jsonl"
     transcript.touch()
+    with Continuity(home) as memory:
+        memory.record_turn("earlier", "user", "Never edit schema.sql by hand.", project=stores.project)
 
-    def hook(event: str) -> str:
+    def hook(event: str, file: str = "") -> str:
         fields = {"session_id": str(uuid4()), "transcript_path": str(transcript), "cwd": stores.project}
+        fields |= {"tool_name": "Edit", "tool_input": {"file_path": f"{stores.project}/{file}"}} if file else {}
         stdin = json.dumps(fields | {"hook_event_name": event, "source": "startup"})
         return run(COMMAND, "--home", home, "hook", "claude-code", stdin=stdin)
 
     if "LATEST" not in hook("SessionStart"):
         raise SystemExit("the session-start hook gave no briefing, so its time would mean nothing")
+    if "by hand" not in hook("PreToolUse", "schema.sql"):
+        raise SystemExit("the hook before an edit said nothing, so its time would mean nothing")
     for name, work in (
         ("`continuity --help`", partial(run, COMMAND, "--help")),
         (f"Session-start hook at {stores.large:,} turns", partial(hook, "SessionStart")),
         ("Capture hook", partial(hook, "Stop")),
+        (f"Hook before an edit at {stores.large:,} turns, speaking", partial(hook, "PreToolUse", "schema.sql")),
+        ("The same, silent", partial(hook, "PreToolUse", "main.py")),
     ):
         # A hook wakes a worker, which is given time to finish before the next process is timed.
         rest = partial(time.sleep, 1.5)

@@ -32,7 +32,9 @@ def open_tables(home: str) -> sqlite3.Connection | None:
 
 def reached_by(db: sqlite3.Connection) -> tuple[int, str] | None:
     """The position and the hash of the last event that all the tables hold. None while one is being rebuilt."""
-    points = {name: (at, digest) for name, at, digest in db.execute("SELECT projector, position, hash FROM checkpoints")}
+    points = {
+        name: (at, digest) for name, at, digest in db.execute("SELECT projector, position, hash FROM checkpoints")
+    }
     return min(points[name] for name in _READ_FROM) if points.keys() >= set(_READ_FROM) else None
 
 

@@ -49,7 +49,9 @@ class FileNote:
 class ProjectNotes:
     """The notes of one project, given by all its keys. `tops` are folders of it that the log may not have seen."""
 
-    def __init__(self, db: sqlite3.Connection, keys: Sequence[str], tops: Iterable[str] = (), time: int = 2**62) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, keys: Sequence[str], tops: Iterable[str] = (), time: int = 2**62
+    ) -> None:
         self._db = db
         self._values = {"keys": json.dumps(list(keys)), "time": time}
         begun = f"""SELECT family, directory FROM sessions WHERE position IN (SELECT min(position) FROM sessions
@@ -78,9 +80,10 @@ class ProjectNotes:
         rows = self._db.execute(_NOTES, self._values | {"name": name, "session": asking}).fetchall()
         for path, kind, words, turn, origin, time, session, family, directory, is_exact in rows:
             full, named = self.checkouts.relative(path, directory).lower(), joined(path).lower()
+            is_loose = not (is_exact or is_folder(path) or is_folder(file))  # outside the project, no name is
             if name.endswith("/"):
-                fits = wanted.startswith(f"{full}/") or (not is_folder(path) and f"/{named}/" in f"/{wanted}")
-            elif is_exact or is_folder(path) or not ends_with(wanted, named):
+                fits = wanted.startswith(f"{full}/") or (is_loose and f"/{named}/" in f"/{wanted}")
+            elif not is_loose or not ends_with(wanted, named):
                 fits = full == wanted
             else:
                 # A bare name means this file unless another fits: one that the same session edited, else any.

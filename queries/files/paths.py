@@ -25,6 +25,7 @@ class Checkouts:
     def __init__(self, keys: Iterable[str], directories: Iterable[str]) -> None:
         known = {common_spelling(path_of(each)) for each in (*keys, *directories) if is_folder(each)}
         self._tops = sorted(known - {"/"}, key=len)
+        self.ignores_case = any(top[:1] != "/" or top.startswith("//") for top in self._tops)  # one is on Windows
 
     def relative(self, path: str, directory: str | None = None) -> str:
         """A path outside all of them stays absolute. One that is relative starts from the directory, if there is one."""

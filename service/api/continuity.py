@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from continuity.api import audit, compaction, importing, recall, recording, restore
+from continuity.api import audit, compaction, importing, recall, recording, restore, why
 from continuity.api.analyzing.analysis import Analysis, Analyzed
 from continuity.api.compaction import DEFAULT_RECAP_TOKENS, Compacted
 from continuity.api.forgetting.forget import ForgetRequest, forget
@@ -42,6 +42,7 @@ from continuity.queries.segments import Segment, list_segments
 # These bring in NumPy or the readers, so they are loaded when they are first needed.
 if TYPE_CHECKING:
     from continuity.queries.context import Context
+    from continuity.queries.files.why import Why
     from continuity.queries.recall import Recall
     from continuity.sources.report import ImportReport
 
@@ -257,6 +258,18 @@ class Continuity:
     ) -> "Context":
         """Return up to five earlier turns that bear on the message, leaving out what `session_id` still has in view."""
         return recall.context(self._store, message, session_id, budget, Within(as_of, project, family))
+
+    def why(
+        self,
+        path: str,
+        project: str | None = None,
+        budget: int | None = None,
+        as_of: AsOf = None,
+        *,
+        family: str | None = None,
+    ) -> "Why":
+        """Each change to a file, newest first, with the request and the reason behind it, and its commit."""
+        return why.why(self._store, path, budget, Within(as_of, project, family))
 
     def resume(
         self, session_id: str, as_of: AsOf = None, *, project: str | None = None, family: str | None = None

@@ -1,4 +1,4 @@
-"""`restore`, `recall` and `context`."""
+"""`restore`, `recall`, `context` and `why`."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -75,6 +75,18 @@ def context(reading: ReadRequest, message: str, session_id: str | None, budget: 
         say(found.text)
 
 
+@click.command()
+@click.argument("path", type=click.Path(readable=False))
+@click.option("--budget", type=click.IntRange(1), metavar="TOKENS", help="At most so many tokens. Default: no limit.")
+@read_options
+def why(reading: ReadRequest, path: str, budget: int | None) -> None:
+    """List a file's changes, with the request, reason and commit of each.
+
+    PATH may be relative, absolute, or any end of a path that fits one file.
+    """
+    reading.say(reading.memory.why(path, budget=budget, **reading.scope))
+
+
 def _say_signals(matches: Iterable[tuple[str, float, Mapping[str, float]]]) -> None:
     """Take each match's mark, score and signals."""
     for mark, score, signals in matches:
@@ -82,4 +94,4 @@ def _say_signals(matches: Iterable[tuple[str, float, Mapping[str, float]]]) -> N
         say("\n".join(f"  {share:+.2f}  {name}" for name, share in signals.items()))
 
 
-COMMANDS = (restore, recall, context)
+COMMANDS = (restore, recall, context, why)

@@ -133,6 +133,21 @@ class Tools:
         marks = [segment.mark for segment in found.segments]
         return _serve(access, "session_history", _Answer(found, found.text, "recency", marks), key)
 
+    def why_file(
+        self,
+        path: Annotated[str, Field(description="The file: relative, absolute, or the end of its path.")],
+        budget: Budget = 1_500,
+        project: ProjectName = "",
+        as_of: Moment = None,
+    ) -> CallToolResult:
+        """List a file's past changes, newest first, each with the request, the reason and the commit behind it.
+
+        Call it before you rewrite or remove code whose purpose is unclear, or when the user asks why a file is so.
+        """
+        access, key = self._reading(project)
+        found = access.memory.why(path, key, min(budget, _MOST_TOKENS), _moment(as_of))
+        return _serve(access, "why_file", _Answer(found, found.text, "the file's changes", found.marks), key)
+
     def save_handoff(
         self,
         markdown: Annotated[

@@ -30,6 +30,7 @@ OPERATIONS = (
     Operation("POST", "/restore", "restore"),
     Operation("POST", "/recall", "recall"),
     Operation("POST", "/context", "context"),
+    Operation("POST", "/why", "why"),
     Operation("GET", "/resume", "resume"),
     Operation("GET", "/overlay", "overlay"),
     Operation("GET", "/show", "show"),

@@ -1,7 +1,7 @@
 """Before a tool edits a file: what earlier sessions decided or were told about it, once for each file and session."""
 
 # It runs before every edit, so it does without pydantic, pathlib and typing, and loads the rest once it has a note.
-# ruff: noqa: PTH111, PTH120
+# ruff: noqa: PTH111
 import os
 import re
 import sqlite3
@@ -65,7 +65,7 @@ def edit_context(home: str, note: Note, arguments: object, is_left_to_another: C
 
 
 def _files_in(arguments: object) -> list[str]:
-    """Claude Code names one file. Codex gives a patch, wherever the agent wrote it: in a call, a script or a command."""
+    """Claude Code names one file. Codex gives a patch, be it from a call, a script or a command."""
     fields = arguments if isinstance(arguments, dict) else {"input": arguments}
     named = [fields.get(key) for key in ("file_path", "notebook_path")]
     patches = (fields.get(key) for key in ("command", "input", "patch"))

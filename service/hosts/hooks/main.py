@@ -52,7 +52,8 @@ def _respond(home: str, words: list[str]) -> None:
 
         tool_input = message.get("tool_input")
         context = edit_context(home, note, tool_input, lambda: named == PLUGIN and _install_answers(home, note))
-        return _inject(note.event, context)
+        _inject(note.event, context)
+        return
     is_start = note.event == "SessionStart"
     answers = is_start or (note.event == WITH_HOOKS[host].prompt_event and may_be_on(home, "inject_on_prompt"))
     if answers and named == PLUGIN and _install_answers(home, note):

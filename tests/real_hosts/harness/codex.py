@@ -97,7 +97,10 @@ class Codex(Host):
         )
 
     def add_file(self, path, line):
-        return self._call("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+{line}\n*** End Patch\n")
+        return self.patch(f"*** Add File: {path}\n+{line}\n")
+
+    def patch(self, changes):
+        return self._call("apply_patch", f"*** Begin Patch\n{changes}*** End Patch\n")
 
     def recall(self, query):
         """Codex does not wait for an MCP server to start, so the first calls may find no such tool."""

@@ -118,7 +118,7 @@ def test_codex_s_config_comes_back_byte_for_byte(home, user, content):
 def test_claude_code_may_call_the_tools_that_only_read_without_asking(cli, user):
     cli("install")
     allowed = json.loads((user / ".claude/settings.json").read_text())["permissions"]["allow"]
-    reads = ("recall_past_conversation", "warm_restore", "show_turns", "session_history")
+    reads = ("recall_past_conversation", "warm_restore", "show_turns", "session_history", "why_file")
     assert allowed == [f"mcp__continuity__{tool}" for tool in reads]
     assert "permissions" not in json.loads((user / ".codex/hooks.json").read_text())
 

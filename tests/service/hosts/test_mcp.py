@@ -16,7 +16,7 @@ from continuity.sources.parsing.own_output import without_records
 from tests.service.hosts.agents import repository, settle
 from tests.sources.histories import ClaudeSession, pi_chat, pi_session, write
 
-READS = {"recall_past_conversation", "warm_restore", "show_turns", "session_history"}
+READS = {"recall_past_conversation", "warm_restore", "show_turns", "session_history", "why_file"}
 
 
 @pytest.fixture
@@ -133,6 +133,23 @@ def test_output_is_bounded_whatever_is_stored_or_asked_for(talk, memory, project
             assert count_tokens(json.dumps(result.structured_content, ensure_ascii=False)) <= 9000
 
     talk(conversation)
+
+
+def test_an_agent_asks_why_a_file_changed_but_not_in_an_excluded_project(talk, ferry, memory, home):
+    edit = [{"name": "Edit", "input": {"file_path": "src/ramp.py"}}]
+    memory.record_turn("s7", "user", "Cap the load on the tram.", project="tram")
+    memory.record_turn("s7", "assistant", "", project="tram", tools=edit)
+
+    async def conversation(client):
+        assert "No change to ramp.py" in await ask(client, "why_file", path="ramp.py")
+        assert "Cap the load" in await ask(client, "why_file", path="ramp.py", project="*")
+        (home / "config.toml").write_text("excluded_projects = ['tram']")
+        for path in ("ramp.py", "src"):
+            assert "No change to" in await ask(client, "why_file", path=path, project="*")
+
+    talk(conversation)
+    [served] = memory.log(type="restore_served")
+    assert "Cap the load" in memory.show(served.mark).text
 
 
 def test_a_fault_reaches_the_agent_in_words_and_the_server_goes_on(talk, ferry, home):

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from continuity.capture.spool import Spool
-from continuity.events.hosts import WITH_HOOKS
+from continuity.events.hosts import MATCHERS, WITH_HOOKS
 from continuity.hosts.install.checks import check_wiring
 from continuity.hosts.install.entries import places
 from continuity.hosts.install.installer import Installer
@@ -30,8 +30,9 @@ def read(name):
 @pytest.mark.parametrize("host", WITH_HOOKS)
 def test_the_plugin_hooks_the_events_that_install_does(host):
     assert read("hooks/hooks.json")["hooks"] == {
-        event: [{"hooks": [{"type": "command", "command": "continuity hook plugin", "timeout": seconds}]}]
+        event: [{**matcher, "hooks": [{"type": "command", "command": "continuity hook plugin", "timeout": seconds}]}]
         for event, seconds in WITH_HOOKS[host].events.items()
+        for matcher in [{"matcher": MATCHERS[event]} if event in MATCHERS else {}]
     }
 
 
