@@ -6,10 +6,10 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, PlainValidator, ValidationError
 
 from continuity.analysis.models.packing import packed_vector
-from continuity.analysis.secrets import scrub, scrub_and_cut, scrub_tool_input
+from continuity.analysis.secrets import REDACTED, scrub, scrub_and_cut, scrub_tool_input
 from continuity.analysis.text.cleaning import clean, without_colours
 from continuity.events.errors import ContinuityError
-from continuity.events.times import to_milliseconds
+from continuity.events.times import read_time, to_milliseconds
 from continuity.events.types import Action
 
 # In characters.
@@ -17,6 +17,7 @@ MAX_TEXT = 2_000_000
 MAX_KEY = 1_000
 MAX_LABEL = 1_000
 MAX_PHRASE = 20_000
+MAX_RULE = 2_000
 MAX_TOOL_OUTPUT = 4_000
 MAX_TOOL_ARGUMENT = 2_000
 
@@ -39,6 +40,13 @@ def _key(value: object, limit: int = MAX_KEY) -> str:
     if not key.strip():
         raise ValueError("must not be empty")
     return key
+
+
+def _rule(value: object) -> str:
+    text = scrub(_string(value, MAX_RULE)).strip()
+    if not any(map(str.isalnum, text.replace(REDACTED, ""))):
+        raise ValueError("a rule must not be empty, or all secret; say it in words")
+    return text
 
 
 def _time(value: object) -> int:
@@ -84,10 +92,10 @@ def _bounded_json(value: object, depth: int = 0) -> Any:
     return clean(str(value))
 
 
-def in_zone(timestamp: object, zone: tzinfo) -> object:
+def in_zone(timestamp: object, zone: tzinfo, *, relative: bool = True) -> object:
     """Fix a caller's time that has no offset. A bad one is left for the command to refuse, under its field's name."""
     try:
-        return None if timestamp is None else to_milliseconds(timestamp, zone)
+        return None if timestamp is None else (read_time if relative else to_milliseconds)(timestamp, zone)
     except ContinuityError:
         return timestamp
 
@@ -100,6 +108,7 @@ Key = Annotated[str, PlainValidator(lambda value: _key(value))]
 Phrase = Annotated[str, PlainValidator(lambda value: _key(value, MAX_PHRASE))]  # looked for, and never stored
 Text = Annotated[str, PlainValidator(lambda value: scrub(_string(value, MAX_TEXT)))]
 Label = Annotated[str, PlainValidator(lambda value: scrub(_string(value, MAX_LABEL)))]
+RuleWording = Annotated[str, PlainValidator(_rule)]
 Time = Annotated[int, PlainValidator(_time)]
 Vector = Annotated[bytes, PlainValidator(packed_vector)]
 ToolOutput = Annotated[str, PlainValidator(_tool_output)]

@@ -9,10 +9,10 @@ from continuity.analysis.forgetting.masking import Mask
 from continuity.commands.handoffs.outlines import outline_after
 from continuity.events.envelope import Body, Draft, Envelope, Record, decode, payload_of, random_key, rewritten_body
 from continuity.events.log import Log, Selection
-from continuity.events.types import ContentErased, HandoffSaved, Payload, TurnExtended, TurnRecorded
+from continuity.events.types import ContentErased, HandoffSaved, Payload, TurnCorrected, TurnExtended, TurnRecorded
 
 _BODIES_IN_AN_EVENT = 5_000
-_TURNS = (TurnRecorded.type, TurnExtended.type)
+_TURNS = (TurnRecorded.type, TurnExtended.type, TurnCorrected.type)
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class ErasureTarget:
     turn: str | None = None  # the id of its first event
     handoff_id: str | None = None
     mask: Mask | None = None  # with one, only its matches go; without, whole bodies do
-    bodies: Mapping[str, Any] | None = None  # another log's erasure: by event id, the content that it left, if any
+    bodies: Mapping[str, Any] | None = None  # only these events: by id, the content that is to be left, if any
 
     def covers(self, envelope: Envelope, facts: Payload) -> bool:
         within = self.selection

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from continuity.api import audit, compaction, importing, recall, recording, restore, why
+from continuity.api import audit, compaction, importing, recall, recording, restore, rules, sessions, why
 from continuity.api.analyzing.analysis import Analysis, Analyzed
 from continuity.api.compaction import DEFAULT_RECAP_TOKENS, Compacted
 from continuity.api.forgetting.forget import ForgetRequest, forget
@@ -19,6 +19,7 @@ from continuity.api.maintenance.verify import Verification, verify
 from continuity.api.merge_projects import MergedProjects, merge_projects
 from continuity.api.recording import HandoffReceipt, Receipt, Supersession, TurnReceipt
 from continuity.api.request import count_of, overlay_named, project_to_write, query_text
+from continuity.api.rules import RuleReceipt
 from continuity.api.store import Store, Within
 from continuity.commands.analyses import DescribeOverlay
 from continuity.commands.fields import in_zone
@@ -30,12 +31,14 @@ from continuity.events.times import Timestamp
 from continuity.events.types import Role, SplitReason
 from continuity.projections.engine.table_runner import Progress
 from continuity.queries.audit.log import Diff, LogEntry, Status, status
+from continuity.queries.audit.sessions import Session
 from continuity.queries.audit.show import Shown, show
 from continuity.queries.audit.sql import SqlQuery, SqlResult
 from continuity.queries.lattice.overlays import OverlayTurns, overlay_turns
 from continuity.queries.lattice.resume import Resumed, resume
 from continuity.queries.restore.layout import Restore
 from continuity.queries.restore.recent_work import Focus, focus
+from continuity.queries.rules import Rule, list_rules
 from continuity.queries.scope import AsOf
 from continuity.queries.segments import Segment, list_segments
 
@@ -137,8 +140,12 @@ class Continuity:
         command = ActivateEntity.of(name=name, project=project_to_write(self._store, project))
         return recording.acknowledge(self._store, command)
 
+    def remember(self, text: str, project: str | None = None, *, everywhere: bool = False) -> RuleReceipt:
+        """Pin a standing rule to a project, or to all. Every restore gives it, until `supersede` retires it."""
+        return rules.remember(self._store, text, project, everywhere=everywhere)
+
     def supersede(self, mark: str, *, by: str | None = None, decision: str | None = None) -> Supersession:
-        """Mark a turn, a handoff or a section as replaced, perhaps `by` another. It stays findable, and says so.
+        """Mark a turn, handoff, section or rule as replaced, perhaps `by` another. It stays findable, and says so.
 
         `decision` is a few words from the one list item or sentence that is replaced, where the rest still stands.
         """
@@ -194,12 +201,14 @@ class Continuity:
         until: Timestamp | None = None,
         dry_run: bool = False,
         secrets: bool = False,
+        rule: str | None = None,
     ) -> Forgetting:
         """Erase what fits all that is given, with all that derives from it. With `text` or `secrets`, only those go."""
         request = ForgetRequest.of(
             text=text,
             turn=turn,
             handoff=handoff,
+            rule=rule,
             session_id=session_id,
             family=family,
             project=project,
@@ -295,6 +304,10 @@ class Continuity:
         """The active entity and the three hottest concepts."""
         return self._store.ask(focus, as_of, project)
 
+    def rules(self, project: str | None = None, as_of: AsOf = None) -> list[Rule]:
+        """The rules that stand, those for all projects included: first the pinned ones, then the noticed."""
+        return self._store.ask(list_rules, as_of, project)
+
     def show(
         self,
         mark: str,
@@ -308,6 +321,23 @@ class Continuity:
         """Open a mark: a turn with so many neighbours on each side, a handoff, a derived handoff or any event."""
         sizes = count_of("around", around, least=0) or 0, count_of("budget", budget)
         return self._store.ask(lambda scope: show(scope, self._store.log, mark, *sizes), as_of, project, family)
+
+    def sessions(
+        self,
+        project: str | None = None,
+        since: Timestamp | None = None,
+        until: Timestamp | None = None,
+        as_of: AsOf = None,
+        *,
+        family: str | None = None,
+        limit: int | None = 100,
+        automated: bool = False,
+    ) -> list[Session]:
+        """The sessions that had a turn in that time, newest first: what each was about, and how to resume it.
+
+        Those that a program ran are listed only with `automated`, or where no person's session is.
+        """
+        return sessions.sessions(self._store, Within(as_of, project, family), since, until, limit, automated).shown
 
     def segments(self, family: str | None = None, as_of: AsOf = None, *, project: str | None = None) -> list[Segment]:
         """The identity table: each segment with its family, its runtime sessions and why it opened."""

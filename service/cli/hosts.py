@@ -78,6 +78,7 @@ def install(
 @_dry_run_option
 def uninstall(hosts: tuple[str, ...], project: Path | None, dry_run: bool) -> None:
     """Take out what `install` put in. The recorded history stays."""
+    from continuity.hosts.install.checks import enabled_plugin
     from continuity.hosts.install.entries import places
     from continuity.hosts.install.installer import Installer, InstallRecord
 
@@ -90,13 +91,16 @@ def uninstall(hosts: tuple[str, ...], project: Path | None, dry_run: bool) -> No
         say(f"The recorded history stays in {home}.")
     for folder in () if project else InstallRecord.read(home).project_folders():
         say(f"{folder} has an install of its own; `continuity uninstall --project` there removes it.")
+    for place in chosen:
+        if plugin := enabled_plugin(place.host):
+            say(f"{place.host.title}: the plugin {plugin.key} goes on recording until you remove it there.")
     sys.exit(failed)
 
 
 @click.command()
 @click.argument("host", type=click.Choice([*WITH_HOOKS, PLUGIN]))
 def hook(host: str) -> None:
-    """What a host runs on each of its events, with the event as JSON on stdin. Always exits 0."""
+    """Take in one of a host's events. The host runs it, with the event as JSON on stdin. It always exits 0."""
     from continuity.hosts.hooks.main import run_hook
 
     run_hook([f"--home={find_home(given_home())}", host])
@@ -109,7 +113,7 @@ def hook(host: str) -> None:
     help="Also serve chats on a channel, such as OpenClaw's. Whoever can ask then reads them all.",
 )
 def mcp(chats: bool) -> None:
-    """Serve recall, restore and handoffs to an agent, by the Model Context Protocol on stdin and stdout."""
+    """Serve recall, restore and handoffs to an agent. It speaks the Model Context Protocol on stdin and stdout."""
     from continuity.mcp.server import serve
 
     serve(find_home(given_home()), chats=chats)
@@ -118,7 +122,7 @@ def mcp(chats: bool) -> None:
 @click.command()
 @json_option
 def doctor(as_json: bool) -> None:
-    """Check the wiring, the store, the model and each source, and give the remedy for each fault."""
+    """Check the wiring, the store, the model and each source. Each fault comes with its remedy."""
     from continuity.hosts.doctor import diagnose
 
     diagnosis = diagnose(Path(find_home(given_home())))

@@ -17,8 +17,7 @@ from continuity.commands.maintenance.erasure import Erasure, ErasureTarget
 from continuity.commands.maintenance.stored_secrets import SecretsMask
 from continuity.events.errors import ContinuityError
 from continuity.events.log import Selection
-from continuity.events.times import to_milliseconds
-from continuity.queries.erasure_target import handoff_named, turn_named
+from continuity.queries.erasure_target import handoff_named, rule_named, turn_named
 from continuity.queries.scope import Scope
 
 
@@ -26,6 +25,7 @@ class ForgetRequest(Input):
     text: Phrase | None = None
     turn: Key | None = None
     handoff: Key | None = None
+    rule: Key | None = None
     session_id: Key | None = None
     family: Key | None = None
     project: Key | None = None
@@ -39,19 +39,17 @@ class ForgetRequest(Input):
             raise ValueError("forget either a text or the secrets, one after the other")
         if not self.secrets and all(value is None for name, value in self if name != "secrets"):
             raise ValueError(
-                "say what to forget: a text, the secrets, a turn, handoff, session, family, project or time range"
+                "say what to forget: a text, the secrets, a turn, handoff, rule, session, family, project or time range"
             )
         return self
 
     def target(self, everything: Scope) -> ErasureTarget:
-        scope = everything.named(self.project, self.family)
+        scope = everything.named(self.project, self.family, exact=True)
         if scope.session and len(families := scope.names.families_of_session(scope.session)) > 1:
             raise ContinuityError(
                 f"session {scope.session!r} ran in several families; give one of {', '.join(sorted(families))}"
             )
-        since, until = (
-            None if time is None else to_milliseconds(time, scope.zone) for time in (self.since, self.until)
-        )
+        since, until = scope.period(self.since, self.until)
         if since is not None and until is not None and since > until:
             raise ContinuityError("since is later than until; swap them")
         projects, handoff_id = handoff_named(scope, self.handoff) if self.handoff else (scope.projects, None)
@@ -59,6 +57,7 @@ class ForgetRequest(Input):
             Selection(projects=projects, families=scope.families, session=self.session_id, since=since, until=until),
             turn=turn_named(scope, self.turn, self.session_id) if self.turn else None,
             handoff_id=handoff_id,
+            bodies=dict.fromkeys(rule_named(scope, self.rule)) if self.rule else None,
             mask=SecretsMask() if self.secrets else None if self.text is None else TextMask(self.text),
         )
 

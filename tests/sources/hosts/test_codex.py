@@ -161,6 +161,15 @@ BEAT = "<heartbeat>\n  <automation_id>ci</automation_id>\n</heartbeat>"
     ("message", "expected"),
     [
         (labelled(("plugins.hint", "Try a plugin."), ("user.text", "Go on")), ("user", "message", "Go on")),
+        *(
+            (codex_message("user", typed), ("user", "message", typed))
+            for typed in ("<skill> is not parsed", "<user_action> means what?", "<user_shell_command> is new")
+        ),
+        (codex_message("user", "<old_memories>\nTea.\n</old_memories>\nShip it"), ("user", "message", "Ship it")),
+        (
+            labelled(("unknown", "Warning: The maximum number of unified exec processes is 60"), ("unknown", "Go")),
+            ("user", "message", "Go"),
+        ),
         (labelled(("user.text", "<skill> is not parsed")), ("user", "message", "<skill> is not parsed")),
         (labelled(("unknown", "Go on"), ("unknown", "<skill>\nx</skill>")), ("user", "message", "Go on")),
         (labelled(("user.text", INIT)), ("user", "command", "/init")),
@@ -315,3 +324,8 @@ def test_a_transcript_brings_its_subagents_without_what_they_inherited(memory, t
     import_transcript(memory._store, str(parent), 60)
     assert texts(memory) == ["Audit it", "Delegating", "Two", "Count", "Three"]
     assert len({turn.segment for turn in turns(memory)}) == 1
+
+
+def test_a_message_of_an_unknown_role_is_reported(memory, tmp_path):
+    path = write(tmp_path / "rollout.jsonl", codex_rollout([*ITEMS, codex_message("speaker", "Do not push.")]))
+    assert memory.import_paths(path).warnings == (f"{path}, line 10: unknown role 'speaker'",)
