@@ -36,7 +36,8 @@ _RULE = re.compile(
 _REASON = re.compile(
     r"\b(?:because|so that|since (?:it|they|we|the|that|this|several|some|many|most|no)"
     r"|so (?:it|they|we|no\w*) (?:stays?|keeps?|cannot|can't|do(?:es)?n't|won't|never|no longer)"
-    r"|otherwise|to (?:avoid|prevent)|on purpose|deliberately|intentionally|by design|(?:i|we) (?:decided|chose)"
+    r"|otherwise|to (?:avoid|prevent)|on purpose|(?<!that )(?:deliberately|intentionally)|by design"
+    r"|(?:i|we) (?:decided|chose)"
     r"|weil|damit|parce qu\w*|afin d\w*|porque|para (?:que|evitar)|потому что|чтобы)\b"
     r"|因为|为了|以免|原因是|ため[、に]|ので、|なぜなら|때문",
     re.IGNORECASE,
@@ -47,9 +48,10 @@ _EXPLANATION = re.compile(
     re.IGNORECASE,
 )
 _ANNOUNCEMENT = re.compile(
-    r"(?:(?:now|first|next|then),? )?(?:let me|let's|i'll|i will|(?:i|we) need to|i'm (?:also )?\w+ing)\b",
+    r"(?:(?:now|first|next|then),? )?(?:let me|let's|i'll|i will|(?:i|we) need to|i'm (?:also )?[\w-]+ing)\b",
     re.IGNORECASE,
 )
+_PASSING = re.compile(r"\b(?:(?:is|are) still \w+ing|still fail\w*|remaining \w*(?:failure|error)s?|then i'll)\b", re.I)
 _SUGGESTION = re.compile(
     r"\b(?:i can|could|would|might|maybe|should|consider|recommend\w*|suggest\w*|option)\b|'d ", re.I
 )
@@ -58,7 +60,9 @@ _REFERENCE = re.compile(
     r"\b(?:it|its|them|they|there|(?:that|this|the) (?:file|one))\b|它|[这那]个文件|[こそ]のファイル", re.I
 )
 
-_LINE = re.compile(r"^[ \t]*```(?s:.*?)(?:^[ \t]*```|\Z)|^(.+)$", re.MULTILINE)
+# Text that is pasted from a terminal is wrapped: a long line ends in mid-sentence, or a command's in a backslash.
+_WRAP = r"(?<=[^\n]{59}[a-z, \r])\n(?= *[a-z]+[ .,'’])|(?<= \\)\n"
+_LINE = re.compile(rf"^[ \t]*```(?s:.*?)(?:^[ \t]*```|\Z)|^(.+(?:(?:{_WRAP}).+)*)$", re.MULTILINE)
 _NOT_PROSE = re.compile(r"\s*(?:#{1,6} |\||[-=*_─]{3,}\s*$|\*\*[\w ]{1,25}:?\*\*:?\s*$)")
 _MARKUP = re.compile(r"^\s*(?:[-*•>]|\d+[.)])\s+|\*\*|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?")
 _LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\n]{1,500}\)")
@@ -92,6 +96,15 @@ class Sentence(NamedTuple):
     @property
     def announces(self) -> bool:
         return bool(_ANNOUNCEMENT.match(self._plain))
+
+    @property
+    def is_passing(self) -> bool:
+        """Whether it tells how far the work has come, which is soon untrue."""
+        return bool(_PASSING.search(self._plain))
+
+    @property
+    def introduces(self) -> bool:
+        return self.words.endswith((":", "："))
 
     @property
     def suggests(self) -> bool:

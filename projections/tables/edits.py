@@ -128,7 +128,7 @@ class _Batch:
         if is_main and may_name_a_file(said.text):  # a subagent's findings are nobody's decision yet
             for each in sentences_in(said.text):
                 paths = [path for path in _few_files(each) if not path.endswith("/")]
-                if paths and each.gives_reason and not (each.announces or each.suggests) and (quote := _run([each])):
+                if paths and _is_lasting_reason(each) and not each.announces and (quote := _run([each])):
                     for path in paths:
                         self._note(envelope, path, said.turn, quote, Kind.REASON)
 
@@ -183,7 +183,7 @@ def _behind(thread: _Thread, path: str, turn: str, *, alone: bool) -> Iterator[t
         offer = thread.before_prompt
         if offer and accepts(prompt.text, offer.text[:_KEPT_CHARACTERS]):
             reasoned = [each for each in _not_of_others(offer, path) if each.recommends and each.explains]
-            if quote := _run(reasoned[-1:]):
+            if quote := _run([each for each in reasoned if not each.introduces][-1:]):
                 yield offer, quote, Kind.AGREEMENT
         elif len(prompt.text) <= _SHORT_PROMPT:
             said = _not_of_others(prompt, path)
@@ -192,9 +192,13 @@ def _behind(thread: _Thread, path: str, turn: str, *, alone: bool) -> Iterator[t
                 yield prompt, quote, Kind.OCCASION
     if (reply := thread.reply) and thread.reply_led_to in (None, turn):
         thread.reply_led_to = turn
-        reasons = [each for each in _not_of_others(reply, path) if each.gives_reason and not each.suggests]
+        reasons = list(filter(_is_lasting_reason, _not_of_others(reply, path)))
         if quote := _run(reasons[-1:]):
             yield reply, quote, Kind.REASON
+
+
+def _is_lasting_reason(sentence: Sentence) -> bool:
+    return sentence.gives_reason and not (sentence.suggests or sentence.is_passing)
 
 
 def _not_of_others(said: _Said, path: str) -> list[Sentence]:

@@ -17,7 +17,7 @@ from continuity.projections.tables.edit_notes import name_of
 from continuity.projections.tables.turns import Turn, turns_where
 from continuity.projections.view import VISIBLE
 from continuity.queries.files.doings import FileEdit, doings_in, follow_into_commits
-from continuity.queries.files.grounds import Grounds, Quote
+from continuity.queries.files.grounds import Grounds, Quote, without_stray_request
 from continuity.queries.files.paths import DIRECTORY, Checkouts
 from continuity.queries.scope import Scope
 from continuity.queries.superseded import Supersessions, whole_label
@@ -186,7 +186,7 @@ class _Work:
             host=host,
             branch=branch,
             by_subagent=bool(last.turn.agent),
-            request=request,
+            request=without_stray_request(request, reason, self._places.name(last.path)),
             reason=reason,
             commit=commit.hash if commit else None,
             outcome=commit.words if commit else "Discarded through git" if ended_in else None,

@@ -158,12 +158,15 @@ class _InGit:
         """A reset to a named commit may go back past them all."""
         back = [edit for taken in self._history[-undone:] for edit in taken]
         del self._history[-undone:]
+        if "--hard" in arguments:  # the commits may live on, in another branch or the remote's
+            for edit in back:
+                edit.commit = edit.commit and edit.commit._replace(words=f"{edit.commit.words}; a hard reset followed")
+            self._discard(run, staged_too=True)
+            return
         for edit in back:
             edit.commit = None
         if "--soft" in arguments:
             self._staged = back + self._staged
-        elif "--hard" in arguments:  # the commits may live on, in another branch
-            self._discard(run, staged_too=True)
         else:
             self._staged, self._unstaged = [], back + self._staged + self._unstaged
 

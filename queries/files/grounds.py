@@ -23,6 +23,8 @@ _QUESTION_TOKENS = 30
 _REASON_SENTENCES = 3
 _SHORT_ANSWER = 16  # characters
 _NAMED = 10  # the weight of naming the file, which nothing else adds up to
+_LEAST_TERMS = 4  # a sentence with fewer says nothing by itself: "Yep, agreed."
+_LIST_REACH = 3  # exchanges; people work through a numbered list over several prompts
 _FEW_FILES = 3  # what is said of a change to so few is said of each
 
 # A prompt of these words alone points at something that was said before.
@@ -39,9 +41,12 @@ _POINTS_BACK = re.compile(
     r"|(?:继续|改吧|修复|执行)\w{0,2}\W*$",
     re.IGNORECASE,
 )
+_PICKS = re.compile(r"\W*(?:(?:ok(?:ay)?|yes|yeah|on|for|do|option|let'?s|please)\W+)*\d(?:(?:\W|and)+\d)*\b(?![.:)]|\S\d)", re.I)
+_GOES_ON = re.compile(r"\b(?:continue|carry on|keep going)\W*$", re.IGNORECASE)
 # Courtesies, and reports of progress.
 _ASIDE = re.compile(
-    r"^(?:that.s an? )?(?:good|great) \w+\W*$|full picture|^all (?:\d+ )?(?:\w+ )?(?:tests|checks) pass|\bPR ?(?:created|作成)"
+    r"^(?:(?:yes|yep), )?(?:that.s an? )?(?:good|great|nice) \w+(?: \w+)?\W*$|full picture"
+    r"|^all (?:\d+ )?(?:\w+ )?(?:tests|checks) pass|\bPR ?(?:created|作成|#\d)|プッシュ"
     r"|^(?:\w+ ){0,3}(?:is |are )?(?:committed|pushed)\b|https?://",
     re.IGNORECASE,
 )
@@ -73,11 +78,19 @@ class Grounds:
             exchange, prompt = exchanges[place], exchanges[place].prompt
             if prompt is None or (prompt.kind == "command" and not exchange.is_request):
                 continue
+            replies = [each.replies[-1] for each in exchanges[max(place - _LIST_REACH, 0) : place] if each.replies]
             reply = next(reversed(exchanges[place - 1].replies), None) if place else None
+            if not told and (picked := self._picked(prompt, replies)):
+                told = [picked, self.quoted(prompt, "said")]
+                if reply and picked.mark == reply.mark:
+                    continue
+                return told
             is_empty = _only_points(prompt.content)
             picks = reply and len(prompt.content) < _SHORT_ANSWER and closing_question(reply.content)
             leans = is_empty or picks or exchange.accepts or _POINTS_BACK.match(prompt.content)
-            if not leans and prompt.kind not in ("answer", "rejection"):
+            # "Let's fix it. Write the test first." is request enough for what came of it later.
+            stands = not leans or (told and len(set(terms(prompt.content)) - _POINTING) >= _LEAST_TERMS)
+            if stands and prompt.kind not in ("answer", "rejection"):
                 return [self.quoted(prompt, "had asked" if told else "asked"), *told]
             if not told and not (is_empty and is_nudge(prompt.content)):
                 told = self._with_what_it_answers(exchange, prompt, reply)
@@ -92,6 +105,17 @@ class Grounds:
                 return [self._quote(turn, "had said", _joined(said, _fitting(said, fit, 1)))]
         return []
 
+    def _picked(self, prompt: Turn, replies: Sequence[Turn]) -> Quote | None:
+        """For a prompt such as "do 1 and 3", those items of the last numbered list."""
+        opening = prompt.content if _only_points(prompt.content) else (_PICKS.match(prompt.content) or [""])[0]
+        numbers = re.findall(r"\b\d\b", opening) if prompt.kind == "message" else []
+        for reply in reversed(replies if numbers else ()):
+            if items := dict(re.findall(r"(?m)^[#* ]{0,6}(\d)[.)] +(.+)", self._standing(reply))):
+                picked = (sentences_in(items.get(number, "")) for number in numbers)
+                text = " […] ".join(_joined(said, [0]) for said in picked if said)
+                return self._quote(reply, "proposed", clip(text, 2 * _QUOTE_TOKENS)) if text else None
+        return None
+
     def _with_what_it_answers(self, exchange: Exchange, prompt: Turn, reply: Turn | None) -> list[Quote]:
         if prompt.kind == "answer":
             return [self.quoted(prompt, f'answered "{clip(one_line(prompt.about or ""), _QUESTION_TOKENS)}" with')]
@@ -102,7 +126,9 @@ class Grounds:
         if (offer := exchange.accepts or reply) is None:
             return [own]
         offered = self._standing(offer)
-        text = _items_picked(offered, prompt.content) or proposal(offered, prompt.content, _QUOTE_TOKENS)
+        if _GOES_ON.search(prompt.content) and not (exchange.accepts or closing_question(offered)):
+            return [own]  # "commit and continue" after a report of the last step
+        text = proposal(offered, prompt.content, _QUOTE_TOKENS)
         quote = self._quote(offer, "proposed" if exchange.accepts else "said", text)
         return [quote, own] if quote.text or quote.replaced else [own]
 
@@ -114,7 +140,7 @@ class Grounds:
         preferred = [
             *(place for place in places if self._is_named_in(said[place])),
             *places[:1],
-            *places[-1:],
+            *(place for place in places[-1:] if said[place].asks or len(terms(said[place].words)) >= _LEAST_TERMS),
             *(place for place in places if said[place].is_rule or said[place].gives_reason),
             *places[:8],
         ]
@@ -139,9 +165,9 @@ class Grounds:
             closes = following is None and here > at[-1]
             said = sentences[turn.origin]
             for place, each in enumerate(said):
-                if not leads_in and (each.words.endswith((":", "：")) or (here > at[-1] and each.suggests)):
+                if not leads_in and (each.introduces or (here > at[-1] and each.suggests)):
                     continue  # it introduces what is not shown, or offers what was not done
-                is_near = (leads_in and place >= len(said) - 4) or (closes and are_few and place < 2)
+                is_near = (leads_in and place >= len(said) - 4) or (closes and are_few and _opens(said, place))
                 if weight := self._weight(each, is_near=is_near, is_in_reach=are_few and here <= at[-1]):
                     weighed.append((weight + 0.5 * leads_in, turn, place))
 
@@ -166,6 +192,8 @@ class Grounds:
             return 0
         hints = not self._stem.isdisjoint(terms(sentence.words))
         if not (names_it or is_near or (sentence.explains and (hints or is_in_reach) and not sentence.suggests)):
+            return 0
+        if not (names_it or hints) and len(terms(sentence.words)) < _LEAST_TERMS:
             return 0
         return _NAMED * names_it + 2 * is_near + hints + 1.5 * sentence.explains + sentence.gives_reason
 
@@ -192,11 +220,17 @@ def _only_points(prompt: str) -> bool:
     return len(prompt) < 80 and all(term in _POINTING or len(term) < 2 or term[0].isdigit() for term in terms(prompt))
 
 
-def _items_picked(reply: str, prompt: str) -> str:
-    """For a prompt such as "do 1 and 3", those items of the reply's last numbered list."""
-    items = dict(re.findall(r"(?m)^[#* ]{0,6}(\d)[.)] +(.+)", reply))
-    picked = (sentences_in(items[number]) for number in re.findall(r"\b\d\b", prompt) if number in items)
-    return clip(" […] ".join(_joined(said, _fitting(said, [0])) for said in picked if said), 2 * _QUOTE_TOKENS)
+def _opens(said: Sequence[Sentence], place: int) -> bool:
+    """One of a reply's first two sentences, but no item of a list that the first introduces."""
+    return place == 0 or (place == 1 and (said[1].words.endswith(".") or not said[0].introduces))
+
+
+def without_stray_request(request: list[Quote], reason: Sequence[Quote], path: str) -> list[Quote]:
+    """The last prompt that stood by itself may be long past, and about something else. Then it shares no word."""
+    others = [each for each in request if each.act != "had asked"]
+    tells_enough = any(each.act == "proposed" or each.act.startswith("answered") for each in others)
+    words = set(terms(" ".join((path, *(each.text for each in (*others, *reason)))))) - _POINTING
+    return [each for each in request if each in others or not tells_enough or not words.isdisjoint(terms(each.text))]
 
 
 def _fitting(said: Sequence[Sentence], preferred: Sequence[int], most: int = 8) -> list[int]:

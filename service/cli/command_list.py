@@ -6,7 +6,7 @@ from continuity.cli.screen import at_terminal
 
 # Every command stands here once.
 GROUPS = {
-    "Every day": ("sessions", "recall", "show", "restore", "remember", "rules", "serve"),
+    "Every day": ("sessions", "recall", "why", "show", "restore", "remember", "rules", "serve"),
     "Set up": ("demo", "import", "install", "uninstall", "doctor", "completion"),
     "Add and correct": ("save", "supersede", "forget", "entity", "project"),
     "Look inside": ("status", "log", "diff", "segments", "overlay", "sql"),

@@ -85,6 +85,50 @@ def test_a_number_goes_with_the_item_that_it_picks(day):
     assert [text for _, text in quotes(day.why().changes[0].request)][1:] == ["Weigh lorries on the quay.", "do 2"]
 
 
+def test_a_number_may_pick_from_an_earlier_list(day):
+    day.user("How can boarding be quicker?")
+    day.assistant("Three ways:\n1. Open a second lane.\n2. Weigh lorries on the quay.\n3. Sell tickets ahead.")
+    day.user("3 sounds right, though the kiosk will need paper")
+    day.edit("src/tickets.py")
+    day.assistant("Tickets are on sale a week ahead.")
+    day.user("ok, do 1+2 next")
+    day.edit("src/ramp.py")
+    assert ("agent", "Sell tickets ahead.") in quotes(day.why("tickets.py").changes[0].request)
+    assert quotes(day.why().changes[0].request) == [
+        ("agent", "Open a second lane. […] Weigh lorries on the quay."),
+        ("user", "ok, do 1+2 next"),
+    ]
+
+
+def test_an_unrelated_prompt_and_small_talk_are_no_grounds(day):
+    day.user("Is the printer offline again?")
+    day.assistant("No. I recommend a cap of 40 tonnes. Shall I add it?")
+    day.user("yes")
+    day.assistant("Yep, agreed.")
+    day.edit("src/ramp.py")
+    day.assistant("The branch has:\n1. An older fix to the harbour timetable")
+    day.user("commit and continue")
+    day.edit("src/lanes.py")
+    [change] = day.why().changes
+    assert [quote.act for quote in change.request] == ["proposed", "agreed"]
+    assert [text for _, text in quotes(change.reason)] == []
+    assert "timetable" not in day.why("lanes.py").text
+
+
+def test_a_pasted_prompt_s_wrapped_lines_are_one_sentence(day):
+    day.user("The loader in ramp.py lets a second lorry on while the first is still on the\nhinge. Nit.")
+    day.edit("src/ramp.py")
+    assert "still on the hinge." in day.why().text
+
+
+def test_a_hard_reset_is_told_with_the_commit(day):
+    day.user("Cap the load on the ramp.")
+    day.edit("src/ramp.py")
+    day.shell("git commit -am 'Cap the load'", MADE)
+    day.shell("git branch cap && git reset --hard HEAD~1", "HEAD is now at 9999999 Earlier")
+    assert 'Committed 1a2b3c4 "Cap the load"; a hard reset followed' in day.why().text
+
+
 @pytest.mark.parametrize(
     ("commands", "commit"),
     [

@@ -141,6 +141,17 @@ def test_what_earns_the_tokens(claude, take_in):
     assert "never touch it" in edit(later, "Makefile")
 
 
+def test_neither_progress_nor_half_a_proposal_is_told(claude, take_in):
+    tab = claude()
+    tab.user("Why is boarding slow?")
+    tab.assistant("So my recommendation is:\n\n- two lanes\n\nShall I?")
+    tab.user("yes")
+    tab.assistant("The test is still failing because the fixture has one lane.")
+    writes(tab, "lanes.py")
+    take_in(tab)
+    assert edit(claude(), "lanes.py") is None
+
+
 def test_the_agent_s_reason_gives_way_to_the_person_s_later_word(claude, take_in):
     tab = claude()
     tab.user("Remember the passenger.")
