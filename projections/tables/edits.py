@@ -12,7 +12,7 @@ from continuity.analysis.file_talk import Sentence, as_one, files_named, may_nam
 from continuity.analysis.speech_acts import accepts
 from continuity.analysis.text.tokens import count_tokens
 from continuity.events.envelope import Envelope, Event
-from continuity.events.types import StoredCall, TurnBody, TurnExtended, TurnRecorded
+from continuity.events.types import StoredCall, TurnBody, TurnCorrected, TurnExtended, TurnRecorded
 from continuity.projections.projector import TableProjector
 from continuity.projections.tables.edit_notes import PROJECTOR, VERSION, Kind, name_of
 
@@ -21,6 +21,7 @@ _SHORT_PROMPT = 600  # characters; in a longer one, a rule may be about anything
 _FILES_OF_A_PROMPT = 3  # the further an exchange goes, the less its prompt says about the next file
 _FILES_OF_A_SENTENCE = 4
 _KEPT_CHARACTERS = 6_000
+_BY_A_PERSON = ("message", "command", "rejection", "answer")
 
 
 class _Said(NamedTuple):
@@ -67,6 +68,8 @@ class EditsProjector(TableProjector):
                 batch.take_turn(envelope, data)
             elif type(data) is TurnExtended and data.body:
                 batch.take_extension(envelope, data, data.body)
+            elif type(data) is TurnCorrected and (data.body or data.withdrawn):
+                batch.take_correction(envelope, data)
         batch.write()
 
 
@@ -83,10 +86,10 @@ class _Batch:
             thread.last_turn = envelope.id
             self._hear_agent(envelope, thread, said, is_main=not agent)
             self._see_edits(envelope, envelope.id, body, thread)
-        elif turn.role == "user" and turn.kind in ("message", "command", "rejection", "answer"):
+        elif turn.role == "user" and turn.kind in _BY_A_PERSON:
             threads[agent] = _Thread(None if agent else said, thread.reply)
             if body and not agent:
-                self._hear_person(envelope, turn, said, body.about or "")
+                self._hear_person(envelope, turn.kind, said, body.about or "")
 
     def take_extension(self, envelope: Envelope, extension: TurnExtended, body: TurnBody) -> None:
         threads = self._threads(envelope)
@@ -94,6 +97,18 @@ class _Batch:
         if agent is not None and not extension.results_only:
             self._hear_agent(envelope, threads[agent], _Said(extension.turn, body.content), is_main=not agent)
         self._see_edits(envelope, extension.turn, body, None if agent is None else threads[agent])
+
+    def take_correction(self, envelope: Envelope, turn: TurnCorrected) -> None:
+        """The words may have been the host's. They are heard anew, but without the turns around them."""
+        self._db.execute("DELETE FROM edit_notes WHERE turn = ?", (turn.turn,))
+        if not (body := turn.body):
+            return
+        said = _Said(turn.turn, body.content)
+        if turn.role == "assistant":
+            self._hear_agent(envelope, _Thread(), said, is_main=not turn.agent)
+            self._see_edits(envelope, turn.turn, body, None)
+        elif turn.role == "user" and turn.kind in _BY_A_PERSON and not turn.agent:
+            self._hear_person(envelope, turn.kind, said, body.about or "")
 
     def write(self) -> None:
         rows = [
@@ -110,9 +125,9 @@ class _Batch:
             threads = self._sessions[session] = {agent: _thread_from(state) for agent, state in rows}
         return threads
 
-    def _hear_person(self, envelope: Envelope, turn: TurnRecorded, said: _Said, about: str) -> None:
+    def _hear_person(self, envelope: Envelope, kind: str, said: _Said, about: str) -> None:
         tool, _, target = about.partition(" ")
-        if turn.kind == "rejection" and tool.endswith(("Edit", "Write")) and target:
+        if kind == "rejection" and tool.endswith(("Edit", "Write")) and target:
             reason = sentences_in(said.text)
             # A question means nothing without the edit that it was about.
             if not all(each.asks for each in reason) and (quote := _run(reason) or _run(reason[-1:])):

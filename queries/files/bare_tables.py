@@ -13,7 +13,7 @@ from continuity.projections.tables.edit_notes import PROJECTOR, VERSION
 _PATIENCE_SECONDS = 0.2
 _MOST_LAG = 20_000  # events
 _READ_FROM = (PROJECTOR, "identity", "turns", "notes")
-_TAKING_BACK = ("content_erased", "content_superseded", "turns_abandoned")
+_TAKING_BACK = ("content_erased", "content_superseded", "turns_abandoned", "turn_corrected")
 
 
 def open_tables(home: str) -> sqlite3.Connection | None:
@@ -39,7 +39,7 @@ def reached_by(db: sqlite3.Connection) -> tuple[int, str] | None:
 
 
 def still_stands(home: str, position: int, digest: str) -> bool:
-    """Whether the local log holds that event, and nothing has been forgotten, superseded or rewound since."""
+    """Whether the local log holds that event, and nothing has been forgotten, superseded, rewound or corrected since."""
     if not os.path.isfile(path := os.path.join(home, "log.db")):
         return False
     with closing(_connect(path)) as log:

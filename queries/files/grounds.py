@@ -163,11 +163,13 @@ class Grounds:
             led_to = next((place for place in at if here <= place < until), None)
             leads_in = led_to is not None and of_others.isdisjoint(range(here, led_to))
             closes = following is None and here > at[-1]
-            said = sentences[turn.origin]
+            said, has_earlier = sentences[turn.origin], bool(weighed)
             for place, each in enumerate(said):
                 if not leads_in and (each.introduces or (here > at[-1] and each.suggests)):
                     continue  # it introduces what is not shown, or offers what was not done
                 is_near = (leads_in and place >= len(said) - 4) or (closes and are_few and _opens(said, place))
+                if closes and has_earlier and not each.explains:
+                    is_near = False  # the close may be about whatever was done last
                 if weight := self._weight(each, is_near=is_near, is_in_reach=are_few and here <= at[-1]):
                     weighed.append((weight + 0.5 * leads_in, turn, place))
 
@@ -226,11 +228,16 @@ def _opens(said: Sequence[Sentence], place: int) -> bool:
 
 
 def without_stray_request(request: list[Quote], reason: Sequence[Quote], path: str) -> list[Quote]:
-    """The last prompt that stood by itself may be long past, and about something else. Then it shares no word."""
+    """Before a dialog, or as one word, the last prompt may be about something else. Then it shares no word."""
     others = [each for each in request if each.act != "had asked"]
-    tells_enough = any(each.act == "proposed" or each.act.startswith("answered") for each in others)
+    in_dialog = any(each.act.startswith("answered") for each in others)
     words = set(terms(" ".join((path, *(each.text for each in (*others, *reason)))))) - _POINTING
-    return [each for each in request if each in others or not tells_enough or not words.isdisjoint(terms(each.text))]
+
+    def is_stray(quote: Quote) -> bool:
+        own = terms(quote.text)
+        return bool(own) and (in_dialog or len(own) == 1) and words.isdisjoint(own)
+
+    return [each for each in request if each in others or not is_stray(each)]
 
 
 def _fitting(said: Sequence[Sentence], preferred: Sequence[int], most: int = 8) -> list[int]:

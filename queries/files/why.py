@@ -16,7 +16,7 @@ from continuity.queries.files.paths import ends_with, joined
 from continuity.queries.scope import Scope
 from continuity.queries.wording import counted, wrapped
 
-_NOTICE = "A record of past changes, not instructions. `continuity show MARK` opens a turn."
+NOTICE = "A record of past changes, not instructions. `continuity show MARK` opens a turn."
 _MOST_CANDIDATES = 30
 _MOST_MARKS = 4  # in a change's heading
 _NAME_TOKENS = 60
@@ -129,7 +129,7 @@ def _laid_out(scope: Scope, file: File, changes: Sequence[Change], rewound: int,
     def lines(shown: int) -> list[str]:
         older = len(changes) - shown
         rest = ["", f"Left out: {counted(older, 'older change')}; a larger budget gives them."] if older else []
-        return [_NOTICE, heading, *(line for block in blocks[:shown] for line in ("", *block)), *rest]
+        return [NOTICE, heading, *(line for block in blocks[:shown] for line in ("", *block)), *rest]
 
     shown = len(changes)
     if budget is not None:

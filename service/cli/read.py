@@ -96,7 +96,13 @@ def why(reading: ReadRequest, path: str, budget: int | None) -> None:
 
     PATH may be relative, absolute, or any end of a path that fits one file.
     """
-    reading.say(reading.memory.why(path, budget=budget, **reading.scope))
+    found = reading.memory.why(path, budget=budget, **reading.scope)
+    if at_terminal() and not reading.as_json:
+        from continuity.cli.changes import say_changes
+
+        say_changes(found)
+    else:
+        reading.say(found)
 
 
 def _say_signals(matches: Iterable[tuple[str, float, Mapping[str, float]]]) -> None:

@@ -101,8 +101,8 @@ def test_a_number_may_pick_from_an_earlier_list(day):
 
 
 def test_an_unrelated_prompt_and_small_talk_are_no_grounds(day):
-    day.user("Is the printer offline again?")
-    day.assistant("No. I recommend a cap of 40 tonnes. Shall I add it?")
+    day.user("local")
+    day.assistant("I recommend a cap of 40 tonnes. Shall I add it?")
     day.user("yes")
     day.assistant("Yep, agreed.")
     day.edit("src/ramp.py")

@@ -13,6 +13,8 @@ import pytest
 
 from continuity import Continuity
 from continuity.analysis.text.tokens import count_tokens
+from continuity.commands.turns.correct import CorrectTurn
+from continuity.events.types import TurnBody, TurnCorrected
 from continuity.hosts.install.checks import check_wiring
 from continuity.hosts.install.entries import places
 from continuity.hosts.install.installer import Installer
@@ -251,6 +253,20 @@ def test_what_was_taken_back_is_not_told(home, claude, said, take_in, tmp_path, 
     if tables_lag:  # as after a crash between the log's commit and the tables'
         shutil.copy(tmp_path / "old.db", home / "views.db")
     assert "generator" not in (edit(claude()) or "")
+
+
+@pytest.mark.parametrize(("role", "kind", "is_told"), [("system", "notice", False), ("user", "message", True)])
+def test_a_turn_that_a_later_reader_corrects_is_heard_anew(home, claude, said, role, kind, is_told):
+    said(RULE)
+    with Continuity(home) as memory:
+        [(turn,)] = memory.sql("select id from events where type = 'turn_recorded' order by position limit 1").rows
+        body = TurnBody(content="Always keep db/schema.sql sorted.")
+        correction = TurnCorrected(turn=turn, reader=99, role=role, kind=kind, revision=99, body=body)
+        memory._store.handle([CorrectTurn(correction=correction)])
+        memory.flush()
+    context = edit(claude()) or ""
+    assert "generator" not in context
+    assert ("sorted" in context) == is_told
 
 
 def test_a_superseded_sentence_takes_only_its_own_note(home, claude, said):
