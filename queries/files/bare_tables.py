@@ -39,7 +39,7 @@ def reached_by(db: sqlite3.Connection) -> tuple[int, str] | None:
 
 
 def still_stands(home: str, position: int, digest: str) -> bool:
-    """Whether the local log holds that event, and nothing has been forgotten, superseded, rewound or corrected since."""
+    """Whether the local log holds that event, and nothing has been taken back since."""
     if not os.path.isfile(path := os.path.join(home, "log.db")):
         return False
     with closing(_connect(path)) as log:

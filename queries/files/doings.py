@@ -55,7 +55,7 @@ def doings_in(turns: Sequence[Turn], places: Places, name: str) -> list[FileEdit
 
 
 def _of_run(run: Run, name: str) -> Iterator[FileEdit | Run]:
-    if run.refusal:
+    if run.refused:
         return
     if name in run.command.lower():
         told = read_command(run.command, run.folder, run.ending)

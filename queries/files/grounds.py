@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from continuity.analysis.file_talk import Sentence, as_one, files_named, sentences_in
 from continuity.analysis.speech_acts import closing_question, is_nudge, proposal
@@ -37,11 +37,14 @@ _POINTING = frozenset(
 )
 _POINTS_BACK = re.compile(
     r"\W*(?:(?:ok(?:ay)?|yes|please|then|now|just|let'?s|can you)\W+)*\w+ (?:it|that|this|them|those|these|both)\b"
-    r"(?:\W*$|[,.!]| (?:and|then|now|too|please|in)\b)|(?:はい\W*)?(?:実行|修正|確認|対応|実装|続け|進め|お願い)\w{0,8}\W*$"
+    r"(?:\W*$|[,.!]| (?:and|then|now|too|please|in)\b)"
+    r"|(?:はい\W*)?(?:実行|修正|確認|対応|実装|続け|進め|お願い)\w{0,8}\W*$"
     r"|(?:继续|改吧|修复|执行)\w{0,2}\W*$",
     re.IGNORECASE,
 )
-_PICKS = re.compile(r"\W*(?:(?:ok(?:ay)?|yes|yeah|on|for|do|option|let'?s|please)\W+)*\d(?:(?:\W|and)+\d)*\b(?![.:)]|\S\d)", re.I)
+_PICKS = re.compile(
+    r"\W*(?:(?:ok(?:ay)?|yes|yeah|on|for|do|option|let'?s|please)\W+)*\d(?:(?:\W|and)+\d)*\b(?![.:)]|\S\d)", re.I
+)
 _GOES_ON = re.compile(r"\b(?:continue|carry on|keep going)\W*$", re.IGNORECASE)
 # Courtesies, and reports of progress.
 _ASIDE = re.compile(
@@ -158,7 +161,7 @@ class Grounds:
 
         weighed: list[tuple[float, Turn, int]] = []
         sentences = {turn.origin: sentences_in(self._standing(turn)) for turn in replies}
-        for turn, following in pairwise([*replies, None]):
+        for turn, following in zip(replies, [*replies[1:], None], strict=False):
             here, until = order[turn.origin], order[following.origin] if following else len(thread)
             led_to = next((place for place in at if here <= place < until), None)
             leads_in = led_to is not None and of_others.isdisjoint(range(here, led_to))

@@ -28,7 +28,7 @@ class Checkouts:
         self.ignores_case = any(top[:1] != "/" or top.startswith("//") for top in self._tops)  # one is on Windows
 
     def relative(self, path: str, directory: str | None = None) -> str:
-        """A path outside all of them stays absolute. One that is relative starts from the directory, if there is one."""
+        """A path outside all of them stays absolute. A relative one starts from the directory, if there is one."""
         path = joined(path, directory)
         top = next((each for each in self._tops if is_within(path, each)), None)
         if top is None:

@@ -82,8 +82,10 @@ class Intake:
         """After the import, by which the session has its family."""
         for note in notes.values():
             if told := note.served:
-                facts = {"as_of": told["as_of"], "shown": tuple(told["shown"]), "tokens": told["tokens"]}
-                served = RestoreServed(occasion=note.event, basis="the file to be edited", **facts)
+                basis, shown = "the file to be edited", tuple(told["shown"])
+                served = RestoreServed(
+                    occasion=note.event, basis=basis, as_of=told["as_of"], shown=shown, tokens=told["tokens"]
+                )
                 keys = {"project": told["project"], "session_id": note.session, "request_id": told["key"]}
                 self._recorder.handle([RecordServed.of(served=served, **keys)])
                 note.served = None

@@ -11,13 +11,14 @@ from continuity.analysis.text.documents import check_fields
 from continuity.api.continuity import Continuity
 from continuity.events.times import Timestamp
 from continuity.queries.context import Context
+from continuity.queries.files.why import Why
 from continuity.queries.recall import Recall
 from continuity.queries.scope import AsOf
 
 Carrier = Literal["body", "query"]
 
 # The class names these types without importing them, to start quickly. A client names a project by its key.
-_NAMED_IN_QUOTES = {"Context": Context, "Recall": Recall, "Project": str}
+_NAMED_IN_QUOTES = {"Context": Context, "Recall": Recall, "Why": Why, "Project": str}
 _PYTHON_ONLY = ("self", "progress")
 _MOST = 2**31  # a count that SQLite and NumPy both take
 
