@@ -13,7 +13,7 @@ from continuity.analysis.text.documents import MAX_DOCUMENT, LimitError, parse_j
 from continuity.capture.fault_log import Faults
 from continuity.capture.spool import Note, Spool
 from continuity.events.errors import ContinuityError
-from continuity.events.hosts import PLUGIN, WITH_HOOKS
+from continuity.events.hosts import BEFORE_EDIT, PLUGIN, WITH_HOOKS
 from continuity.home import find_home
 from continuity.hosts.hooks.start_worker import wake_worker
 from continuity.settings_file import may_be_on
@@ -49,6 +49,13 @@ def _respond(home: str, words: list[str]) -> None:
     note = _note_of(host, message)
     if WITH_HOOKS[host].has_chats:
         _respond_in_chat(home, note, message)
+        return
+    if note.event == BEFORE_EDIT:
+        from continuity.hosts.hooks.before_edit import edit_context
+
+        tool_input = message.get("tool_input")
+        context = edit_context(home, note, tool_input, lambda: named == PLUGIN and _install_answers(home, note))
+        _inject(note.event, context)
         return
     if note.event == "SubagentStart":  # it tells nothing of the session's own transcript, so it leaves no note
         if named != PLUGIN or not _install_answers(home, note):
