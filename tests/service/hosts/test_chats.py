@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
@@ -26,7 +27,12 @@ RULE = "Answer in metric units."
 def gateway(memory, project):
     path, db = new_store(Path.home() / ".openclaw/agents/main")
     for key, text in SAID.items():
-        add_window(db, pi_session(pi_chat(text, "Noted."), key[-2:], cwd=str(project)), key=key)
+        arguments = {"path": str(project / "lockers.md"), "content": text}
+        call = {"type": "toolCall", "id": "c", "name": "write", "arguments": arguments}
+        reply = pi_message("assistant", "Noted.")
+        reply["message"]["content"].append(call)
+        lines = [*pi_chat(text), reply, pi_message("toolResult", "Written.", toolCallId="c", toolName="write")]
+        add_window(db, pi_session(lines, key[-2:], cwd=str(project)), key=key)
     with closing(db):
         yield path, db
 
@@ -71,14 +77,20 @@ def join(home, *lists):
 
 def seen_through(tools, memory):
     """Which of the texts any read gives, every mark of the log included."""
-    results = []
+    reads = [partial(tools.show_turns, f"{letter}{at}") for at in range(1, head(memory) + 1) for letter in "thsre"]
     for project in ("", "*", "payroll"):
-        results += [tools.recall_past_conversation("locker", 50, project=project), tools.rules(project)]
-        results += [tools.warm_restore(message, project=project) for message in ("", "locker")]
-        results.append(tools.session_history(project=project))
-    for mark in (f"{letter}{position}" for position in range(1, head(memory) + 1) for letter in "thsre"):
+        reads += [
+            partial(tools.recall_past_conversation, "locker", 50, project=project),
+            partial(tools.warm_restore, project=project),
+            partial(tools.warm_restore, "locker", project=project),
+            partial(tools.why_file, "lockers.md", project=project),
+            partial(tools.session_history, project=project),
+            partial(tools.rules, project),
+        ]
+    results = []
+    for read in reads:
         try:
-            results.append(tools.show_turns(mark))
+            results.append(read())
         except ContinuityError as error:
             results.append(error)
     told = repr(results)
@@ -129,7 +141,7 @@ def test_a_server_for_no_chat_in_particular_is_refused(home, flags):
 
 @pytest.mark.parametrize("boundary", [{"type": "compaction"}, {"type": "reset", "reason": "daily"}])
 def test_each_prompt_after_a_compaction_or_an_expiry_gets_one_and_the_same_restore(gateway, prompt, recorded, boundary):
-    add_entries(gateway[1], ":1", [entry("b", "e2", 60, **boundary), entry("p", "b", 61, "Go on.")])
+    add_entries(gateway[1], ":1", [entry("b", "e3", 60, **boundary), entry("p", "b", 61, "Go on.")])
     restore = prompt(INES)
     assert [text for text in (*SAID.values(), "Go on.") if text in restore] == [SAID[INES]]
     add_entries(gateway[1], ":1", [entry("r", "p", 62, "Going on.", "assistant")])
@@ -138,7 +150,7 @@ def test_each_prompt_after_a_compaction_or_an_expiry_gets_one_and_the_same_resto
 
 
 def test_a_restore_that_stays_follows_the_rules_and_what_is_forgotten(memory, gateway, prompt, history, recorded):
-    add_entries(gateway[1], ":1", [entry("b", "e2", 60, type="compaction")])
+    add_entries(gateway[1], ":1", [entry("b", "e3", 60, type="compaction")])
     assert all(text in prompt(INES) for text in (RULE, "boathouse"))
     recorded().forget(text="boathouse")
     memory.supersede(history.mark)
@@ -147,7 +159,7 @@ def test_a_restore_that_stays_follows_the_rules_and_what_is_forgotten(memory, ga
 
 @pytest.mark.parametrize("reason", ["new", "reset"])
 def test_a_deliberate_reset_is_followed_by_the_rules_alone(gateway, prompt, history, reason):
-    later = [entry("b", "e2", 60, type="compaction"), entry("r", "b", 61, type="reset", reason=reason)]
+    later = [entry("b", "e3", 60, type="compaction"), entry("r", "b", 61, type="reset", reason=reason)]
     add_entries(gateway[1], ":1", later)
     told = prompt(INES)
     assert (RULE in told, "locker" in told) == (True, False)
