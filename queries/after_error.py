@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from continuity.analysis.ledger.findings import Finding
+from continuity.analysis.ledger.outcomes import Ending
+from continuity.analysis.ledger.reading import read_command
 from continuity.analysis.text.cleaning import one_line, without_colours
 from continuity.analysis.text.english import EXPLAINS, TROUBLE
 from continuity.analysis.text.terms import terms
 from continuity.analysis.text.tokens import clip
-from continuity.analysis.tool_calls import check_failed, checker_in, telling_line
 from continuity.events.types import Action
-from continuity.projections.derived.actions import actions_in
+from continuity.projections.derived.actions import action_fields, actions_in
+from continuity.projections.derived.runs import Run, Runs
 from continuity.projections.tables.turns import IN_ORDER, NEWEST_FIRST, NOT_ABANDONED, Turn, turns_where
 from continuity.queries.ranking.exact import spaced
 from continuity.queries.ranking.turns import TurnMatch
@@ -23,7 +26,6 @@ _MOST_PROMPTS = 3  # by then the person has moved on
 _FADE, _NEW_PROMPT, _EXPLAINING = 0.35, 0.5, 1.0  # in log odds
 _COMMAND_TOKENS, _LINE_TOKENS = 25, 60
 _MOST_OF_THE_QUERY = 0.5
-_HIDES_STATUS = re.compile(r"[|;\n]|&\s*$")  # the exit status is then another command's
 
 
 class Failure(NamedTuple):
@@ -83,47 +85,44 @@ def steps_after(scope: Scope, turn: Turn, failure: Failure) -> list[Step]:
 
 
 class _Runs:
-    """Follows the command that failed through later turns."""
+    """Follows the command that failed through later turns. The ledger judges each new try."""
 
     def __init__(self, failure: Failure) -> None:
         self._failure = failure
-        self._jobs: dict[str, str] = {}
+        self._tools = {each.tool for each in _findings(failure.command or "", Ending())}
+        self._runs = Runs()
+        self._unfinished: list[Run] = []
         self.are_clean = False
 
     def deeds_in(self, turn: Turn) -> Iterator[str]:
-        actions = [] if self.are_clean else list(actions_in(turn))
-        if names := list(dict.fromkeys(re.split(r"[\\/]", file)[-1] for each in actions for file in each.files)):
+        actions = [] if self.are_clean else list(action_fields(turn))
+        files = (file for each in actions for file in each.get("files") or ())
+        if names := list(dict.fromkeys(re.split(r"[\\/]", file)[-1] for file in files)):
             yield clip(f"(edited) {', '.join(names)}", _COMMAND_TOKENS)
-        for action in actions:
-            if action.command and action.job:
-                self._jobs[action.job] = action.command
-            command = action.command or self._jobs.get(action.job or "")
-            has_ended = not (action.running or action.rejected) and action.failed is not None
-            if command and has_ended and not self.are_clean and self._is_the_same(command):
-                yield self._outcome(command, action)
+        for action in actions if self._tools else ():
+            if action.get("command"):
+                self._unfinished += filter(None, [self._runs.see_command(turn, action, "")])
+            elif action.get("job"):
+                self._runs.see_poll(turn, action)
+        for run in [each for each in self._unfinished if not each.running]:
+            self._unfinished.remove(run)
+            tries = [each for each in _findings(run.command, run.ending) if each.tool in self._tools]
+            if tries and not (run.refused or self.are_clean):
+                yield self._outcome(run, tries[-1])
 
-    def _is_the_same(self, command: str) -> bool:
-        failed = self._failure.command
-        if not failed:
-            return False
-        if checker := checker_in(failed):
-            return checker == checker_in(command)
-        own, other = set(spaced(failed).split()), set(spaced(command).split())
-        return len(own & other) >= 0.7 * max(len(own), len(other))
+    def _outcome(self, run: Run, finding: Finding) -> str:
+        if self._failure.sign in spaced(without_colours(run.ending.output)):
+            return f"(same error) {_command(run.command)}"
+        self.are_clean = finding.failed is False
+        if finding.words:
+            return finding.words
+        return f"({'succeeded' if self.are_clean else 'ran, outcome unknown'}) {_command(run.command)}"
 
-    def _outcome(self, command: str, action: Action) -> str:
-        output = without_colours(action.output or "")
-        if self._failure.sign in spaced(output):
-            return f"(same error) {_command(command)}"
-        if action.failed or check_failed(output):
-            return f"(failed{_status(action) if action.failed else ''}) {_command(command)}"
-        summary = telling_line(output, failed=False)
-        exited_well = action.exit_status == 0 and not _HIDES_STATUS.search(command)
-        # A narrower run of the same checker may have left out what failed.
-        self.are_clean = bool(summary or exited_well) or command == self._failure.command
-        if summary:
-            return f"(passed: {clip(one_line(summary), 15)}) {_command(command)}"
-        return f"({'passed, exit 0' if exited_well else 'ran without that error'}) {_command(command)}"
+
+def _findings(command: str, ending: Ending) -> list[Finding]:
+    """Of the checks and other commands that a line is run for."""
+    findings = [each for each in read_command(command, "", ending) if isinstance(each, Finding)]
+    return [each for each in findings if each.kind != "command"] or findings
 
 
 def _speech(scope: Scope, turn: Turn, odds: float) -> Step:

@@ -81,7 +81,7 @@ def statements_of(episodes: Sequence[Episode], ledger: Ledger) -> list[Statement
         age = len(exchanges) - 1 - index
         most = _SENTENCES_NEAR if age < _NEAR else _SENTENCES_FAR
         asked = _of_prompt(exchange, index, most) if age < _PROMPTS else []
-        answered = []
+        answered: list[Statement] = []
         for reply in exchange.replies:
             if reply in recent or (reply is exchange.replies[-1] and age < _CLOSING_REPLIES):
                 is_open = reply is replies[-1] and not age

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import orjson
 
 from continuity.events.types import Model
-from continuity.projections.derived.activity import activity_of
 from continuity.projections.derived.places import Places
+from continuity.projections.story.exchanges import exchanges_of
 from continuity.projections.tables.annotations import retractions_of
 from continuity.projections.tables.edit_notes import name_of
 from continuity.projections.tables.turns import Turn, turns_where
@@ -129,7 +129,7 @@ class _Work:
         self._begun = {turn.agent: turn for turn in reversed(turns) if turn.agent}
         self._main = [turn for turn in turns if not turn.agent]
         standing = [turn for turn in self._main if turn.id not in self._abandoned]
-        self._exchanges = [each for each in activity_of(standing).exchanges if each.prompt]
+        self._exchanges = [each for each in exchanges_of(standing) if each.prompt]
         self._prompted = [_when(each.prompt) for each in self._exchanges if each.prompt]
 
     def is_rewound(self, turn: Turn) -> bool:

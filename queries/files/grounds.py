@@ -11,7 +11,7 @@ from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.terms import terms
 from continuity.analysis.text.tokens import clip, count_tokens
 from continuity.events.types import Model
-from continuity.projections.derived.activity import Exchange
+from continuity.projections.story.exchanges import Exchange
 from continuity.projections.tables.edit_notes import name_of
 from continuity.projections.tables.turns import Turn
 from continuity.queries.scope import Scope

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from continuity.projections.derived.handoff import DerivedHandoff, derive_from
 from continuity.projections.tables.turn_path import TurnPath, turn_path
+from continuity.projections.tables.turns import Turn
 from continuity.queries.restore.layout import Part
 from continuity.queries.restore.parts import from_derived, section_part
 from continuity.queries.restore.recent_work import RecentSegment
@@ -17,7 +18,8 @@ def working_state(
     scope: Scope, segments: Sequence[RecentSegment], is_own: Callable[[str], bool] = lambda session: True
 ) -> DerivedHandoff | None:
     """Of a family's latest segments, which come newest first, and of those sessions in them that are its own."""
-    turns, length = [], 0
+    turns: list[Turn] = []
+    length = 0
     for segment in segments[:_SEGMENTS]:
         path = turn_path(scope.view, [segment.key], scope.projects)
         own = [turn for turn in path.turns if is_own(turn.session)]
