@@ -29,7 +29,7 @@ _INTERRUPTED = re.compile(
 _SIGNALLED = (-1, 129, 130, 137, 143)
 _TRAILING_STATUS = re.compile(r"Command exited with code (\d{1,3})\s*$")
 _DENIAL = re.compile(
-    r"(?:Error: )?(?:Permission (?:to use|for this) \w+.{0,4000}?(?:has been|was) denied|Claude requested permissions"
+    r"(?:Error: )?(?:Permission (?:to use|for this) \w+.{0,4000}?(?:has been|was) denied|\w+ requested permissions"
     r"|This (?:Bash )?command (?:requires|contains)|(?:Hook )?PreToolUse\b|<tool_use_error>|The user doesn't want"
     r"|failed to parse function arguments|exec_command failed)",
     re.DOTALL,

@@ -20,8 +20,11 @@ _STOPS = (".", "!", "?", ":", ";", ",", "。", "！", "？", "：", ELLIPSIS)
 
 def set_out(story: Story, chosen: Sequence[Statement]) -> dict[str, list[Line]]:
     sections: dict[str, list[Line]] = {name: [] for name in SECTIONS}
-    in_order = sorted(chosen, key=lambda each: (each.turn.time, each.turn.origin, each.is_replaced, each.place))
-    spoken = (each for each in in_order if each.is_spoken)
+    # By exchange before time, since a wrong clock may have dated earlier work later.
+    spoken = sorted(
+        (each for each in chosen if each.is_spoken),
+        key=lambda each: (each.exchange, each.turn.time, each.turn.origin, each.is_replaced, each.place),
+    )
     earlier: list[tuple[Statement, Line]] = []
     for _, group in groupby(spoken, lambda each: (each.turn.origin, each.is_replaced)):
         said = list(group)

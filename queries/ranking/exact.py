@@ -22,7 +22,7 @@ _PLAIN_STRETCH = re.compile(r"[^\W_](?:[^\"\\\s]| (?! ))*[^\W_]")  # JSON spells
 _MOST_STRINGS, _MOST_WORDS = 4, 200
 _READ, _SCANNED = 24, 4_000  # turns for each string: read in full, and beyond those searched by SQLite
 _FEW_THREADS = 4  # a string in more sessions than this is no longer rare
-_MOST_OF_IT = 0.6
+_MOST_OF_IT, _TIE = 0.6, 0.001
 _NOT_SAID = 0.5  # a string that a tool only read or wrote, as against one that was said or that a failure printed
 _HOLDING = """SELECT position FROM turns WHERE position IN (SELECT value FROM json_each(:among)) AND (
     instr(lower(content), lower(:text)) OR EXISTS (SELECT 1 FROM tool_calls WHERE turn = turns.origin
@@ -79,12 +79,14 @@ class _String:
         if not (self._quoted or self._about_trouble or len(self._words) > 2):
             return np.zeros(0, np.intp)
         shares = self._search.words.share_held(self._terms)
-        least = _MOST_OF_IT if self._quoted else _MOST_OF_IT / 2 if self._about_trouble else 0.999
-        slots = np.flatnonzero(shares >= least)
+        # A question about an error has words of its own around the message, which no turn need hold.
+        least = _MOST_OF_IT if self._quoted else _MOST_OF_IT / 2 * shares.max() if self._about_trouble else 0.999
+        slots = np.flatnonzero((shares >= least) & (shares > 0))
         slots = slots[np.argsort(-shares[slots], kind="stable")[:_SCANNED]] if len(slots) > _SCANNED else slots
-        slots = slots[corpus.best_first(slots, shares[slots])]
+        # Of equals, one that has the words from a tool comes first, since that is where an error is printed.
+        slots = slots[corpus.best_first(slots, shares[slots] * (1 + _TIE * (self._search.words.aside[slots] > 0)))]
         best, rest = slots[:_READ], slots[_READ:]
-        rest = rest[shares[rest] >= shares[best].max(initial=0) - 0.001]
+        rest = rest[shares[rest] >= shares[best].max(initial=0) * (1 - _TIE)]
         if len(rest) and (stretch := max(_PLAIN_STRETCH.findall(self._text), key=len, default="")):
             positions = corpus.field("position", rest)
             holding = [at for (at,) in scope.view.rows(_HOLDING, among=str(positions.tolist()), text=stretch)]

@@ -58,7 +58,10 @@ def answer_faults(app: FastAPI) -> None:
     async def unroutable(request: Request, error: HTTPException) -> Response:
         no_route = f"there is no route {request.method} {request.url.path:.200}; /openapi.json lists them"
         lines = {404: no_route, 405: no_route, 413: TOO_LARGE}
-        return fault(error.status_code, lines.get(error.status_code, error.detail), error.headers)
+        headers = dict(error.headers or {})
+        if error.status_code == 405:  # Starlette names the methods of the path's first route alone
+            headers["Allow"] = ", ".join(app.openapi()["paths"].get(request.url.path, ())).upper() or headers["Allow"]
+        return fault(error.status_code, lines.get(error.status_code, error.detail), headers)
 
     @app.exception_handler(Exception)
     async def unforeseen(request: Request, error: Exception) -> Response:

@@ -138,7 +138,7 @@ def test_work_after_an_undated_split_is_the_latest_now_and_as_of_then(memory):
     say(memory, "s", NOON + timedelta(days=1), content="giraffe")
 
     assert [each.reason for each in memory.segments()] == ["initial", "reset", "idle"]
-    assert memory.restore().sections[-2].text.startswith('User: "giraffe')
+    assert memory.restore().sections[-2].text.splitlines()[-1].startswith('User: "giraffe')
     then = memory.restore(as_of=NOON + timedelta(hours=1)).text
     assert "penguin" in then and '"old"' not in then
 

@@ -91,8 +91,8 @@ def test_a_clock_that_was_behind_once_leaves_the_order_as_it_was(memory, clock):
     memory.record_turn("s", "user", "Line the pond.", "chat")
     clock.move_to(NOON + MINUTE)
     memory.record_turn("s", "user", "Plant the lilies.", "chat")
-    text = memory.restore(family="chat", after="compaction").text.partition("Last turns")[2]
-    assert "Line the pond" in text and text.index("[t3]") < text.index("Line the pond")
+    text = memory.restore(family="chat", after="compaction").text
+    assert text.index("Dig the pond") < text.index("Line the pond") < text.index("Plant the lilies")
     assert "lilies" in leading(memory)
 
 

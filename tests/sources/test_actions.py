@@ -23,6 +23,7 @@ REMOVE = 'text(await tools.exec_command({cmd:"rm -f ledger.db", sandbox_permissi
 PATCH = 'const patch = "*** Begin Patch\\n*** Update File: tide.py\\n*** End Patch";\nawait tools.apply_patch(patch);\n'
 RECALL = 'text(await tools.mcp__continuity__recall_past_conversation({query: "tides"}));'
 NO_END = "no end seen"
+NO_RESULT = "`pytest -q` has no result in the record; outcome unknown"
 
 
 def printed(*values, state="completed"):
@@ -44,6 +45,10 @@ def direct(state, output=""):
 
 def restored(memory, family="t1", **options):
     return memory.restore(family=family, after="compaction", **options).text
+
+
+def without_refusals(text):
+    return "\n".join(line for line in text.splitlines() if "was refused, and did not run" not in line)
 
 
 def actions(memory):
@@ -68,8 +73,8 @@ def test_items_tell_what_a_script_ran(codex, memory):
     changed = {"type": "FileChange", "id": "exec-1", "status": "completed", "changes": {"/gone/tidepool/tide.py": {}}}
     failed = {"type": "FileChange", "id": "exec-2", "status": "failed", "changes": {"moon.py": {}}}
     text = codex(*codex_call("exec", script, printed(), changed, failed, ran("pytest -q", 3, "boom")))
-    assert "`pytest -q` failed: boom" in text
-    assert "Changed:\ntide.py\n" in text
+    assert '`pytest -q` failed: "boom"' in text
+    assert "first:\ntide.py\n" in text
     assert "halt" not in text
     assert actions(memory)[-1].exit_status == 3
 
@@ -77,13 +82,13 @@ def test_items_tell_what_a_script_ran(codex, memory):
 def test_without_items_the_script_tells(codex):
     plan = "await tools.update_plan({plan: [{step: 'Fix the moon', status: 'in_progress'}]});"
     text = codex(*codex_call("exec", PATCH + plan + PYTEST, printed({"exit_code": 1, "output": "boom"})))
-    assert "`pytest -q` failed: boom" in text
-    assert "Changed:\ntide.py" in text
+    assert '`pytest -q` failed: "boom"' in text
+    assert "first:\ntide.py" in text
     assert "in progress: Fix the moon" in text
 
 
 def test_a_check_whose_status_was_not_seen_has_not_passed(codex, memory):
-    assert "`pytest -q` ran" in codex(*codex_call("exec", PYTEST, printed("collecting")))
+    assert NO_RESULT in codex(*codex_call("exec", PYTEST, printed("collecting")))
     assert actions(memory)[0].exit_status is None
 
 
@@ -103,7 +108,7 @@ def test_a_check_whose_status_was_not_seen_has_not_passed(codex, memory):
     ids=["escape", "declined", "thrown", "direct", "never started", "policy", "hook", "reviewer", "patch"],
 )
 def test_a_refused_command_never_ran(codex, memory, call):
-    assert "rm -f" not in codex(*call)
+    assert "rm -f" not in without_refusals(codex(*call))
     assert turns(memory)[-1].tools[0].rejected
 
 
@@ -137,13 +142,13 @@ def test_a_check_that_claude_code_kept_from_running_has_not_failed(memory, tmp_p
     session.call("Bash", {"command": "pytest"})
     session.result(error, is_error=True, **marks)
     memory.import_paths(session.save(tmp_path))
-    assert ("`pytest`" in restored(memory, "s1")) == has_run
+    assert ("`pytest`" in without_refusals(restored(memory, "s1"))) == has_run
 
 
 def test_what_ran_before_a_refusal_still_counts(codex, memory):
     text = codex(*codex_call("exec", f"{PYTEST}\n{REMOVE}", "aborted by user after 2s", ran("pytest -q", 0)))
     assert "`pytest -q` passed" in text
-    assert "rm -f" not in text
+    assert "rm -f" not in without_refusals(text)
     assert not turns(memory)[-1].tools[0].rejected
 
 
@@ -178,12 +183,12 @@ YIELDED = codex_call("exec", PYTEST, printed(state="running with cell ID 2"))
 def test_a_poll_is_joined_to_its_command(codex, items):
     text = codex(*items)
     assert text.count("`pytest -q`") == 1
-    assert "`pytest -q` failed: boom" in text
+    assert '`pytest -q` failed: "boom"' in text
     assert NO_END not in text
 
 
 def test_a_command_that_still_runs_has_not_passed(codex):
-    assert f"{NO_END}:\n- `pytest -q`" in codex(*STARTED)
+    assert f"{NO_END}: `pytest -q`" in codex(*STARTED)
 
 
 def test_scripts_side_by_side_each_get_their_own_items(codex, memory):
@@ -222,12 +227,12 @@ def test_actions_are_scrubbed_forgotten_and_merged_like_the_rest(codex, memory, 
 
 def test_an_outcome_counts_from_when_it_arrived(codex, memory):
     codex(*codex_call("exec", PYTEST, printed(), ITEM))
-    assert "`pytest -q`: no result was seen" in restored(memory, as_of=iso(3))
+    assert NO_RESULT in restored(memory, as_of=iso(3))
 
 
 def test_every_file_of_a_patch_too_long_to_store_is_kept(codex):
     patch = "".join(f"*** Update File: {name}.py\n" + "+line\n" * 900 for name in "abc")
-    assert "a.py, b.py, c.py" in codex(*codex_call("apply_patch", patch, "Done"))
+    assert "c.py, b.py, a.py" in codex(*codex_call("apply_patch", patch, "Done"))
 
 
 def test_calls_from_a_runtime_get_the_same_shape(memory):
@@ -272,8 +277,8 @@ def notice(status, summary):
     [
         (notice("failed", "Failed with exit code 2"), "`pytest` failed"),
         (notice("completed", "Completed (exit code 0)"), "`pytest` passed"),
-        (notice("killed", "Stopped"), None),
-        ("<status>failed</status>\n<exit_code>1</exit_code>\n<stdout>\nboom\n</stdout>", "`pytest` failed: boom"),
+        (notice("killed", "Stopped"), "outcome unknown"),
+        ("<status>failed</status>\n<exit_code>1</exit_code>\n<stdout>\nboom\n</stdout>", '`pytest` failed: "boom"'),
         ("<status>running</status>", NO_END),
     ],
 )
@@ -289,7 +294,7 @@ def test_a_background_command_ends_with_a_notice_or_a_poll(memory, tmp_path, end
         session.user(end)
     memory.import_paths(session.save(tmp_path))
     text = restored(memory, "s1")
-    assert told in text if told else "`pytest`" not in text
+    assert told in text
     assert (NO_END in text) == (told == NO_END)
 
 

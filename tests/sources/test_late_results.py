@@ -75,7 +75,7 @@ def test_as_of_a_time_a_result_that_had_not_arrived_is_neither_shown_nor_found(m
             memory.import_paths(other.export(tmp_path / "other.jsonl").path)
 
     then = all_that_is_told(memory, WAITING)
-    assert "no result was seen" in then and "stuck" not in then and "failed" not in then
+    assert "has no result in the record" in then and "stuck" not in then and "failed" not in then
     assert memory.recall("sluice gauge", as_of=WAITING).hits == []
     for as_of in (ARRIVED, None):
         assert "stuck" in all_that_is_told(memory, as_of)

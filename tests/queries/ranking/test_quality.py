@@ -73,9 +73,9 @@ def test_the_gate_loads_less_when_it_is_sure(store):
     assert [max(each.rank or 0 for each in restored.sections) for restored in (sure, unsure)] == [2, 5]
 
 
-def test_hits_are_cited_with_importance_and_overlays_and_a_named_overlay_lifts_them(store):
+def test_hits_have_importance_and_overlays_and_a_named_overlay_lifts_them(store):
     with Continuity(store, embedder=MODEL) as memory:
         found = memory.recall("security of passwords", "turns")
     best = min(found.hits, key=lambda hit: hit.rank)
     assert best.signals["overlay"] > 0
-    assert f"(importance {best.importance:g}, security" in found.text
+    assert best.importance and "security" in best.overlays

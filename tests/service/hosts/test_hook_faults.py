@@ -45,7 +45,7 @@ def test_an_unknown_flag_before_the_command_is_no_usage_error_either(home, cli):
 
 def test_hook_is_still_a_word_that_other_commands_take(cli):
     assert "not a mark" in cli("show", "hook", status=1).stderr
-    assert "Always exits 0" in cli("hook", "--help").stdout
+    assert "always exits 0" in cli("hook", "--help").stdout
 
 
 @pytest.mark.parametrize("session", ["../../x", "CON", "\ud83d", "é" * 2000], ids=["dots", "device", "half", "long"])

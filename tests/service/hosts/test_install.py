@@ -11,7 +11,7 @@ import pytest
 from continuity.hosts.install.entries import places
 from continuity.hosts.install.installer import Installer
 
-EVENTS = {"SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd", "SubagentStart"}
+EVENTS = {"SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd", "SubagentStart", "PreToolUse"}
 LINTER = {"type": "command", "command": "my-continuity hook claude-code"}
 SETTINGS = {"model": "large", "note": "naïve", "hooks": {"Stop": [{"hooks": [LINTER]}], "PreToolUse": []}}
 CONFIG = (

@@ -196,7 +196,7 @@ def test_a_large_archive_fits_the_hosts_cap_and_says_what_was_left_out(home, pro
 
     assert "Grease the bow hinge." in at_start
     assert "199 saved handoffs" in at_start
-    assert "Left out" in after_compaction
+    assert "recall searches the rest" in after_compaction
     assert count_tokens(at_start) <= 1000
     assert count_tokens(after_compaction) <= 2000
     assert len(after_compaction) < 10_000
