@@ -19,6 +19,9 @@ Signals = dict[str, Array]
 _DATE_REACH = 7 * DAY
 _NEAR, _CLOSE = 0.3, 0.5
 _STRAY_WORD, _MOST_WORDS = 0.35, 0.7  # shares of the query
+_OTHER_WORDS, _OWN_WORDS = 0.25, 0.5  # shares of the query in the best passage
+_READ_FOR_COVERAGE = 10
+_PARAPHRASE_FOCUS = 2
 _ROUGH_MEANING = 20
 _NEAR_A_DATE = 0.6
 _SEARCHED_FOR_DISTINCT = 20  # times the shortlist's size
@@ -80,6 +83,7 @@ class Shortlist:
             self._nearness = search.space.nearness(search.query.vector, slots)
         convincing = np.array([bool(each and each.convincing) for each in self._nearness])
         self.evident: Array = (search.found[slots] | convincing) & (convincing.any() or not self._is_stray())
+        self._paraphrased = 0.0
         self._shares: Signals = {}
         self.scores: Array = np.zeros(len(slots))
 
@@ -108,7 +112,25 @@ class Shortlist:
         nearness = self._nearness[index]
         if nearness is None or len(nearness.passages) == 1:
             return {}
-        return dict(zip(embedded_passages(text, passage_tokens), nearness.passages.tolist(), strict=False))
+        closeness = nearness.passages * (1 + _PARAPHRASE_FOCUS * self._paraphrased)
+        return dict(zip(embedded_passages(text, passage_tokens), closeness.tolist(), strict=False))
+
+    def paraphrase_signal(self) -> Signals:
+        """Meaning alone, as far as the query seems to be in other words than its answer."""
+        if not any(self._nearness):
+            return {}
+        words = self._search.words
+        coverage, best = words.coverage(self.slots), 0.0
+        for index in np.argsort(-coverage, kind="stable")[:_READ_FOR_COVERAGE].tolist():
+            if best < min(coverage[index], _OWN_WORDS):
+                best = max(best, self.text_signals[index].coverage)
+        # Tool output has no vectors, so meaning must not bury a match that is there.
+        if best < _OWN_WORDS and words.share_held(words.worth).max() < _MOST_WORDS:
+            self._paraphrased = min((_OWN_WORDS - best) / (_OWN_WORDS - _OTHER_WORDS), 1)
+        return {
+            "meaning of a paraphrase": self._paraphrased
+            * _filled([each and each.best for each in self._nearness], coverage)
+        }
 
     def _is_stray(self) -> bool:
         """Whether the matches share too little with the query to be kept, given that the model saw it in none."""

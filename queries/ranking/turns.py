@@ -86,6 +86,8 @@ def rank_turns(scope: Scope, query: Query, limit: int) -> Ranking:
     supersessions = list(map(Supersessions.within(scope).of_turn, turns))
     replies = are_replies(corpus, slots, turns)
     signals = context_signals(search, slots, replies) | text_signals(turns, query) | overlay_signal(scope, turns, query)
+    if not (holders or bearings or names):  # an exact string, a path or a speaker is a surer key than meaning
+        signals |= shortlist.paraphrase_signal()
     strengths = np.array([holders[slot].strength if slot in holders else 0 for slot in slots.tolist()])
     signals["path"] = np.array([bearings[slot].strength if slot in bearings else 0 for slot in slots.tolist()])
     shortlist.evident |= strengths + signals["path"] > 0

@@ -12,6 +12,7 @@ TURN_WEIGHTS = {
     "meaning": 2.6,
     "meaning throughout": 1.4,
     "meaning, where words fail": 4.0,
+    "meaning of a paraphrase": 20.0,
     "with previous": 0.6,
     "with neighbours": 1.5,
     "answers": 1.4,

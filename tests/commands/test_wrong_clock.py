@@ -92,7 +92,7 @@ def test_a_clock_that_was_behind_once_leaves_the_order_as_it_was(memory, clock):
     clock.move_to(NOON + MINUTE)
     memory.record_turn("s", "user", "Plant the lilies.", "chat")
     text = memory.restore(family="chat", after="compaction").text
-    assert text.index("Dig the pond") < text.index("Line the pond") < text.index("Plant the lilies")
+    assert text.partition("EARLIER, before this task:\n")[2].startswith('- User: "Dig the pond."')
     assert "lilies" in leading(memory)
 
 

@@ -79,3 +79,12 @@ def test_hits_have_importance_and_overlays_and_a_named_overlay_lifts_them(store)
     best = min(found.hits, key=lambda hit: hit.rank)
     assert best.signals["overlay"] > 0
     assert best.importance and "security" in best.overlays
+
+
+def test_meaning_leads_only_where_the_query_is_not_in_the_words_of_the_history(store):
+    def led_by_meaning(questions):
+        with Continuity(store, embedder=MODEL) as memory:
+            found = [memory.recall(question, "turns", limit=1).hits[0] for question in questions]
+        return sum("meaning of a paraphrase" in hit.signals for hit in found) / len(found)
+
+    assert led_by_meaning(FIXTURE["plain"]) < 0.5 < led_by_meaning(FIXTURE["reworded"])
