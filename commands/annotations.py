@@ -20,13 +20,15 @@ class RecordServed(Command):
 
     served: RestoreServed
     project: Key | None = None
+    family: Key | None = None  # for a session that has had no turn yet
     session_id: Key | None = None
     request_id: Key = Field(default_factory=random_key)
 
     def decide(self, context: DecisionContext) -> Decision:
         state = context.state
         session = state.get(SessionHead, self.session_id)
-        family_key = state.family_key(session.family) if session else None
+        named = self.family or (session.family if session else None)
+        family_key = state.family_key(named) if named else None
         family = state.get(FamilyHead, family_key)
         yield Draft(
             self.served,

@@ -1,19 +1,24 @@
 """The boundary: each kind of outside value, cleaned, scrubbed and bounded once, before anything is hashed or stored."""
 
+import json
 from datetime import tzinfo
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainValidator, ValidationError
 
 from continuity.analysis.models.packing import packed_vector
-from continuity.analysis.secrets import REDACTED, scrub, scrub_and_cut, scrub_tool_input
+from continuity.analysis.secrets import REDACTED, cut, scrub, scrub_and_cut, scrub_item, scrub_tool_input
 from continuity.analysis.text.cleaning import clean, without_colours
+from continuity.analysis.text.nested_values import texts_in
+from continuity.commands.scrubbing import current_scrubbing
 from continuity.events.errors import ContinuityError
+from continuity.events.items import stored_item
 from continuity.events.times import read_time, to_milliseconds
 from continuity.events.types import Action
 
 # In characters.
 MAX_TEXT = 2_000_000
+MAX_ITEM = 16_000_000
 MAX_KEY = 1_000
 MAX_LABEL = 1_000
 MAX_PHRASE = 20_000
@@ -42,8 +47,44 @@ def _key(value: object, limit: int = MAX_KEY) -> str:
     return key
 
 
+def _scrubbed(text: str) -> str:
+    scrubbing = current_scrubbing()
+    scrubbed = scrub(text) if scrubbing.is_on else text
+    scrubbing.changed |= scrubbed != text
+    return scrubbed
+
+
+def _noting_markers(given: Any, kept: Any) -> Any:
+    """For what is cut as well as scrubbed, where only a marker tells the two apart."""
+    if kept != given:
+        before, after = (sum(text.count(REDACTED) for text in texts_in(each, keys=True)) for each in (given, kept))
+        current_scrubbing().changed |= after > before
+    return kept
+
+
+def checked_item(value: object, *, prose: bool) -> Any:
+    """It is neither cleaned nor cut, since its runtime needs it back as it was."""
+    item, scrubbing = stored_item(value), current_scrubbing()
+    if (size := sum(map(len, texts_in(item, keys=True)))) > MAX_ITEM:
+        raise ValueError(f"{size:,} characters is over the limit of {MAX_ITEM:,}")
+    scrubbed = scrub_item(item, prose=prose) if scrubbing.is_on else item
+    scrubbing.changed |= scrubbed != item
+    return scrubbed
+
+
+def as_text(value: object) -> str:
+    """A tool's result that is no text is kept as JSON."""
+    if isinstance(value, str):
+        return value
+    try:
+        is_json = isinstance(value, dict | list | tuple | bool)
+        return json.dumps(value, ensure_ascii=False, default=str) if is_json else str(value)
+    except (TypeError, ValueError):  # a key that JSON cannot have, or a value that holds itself
+        return str(value)
+
+
 def _rule(value: object) -> str:
-    text = scrub(_string(value, MAX_RULE)).strip()
+    text = _scrubbed(_string(value, MAX_RULE)).strip()
     if not any(map(str.isalnum, text.replace(REDACTED, ""))):
         raise ValueError("a rule must not be empty, or all secret; say it in words")
     return text
@@ -57,18 +98,31 @@ def _time(value: object) -> int:
 
 
 def _tool_output(value: object) -> str:
-    text = without_colours(clean(value if isinstance(value, str) else str(value)))
-    return scrub_and_cut(text, MAX_TOOL_OUTPUT, from_tool=True)
+    text = without_colours(clean(as_text(value)))
+    if not current_scrubbing().is_on:
+        return cut(text, MAX_TOOL_OUTPUT)
+    return str(_noting_markers(text, scrub_and_cut(text, MAX_TOOL_OUTPUT, from_tool=True)))
 
 
 def _tool_input(value: object) -> Any:
-    return scrub_tool_input(_bounded_json(value), limit=MAX_TOOL_ARGUMENT)
+    bounded = _bounded_json(value)
+    if not current_scrubbing().is_on:
+        return _with_texts_cut(bounded)
+    return _noting_markers(bounded, scrub_tool_input(bounded, limit=MAX_TOOL_ARGUMENT))
+
+
+def _with_texts_cut(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {cut(key, MAX_TOOL_ARGUMENT): _with_texts_cut(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_texts_cut(item) for item in value]
+    return cut(value, MAX_TOOL_ARGUMENT) if isinstance(value, str) else value
 
 
 def _action(value: object) -> Action:
     """Only a reader gives actions, so a caller's JSON is refused."""
     if not isinstance(value, Action):
-        raise ValueError("a tool call has name, input, output, error and rejected")
+        raise ValueError("a tool call has name, id, input, output, error and rejected")
     output = value.output and without_colours(value.output)
     plan = value.plan and value.plan[:MAX_TOOL_ITEMS]
     plain = value.model_copy(update={"output": output, "plan": plan, "files": value.files[:MAX_TOOL_ITEMS]})
@@ -106,8 +160,8 @@ def folded(value: object) -> object:
 
 Key = Annotated[str, PlainValidator(lambda value: _key(value))]
 Phrase = Annotated[str, PlainValidator(lambda value: _key(value, MAX_PHRASE))]  # looked for, and never stored
-Text = Annotated[str, PlainValidator(lambda value: scrub(_string(value, MAX_TEXT)))]
-Label = Annotated[str, PlainValidator(lambda value: scrub(_string(value, MAX_LABEL)))]
+Text = Annotated[str, PlainValidator(lambda value: _scrubbed(_string(value, MAX_TEXT)))]
+Label = Annotated[str, PlainValidator(lambda value: _scrubbed(_string(value, MAX_LABEL)))]
 RuleWording = Annotated[str, PlainValidator(_rule)]
 Time = Annotated[int, PlainValidator(_time)]
 Vector = Annotated[bytes, PlainValidator(packed_vector)]

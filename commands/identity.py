@@ -60,10 +60,10 @@ def enter_family(state: State, session: Session, at: int, parent: str | None = N
     elif session.project:
         project = yield from enter_project(state, session.project, at)
     else:
-        heads = filter(None, (family, state.get(FamilyHead, adopted)))
-        project = state.project_key(
-            next((each.project for each in heads if each.project != DEFAULT_PROJECT), DEFAULT_PROJECT)
-        )
+        # Two projects may use one key, so the session's own turns say more than the family's latest.
+        last_turn = state.event(head.last_turn) if head and head.last_turn and current == key else None
+        told = (each.project for each in (last_turn, family, state.get(FamilyHead, adopted)) if each)
+        project = state.project_key(next((each for each in told if each and each != DEFAULT_PROJECT), DEFAULT_PROJECT))
 
     address = Address(project, key, None, session.id, forked_from)
     if adopted:

@@ -103,11 +103,13 @@ class RecordCompaction(Command):
     session: Session
     summary: Text | None = None
     source_key: Key = Field(default_factory=lambda: f"compaction:{random_key()}")
+    request_id: Key | None = None  # a caller's own, unique in the session
     timestamp: Time | None = None
 
     def decide(self, context: DecisionContext) -> Decision:
         state = context.state
-        if known := state.event(event_id(self.source_key)):
+        source_key = f"compaction:{self.session.id}\n{self.request_id}" if self.request_id else self.source_key
+        if known := state.event(event_id(source_key)):
             yield known
             return
         at = context.lifecycle.effective_time(self.timestamp, None, context.now)
@@ -116,7 +118,7 @@ class RecordCompaction(Command):
             at = max(at, credible(session.last_at, context.now) or at)
         address = segment_at(context, address, at)
         if address.segment is None:
-            address = yield from enter_segment(context, address, at, self.source_key)
-            yield from announce_session(state, self.session, address, at, self.source_key)
+            address = yield from enter_segment(context, address, at, source_key)
+            yield from announce_session(state, self.session, address, at, source_key)
         body = Summary(summary=self.summary) if self.summary else None
-        yield address.draft(ContextCompacted(body=body), self.source_key, at)
+        yield address.draft(ContextCompacted(body=body), source_key, at)

@@ -1,7 +1,8 @@
 """The one way into the log: load the state, let each command decide, append, commit."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
@@ -9,11 +10,12 @@ from continuity.commands.command import Command, DecisionContext
 from continuity.commands.lifecycle import Lifecycle
 from continuity.commands.maintenance.erasure import Erasure
 from continuity.commands.maintenance.verify import Chain
-from continuity.commands.refold import Fold, refold_is_due, refold_on_opening
+from continuity.commands.refold import Fold, refold_is_due
 from continuity.commands.state import HEADS_AS_A_TYPE, HEADS_VERSION, State
 from continuity.events import times
-from continuity.events.envelope import Draft, Envelope, Record, event_id, known_payload, payload_type, seal
+from continuity.events.envelope import Draft, Envelope, Record, event_id, known_payload, payload_of, payload_type, seal
 from continuity.events.log import Log, Tip
+from continuity.events.types import Payload
 
 Result = TypeVar("Result")
 
@@ -35,8 +37,7 @@ class Writer:
         self._lock = threading.Lock()
         # A command asks for an event, and then the batch asks again. Asking once saves a tenth of a bulk write.
         self._find = lru_cache(maxsize=1)(log.find)
-        refold_on_opening(log)
-        self._state = self._fresh_state()
+        self._state = State("")  # the first batch loads it
         self._state_at: Tip | None = None
 
     def handle(self, commands: Sequence[Command]) -> list[Outcome]:
@@ -46,7 +47,7 @@ class Writer:
     def erase(self, erasure: Erasure) -> Envelope | None:
         """Record an erasure and take out its bodies in one commit. None where there is nothing to erase."""
 
-        def take_out(batch: _Batch) -> Envelope | None:
+        def take_out(batch: Batch) -> Envelope | None:
             erasure.catch_up()
             appended = [batch.append(draft) for draft in erasure.drafts(times.now())]
             self._log.replace_bodies(erasure.remains())
@@ -70,10 +71,16 @@ class Writer:
                 self._state_at = None
             return list(wrong)
 
-    def _commit(self, work: Callable[["_Batch"], Result]) -> Result:
-        return self._log.retrying(lambda: self._attempt(work))
+    def _commit(self, work: Callable[["Batch"], Result]) -> Result:
+        def attempt() -> Result:
+            with self.batch() as batch:
+                return work(batch)
 
-    def _attempt(self, work: Callable[["_Batch"], Result]) -> Result:
+        return self._log.retrying(attempt)
+
+    @contextmanager
+    def batch(self) -> Iterator["Batch"]:
+        """One attempt at a commit, of what the batch holds on leaving."""
         with self._lock:
             state_at, self._state_at = self._state_at, None  # a failure below leaves the state unusable
             with self._log.transaction():
@@ -86,12 +93,11 @@ class Writer:
                         Fold(self._log).save()
                     self._state = self._fresh_state()
                     self._refuse_newer_events(tip)
-                batch = _Batch(DecisionContext(self._state, times.now(), self._lifecycle), tip)
-                result = work(batch)
+                batch = Batch(DecisionContext(self._state, times.now(), self._lifecycle), tip)
+                yield batch
                 if batch.records:
                     self._log.append(batch.records, self._state.take_changes())
             self._state_at, self._log.unsaved_head = batch.tip, None
-            return result
 
     def _refuse_newer_events(self, tip: Tip) -> None:
         """Deciding without understanding an event could contradict it."""
@@ -105,10 +111,11 @@ class Writer:
         return State(self._log.salt, self._log.stored_head, self._find)
 
 
-class _Batch:
+class Batch:
     def __init__(self, context: DecisionContext, tip: Tip) -> None:
         self.tip = tip
         self.records: list[Record] = []
+        self.state = context.state
         self._context = context
 
     def run(self, command: Command) -> Outcome:
@@ -122,7 +129,16 @@ class _Batch:
 
     def append(self, draft: Draft) -> Envelope:
         record = seal(draft, self.tip.position + 1, self.tip.hash, self._context.now)
+        return self._add(record, draft.data)
+
+    def append_record(self, record: Record) -> Envelope:
+        """For an event that was sealed elsewhere. It takes the next place in this chain."""
+        placed = record.envelope._replace(position=self.tip.position + 1)
+        sealed = placed._replace(hash=placed.chained_hash(self.tip.hash))
+        return self._add(Record(sealed, record.body), payload_of(sealed))
+
+    def _add(self, record: Record, data: Payload) -> Envelope:
         self.records.append(record)
         self.tip = Tip(record.envelope.position, record.envelope.hash)
-        self._context.state.evolve(record.envelope, draft.data)
+        self.state.evolve(record.envelope, data)
         return record.envelope

@@ -1,4 +1,4 @@
-"""The one exception that callers need to know."""
+"""The exceptions. Catching `ContinuityError` catches them all."""
 
 
 class ContinuityError(Exception):
@@ -11,3 +11,7 @@ class StoreError(ContinuityError):
 
 class UnknownNameError(ContinuityError):
     """A record has a type or a field that this version does not know."""
+
+
+class NotFoundError(ContinuityError):
+    """The request names something that the store does not hold."""

@@ -10,12 +10,14 @@ from typing import Any, NamedTuple, TypeVar
 from continuity.events.envelope import GENESIS, Body, Envelope, Record
 from continuity.events.errors import StoreError
 from continuity.events.migrations import Step, latest_format, steps_after
+from continuity.events.types import ContentErased
 
 Result = TypeVar("Result")
 
 _ENVELOPE = ", ".join(Envelope._fields)
 _WIDTH = len(Envelope._fields)
 _RECORDS = f"SELECT {_ENVELOPE}, salt, content, vectors FROM events LEFT JOIN bodies USING (position)"
+_LISTED = 1_000  # values in one statement
 _INSERT_EVENT = f"INSERT INTO events ({_ENVELOPE}) VALUES ({', '.join('?' * _WIDTH)})"
 _INSERT_BODY = "INSERT INTO bodies (position, salt, content, vectors) VALUES (?, ?, ?, ?)"
 
@@ -38,16 +40,26 @@ class Selection:
     until: int | None = None
     after: int | None = None
     through: int | None = None
+    positions: Collection[int] | None = None
+    project_prefix: str | None = None
+    erasures: bool = False  # they belong to no project or session, and with this they pass the filters on those
 
     def where(self) -> tuple[str, list[object]]:
         clauses, values = ["TRUE"], list[object]()
-        for column, allowed in (("type", self.types), ("project", self.projects), ("family", self.families)):
+        or_erasure = f" OR type = '{ContentErased.type}'" * self.erasures
+        for column, allowed, otherwise in (
+            ("type", self.types, ""),
+            ("position", self.positions, ""),
+            ("project", self.projects, or_erasure),
+            ("family", self.families, or_erasure),
+        ):
             if allowed is not None:
-                clauses.append(f"{column} IN ({', '.join('?' * len(allowed)) or 'NULL'})")
+                clauses.append(f"({column} IN ({', '.join('?' * len(allowed)) or 'NULL'}){otherwise})")
                 values += allowed
         for clause, value in (
-            ("segment = ?", self.segment),
-            ("session = ?", self.session),
+            (f"(substr(project, 1, {len(self.project_prefix or '')}) = ?{or_erasure})", self.project_prefix),
+            (f"(segment = ?{or_erasure})", self.segment),
+            (f"(session = ?{or_erasure})", self.session),
             ("occurred_at >= ?", self.since),
             ("occurred_at <= ?", self.until),
             ("position > ?", self.after),
@@ -128,6 +140,14 @@ class Log(ABC):
         envelope, body = Envelope._make, Body._make
         return [Record(envelope(row[:_WIDTH]), None if row[_WIDTH] is None else body(row[_WIDTH:])) for row in rows]
 
+    def hash_at(self, position: int) -> str | None:
+        rows = self._query("SELECT hash FROM events WHERE position = ?", (position,))
+        return rows[0][0] if rows else None
+
+    def records_at(self, positions: Sequence[int]) -> Iterator[Record]:
+        for start in range(0, len(positions), _LISTED):
+            yield from self.read(Selection(positions=positions[start : start + _LISTED]), _LISTED)
+
     def scan(self, selection: Selection, page: int = 1000) -> Iterator[Record]:
         """Every selected record in order, a page in memory at a time."""
         while records := self.read(selection, page):
@@ -171,6 +191,9 @@ class Log(ABC):
     def replace_bodies(self, bodies: Mapping[int, Body | None]) -> None:
         self._change("DELETE FROM bodies WHERE position = ?", [(position,) for position in bodies])
         self._change(_INSERT_BODY, [(position, *body) for position, body in bodies.items() if body])
+
+    def can_adopt_salt(self) -> bool:
+        return not self.tip().position
 
     def adopt_salt(self, salt: str) -> None:
         """For an empty log that is about to become a copy of another."""

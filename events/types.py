@@ -183,6 +183,7 @@ class Action(Model):
 
 class StoredCall(ToolCall):
     actions: tuple[Action, ...] | None = None  # None where the other fields tell them all
+    id: str | None = None  # the runtime's own, by which a later result finds it
 
 
 class TurnBody(Model):
@@ -190,6 +191,7 @@ class TurnBody(Model):
     speaker: str | None = None
     about: str | None = None  # the question that an answer answers, or the call that a rejection refuses
     tools: tuple[StoredCall, ...] = ()
+    item: Any = None  # the runtime's own message, in the form of `items.stored_item`
 
 
 class TurnRecorded(Payload):

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from continuity.events.errors import ContinuityError
+from continuity.events.errors import ContinuityError, NotFoundError
 from continuity.queries.rules import pinned_at, rules_where
 from continuity.queries.scope import Scope
 
@@ -40,7 +40,7 @@ def rule_named(scope: Scope, name: str) -> list[str]:
     position = _position(name, "r")
     rule = None if position is None else pinned_at(scope, position)
     if rule is None:
-        raise ContinuityError(
+        raise NotFoundError(
             f"there is no pinned rule {name!r}, or it is forgotten already; a noticed rule goes with its turn"
         )
     pinned = rules_where(scope, "origin != 'noticed'")
@@ -55,7 +55,7 @@ def _position(name: str, letter: str) -> int | None:
 def _only(kind: str, name: str, rows: list[Any]) -> Any:
     """Erasure cannot be undone, so a name that fits several is never guessed at. Each row ends in its mark."""
     if not rows:
-        raise ContinuityError(f"there is no {kind} {name!r}, or it is forgotten already; give its id or its mark")
+        raise NotFoundError(f"there is no {kind} {name!r}, or it is forgotten already; give its id or its mark")
     if len(rows) > 1:
         marks = ", ".join(row[-1] for row in rows[:10])
         raise ContinuityError(f"{name!r} fits several {kind}s ({marks}); give one's mark, or its project or family")

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from continuity.analysis.text.sentence_ends import DECISION_SENTENCE
-from continuity.events.errors import ContinuityError
+from continuity.events.errors import ContinuityError, NotFoundError
 from continuity.events.marks import Mark
 from continuity.projections.tables.handoffs import handoffs_where, sections_of
 from continuity.projections.tables.turns import turns_where
@@ -66,4 +66,4 @@ def _marked(scope: Scope, mark: Mark) -> tuple[SupersessionTarget, list[Superses
                 return SupersessionTarget(handoff.mark, handoff.id, handoff.title), parts
             if 0 < mark.ordinal <= len(parts):
                 return parts[mark.ordinal - 1], [parts[mark.ordinal - 1]]
-    raise ContinuityError(f"{mark} is no turn, current handoff or section, and no rule; take a mark from a restore")
+    raise NotFoundError(f"{mark} is no turn, current handoff or section, and no rule; take a mark from a restore")

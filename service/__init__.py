@@ -3,9 +3,9 @@
 TYPE_CHECKING = False  # importing `typing` for this would slow every hook
 if TYPE_CHECKING:
     from continuity.api.continuity import Continuity
-    from continuity.events.errors import ContinuityError
+    from continuity.events.errors import ContinuityError, NotFoundError
 
-__all__ = ["Continuity", "ContinuityError"]
+__all__ = ["Continuity", "ContinuityError", "NotFoundError"]
 
 
 def __getattr__(name: str) -> object:
@@ -14,8 +14,8 @@ def __getattr__(name: str) -> object:
         from continuity.api.continuity import Continuity
 
         return Continuity
-    if name == "ContinuityError":
-        from continuity.events.errors import ContinuityError
+    if name in ("ContinuityError", "NotFoundError"):
+        from continuity.events import errors
 
-        return ContinuityError
+        return getattr(errors, name)
     raise AttributeError(f"module 'continuity' has no attribute {name!r}")

@@ -33,6 +33,7 @@ class Settings(Model):
     file_embeddings: bool = True
     compact_at_tokens: int = Field(150_000, gt=0)
 
+    scrub_secrets: bool = True
     inject_on_prompt: bool = False
     excluded_projects: Annotated[tuple[str, ...], BeforeValidator(split_commas)] = ()
 

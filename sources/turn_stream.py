@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import tzinfo
 
 from continuity.analysis.text.documents import limit_met
+from continuity.commands.scrubbing import scrubbing
 from continuity.commands.turns.record import RecordTurn
 from continuity.commands.writer import Outcome
 from continuity.events.errors import ContinuityError
@@ -14,23 +15,29 @@ from continuity.sources.turn_lines import command_of
 
 
 def record_stream(
-    stream: io.BufferedReader, handle: Handle, project: str | None, zone: tzinfo
-) -> Iterator[tuple[int, str, Outcome | ContinuityError]]:
-    """Each line's number, turn id and outcome, once that is durable. `project` is for lines that name none."""
+    stream: io.BufferedReader, handle: Handle, project: str | None, zone: tzinfo, *, scrub: bool = True
+) -> Iterator[tuple[int, str, Outcome | ContinuityError, bool]]:
+    """Each line's number, turn id and outcome, once that is durable, and whether it lost a secret.
+
+    `project` is for lines that name none.
+    """
     number = 0
     for lines in arrivals(stream):
         commands: dict[int, RecordTurn] = {}
         faults: dict[int, Outcome | ContinuityError] = {}
+        scrubbed: dict[int, bool] = {}
         for line in lines:
             number += 1
             try:
                 if not is_blank(line):
                     fields = parse_line(line)
-                    commands[number] = command_of(fields | {"project": fields.get("project") or project}, zone)
+                    with scrubbing(scrub) as noted:
+                        commands[number] = command_of(fields | {"project": fields.get("project") or project}, zone)
+                    scrubbed[number] = noted.changed
             except (ValueError, ContinuityError) as error:
                 faults[number] = ContinuityError(str(error))
             except (RecursionError, MemoryError) as error:
                 faults[number] = ContinuityError(str(limit_met(error)))
         outcomes = dict(zip(commands, handle_each(handle, list(commands.values())), strict=True))
         for place, outcome in sorted((outcomes | faults).items()):
-            yield place, commands[place].turn_id if place in commands else "", outcome
+            yield place, commands[place].turn_id if place in commands else "", outcome, scrubbed.get(place, False)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from pydantic import BaseModel
 
 from continuity.analysis.forgetting.spellings import any_spelling, any_spelling_within_json
+from continuity.analysis.text.embedded_json import changed_within
 
 FORGOTTEN = "[forgotten]"
 
@@ -28,7 +29,8 @@ class Mask(ABC):
         if isinstance(value, str):
             return self.over_text(value)
         if isinstance(value, BaseModel):
-            return value.model_copy(update={name: self.over(field) for name, field in value})
+            fields = {name: self.over_item(field) if name == "item" else self.over(field) for name, field in value}
+            return value.model_copy(update=fields)
         if isinstance(value, dict):
             return {self.over(key): self.over(item) for key, item in value.items()}
         if isinstance(value, list | tuple):
@@ -36,6 +38,16 @@ class Mask(ABC):
         if type(value) in (int, float) and self.is_in(str(value)):  # a PIN among a tool's arguments
             return self.over(str(value))
         return value
+
+    def over_item(self, item: Any) -> Any:
+        """The same for a runtime's item, in which a text that is JSON stays JSON unless the match spans its syntax."""
+        if isinstance(item, dict):
+            return {self.over(key): self.over_item(each) for key, each in item.items()}
+        if isinstance(item, list):
+            return [self.over_item(each) for each in item]
+        if isinstance(item, str) and self.is_in(item):
+            item = changed_within(item, self.over_item) or item
+        return self.over(item)
 
 
 class TextMask(Mask):

@@ -27,7 +27,7 @@ def scrub_tool_text(text: str) -> str:
 def scrub_and_cut(text: str, limit: int, *, from_tool: bool = False) -> str:
     """Scrub, and keep at most `limit` characters: the head, a marker that says how much was cut, and the tail."""
     if len(text) <= limit + 2 * _CUT_MARGIN:
-        return _cut(_scrub(text, from_tool), limit)
+        return cut(_scrub(text, from_tool), limit)
     head, tail = _shares(len(text), limit)
     tail_start = len(text) - tail
     window = tail_start - _CUT_MARGIN
@@ -71,7 +71,7 @@ def _marker(text: str, first: int, last: int) -> str:
     return FORGOTTEN.join(part and REDACTED for part in secret.split(FORGOTTEN))
 
 
-def _cut(text: str, limit: int) -> str:
+def cut(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     head, tail = _shares(len(text), limit)

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Callable
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -14,10 +15,22 @@ from continuity.analysis.secrets.values import REDACTED, is_password, is_token
 _BEFORE_PASSWORD = r"(?:-\w|--[\w-]++=)?(?:[\w.@-]*+[:%,]|[\w.-]++=)?"
 _VALUES = "value", "Value", "ParameterValue"
 
+ScrubText = Callable[[str, str], str]  # given the name of a field, and its text
+
 
 def scrub_tool_input(value: Any, *, limit: int | None = None) -> Any:
     """Return a copy of a JSON value without its secrets. With a limit, each text in it is also cut to that length."""
-    return _scrub(value, "", "", limit)
+
+    def scrub_text(name: str, text: str) -> str:
+        if is_secret_field(name, text):
+            return redact(text, [(0, len(text))], 0, len(text))
+        return scrub_tool_text(text) if limit is None else scrub_and_cut(text, limit, from_tool=True)
+
+    return scrub_fields(value, scrub_text)
+
+
+def scrub_fields(value: Any, scrub_text: ScrubText) -> Any:
+    return _scrub(value, "", "", scrub_text)
 
 
 def is_secret_field(name: str, value: str) -> bool:
@@ -29,11 +42,9 @@ def is_secret_field(name: str, value: str) -> bool:
     return bool(test and test(value))
 
 
-def _scrub(value: Any, name: str, program: str, limit: int | None) -> Any:
+def _scrub(value: Any, name: str, program: str, scrub_text: ScrubText) -> Any:
     if isinstance(value, str):
-        if is_secret_field(name, value):
-            return redact(value, [(0, len(value))], 0, len(value))
-        return scrub_tool_text(value) if limit is None else scrub_and_cut(value, limit, from_tool=True)
+        return scrub_text(name, value)
     if isinstance(value, dict):
         # Some fields are explained by a neighbour: {"name": …, "value": …} and {"command": …, "args": […]}.
         label, program = (
@@ -41,11 +52,11 @@ def _scrub(value: Any, name: str, program: str, limit: int | None) -> Any:
             _first_text(value, "command", "cmd", "program"),
         )
         return {
-            _scrub(key, "", "", limit): _scrub(item, label if key in _VALUES else str(key), program, limit)
+            _scrub(key, "", "", scrub_text): _scrub(item, label if key in _VALUES else str(key), program, scrub_text)
             for key, item in value.items()
         }
     if isinstance(value, list | tuple):
-        items = [_scrub(item, name, "", limit) for item in _without_passwords(list(value), program)]
+        items = [_scrub(item, name, "", scrub_text) for item in _without_passwords(list(value), program)]
         # As in a text, taking out one secret can lay bare another.
         return items if items == list(value) else _without_passwords(items, program)
     is_pin = type(value) is int and value >= 1000 and test_for(name[-80:]) is is_password

@@ -11,7 +11,7 @@ from continuity.analysis.text.cleaning import clean
 from continuity.commands.command import Command, Decision, DecisionContext
 from continuity.commands.fields import Key, Label, Text, Time
 from continuity.commands.handoffs.outlines import outline_after
-from continuity.commands.handoffs.versions import Stored, stored_under
+from continuity.commands.handoffs.versions import Stored, id_in_family, stored_under
 from continuity.commands.identity import is_misdated
 from continuity.commands.lifecycle import credible
 from continuity.commands.projects.git import repository_root
@@ -71,17 +71,24 @@ class SaveHandoff(Command):
         project_head = state.get(ProjectHead, project) or ProjectHead()
         own_part = part_of(state, key_meant(state, named))
 
-        def stored(digest: str) -> list[Stored]:
-            found = stored_under(state, self._id(parsed.number, digest), own_part, named.folder)
+        def under(handoff_id: str) -> list[Stored]:
+            found = stored_under(state, handoff_id, own_part, named.folder)
             # Another log's handoff says itself which part it is in.
             return [each for each in found if each.part == own_part or not self.original]
+
+        def id_for(digest: str) -> str:
+            usual = self._id(parsed.number, digest)
+            return usual if self.handoff_id or not family_key else id_in_family(state, usual, family_key, under)
+
+        def stored(digest: str) -> list[Stored]:
+            return under(id_for(digest))
 
         for each in dict.fromkeys((digest, state.digest(_plain(clean(self.unscrubbed)).strip()))):
             for *_, latest in stored(each):
                 if latest.digest == each and (known := state.event(latest.event)):
                     yield known
                     return
-        unseen = (own_part if self.original else project, self._id(parsed.number, digest), None)
+        unseen = (own_part if self.original else project, id_for(digest), None)
         project, handoff_id, previous = next(iter(stored(digest)), unseen)
 
         # A dated delivery is known whenever it comes again. An undated return to an older text is an edit.

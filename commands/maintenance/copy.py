@@ -11,11 +11,11 @@ _PAGE = 1_000
 
 
 def copy_verbatim(log: Log, salt: str, records: Callable[[], Iterable[Record]]) -> bool:
-    """False if the log is not empty. It is one commit, since a part might lack the erasures that account for it."""
+    """False unless the log is whole and empty. It is one commit, since a part might lack its erasures."""
 
     def attempt() -> bool:
         with log.transaction():
-            if log.tip().position:
+            if not log.can_adopt_salt():
                 return False
             log.adopt_salt(salt)
             remaining = iter(records())

@@ -3,7 +3,7 @@
 from typing import Any
 
 from continuity.analysis.forgetting.masking import Mask
-from continuity.analysis.secrets import REDACTED, scrub, scrub_tool_input, scrub_tool_text
+from continuity.analysis.secrets import REDACTED, scrub, scrub_item, scrub_tool_input, scrub_tool_text
 from continuity.events.types import Action, StoredCall
 
 
@@ -21,6 +21,9 @@ class SecretsMask(Mask):
         output = value.output and scrub_tool_text(value.output)
         scrubbed = {"name": scrub(value.name), "input": scrub_tool_input(value.input), "output": output}
         return value.model_copy(update=scrubbed | {"actions": self.over(value.actions)})
+
+    def over_item(self, item: Any) -> Any:
+        return scrub_item(item)
 
     def over_text(self, text: str) -> str:
         return scrub(text)

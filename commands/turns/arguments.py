@@ -9,7 +9,9 @@ from continuity.commands.turns.record import RecordTurn
 from continuity.events.errors import ContinuityError, UnknownNameError
 
 _OF_SESSION = {"session_id": "id", "session_key": "key", "project": "project"}
-_OF_TURN = frozenset({"role", "content", "turn_id", "timestamp", "speaker", "tools", "embedding", "embedding_model"})
+_OF_TURN = frozenset(
+    {"role", "content", "turn_id", "timestamp", "speaker", "tools", "embedding", "embedding_model", "item"}
+)
 
 
 def turn_command(fields: Mapping[str, Any], zone: tzinfo, *, relative: bool = True) -> RecordTurn:

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from pydantic import model_validator
+from pydantic import ValidationInfo, field_validator, model_validator
 
+from continuity.analysis.secrets import REDACTED
 from continuity.commands.command import Input
-from continuity.commands.fields import Label, Text, ToolAction, ToolInput, ToolOutput
+from continuity.commands.fields import Key, Label, Text, ToolAction, ToolInput, ToolOutput, as_text, checked_item
 from continuity.events.types import StoredCall, TurnBody
 
 
@@ -16,6 +17,7 @@ class ToolUse(Input):
     error: bool = False
     rejected: bool = False
     actions: tuple[ToolAction, ...] | None = None
+    id: Key | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -23,7 +25,7 @@ class ToolUse(Input):
         """Runtimes give `error` as a flag, as null or as the message itself."""
         if not isinstance(fields, dict) or isinstance(error := fields.get("error", False), bool):
             return fields
-        output = "\n".join(str(part) for part in (fields.get("output"), error) if part)
+        output = "\n".join(as_text(part) for part in (fields.get("output"), error) if part)
         return fields | {"error": bool(error), "output": output or None}
 
 
@@ -33,10 +35,17 @@ class TurnContent(Input):
     about: Text | None = None
     tools: tuple[ToolUse, ...] = ()
     results_at: tuple[int | None, ...] = ()  # for each tool, when its result arrived
+    item: Any = None
+
+    @field_validator("item")
+    @classmethod
+    def _checked(cls, item: Any, others: ValidationInfo) -> Any:
+        """What the content hides as private, the item must hide too."""
+        return None if item is None else checked_item(item, prose=REDACTED in others.data.get("content", ""))
 
     def body(self) -> TurnBody:
         tools = tuple(StoredCall(**vars(tool)) for tool in self.tools)
-        return TurnBody(content=self.content, speaker=self.speaker, about=self.about, tools=tools)
+        return TurnBody(content=self.content, speaker=self.speaker, about=self.about, tools=tools, item=self.item)
 
     def result_times(self, turn_at: int, now: int) -> tuple[int | None, ...]:
         """Held to now. A time that is not after the turn's says nothing, and is left out."""

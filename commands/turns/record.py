@@ -16,7 +16,8 @@ from continuity.commands.identity import (
     segment_at,
     session_in_family,
 )
-from continuity.commands.state import FamilyHead, State, SubagentHead
+from continuity.commands.projects.project import DEFAULT_PROJECT
+from continuity.commands.state import FamilyHead, ProjectHead, State, SubagentHead
 from continuity.commands.turns.content import TurnContent
 from continuity.commands.turns.extend import ExtendTurn, stored_revision
 from continuity.commands.turns.missed import place_in_the_past
@@ -56,11 +57,13 @@ class RecordTurn(Command, TurnContent):
         state = context.state
         stated = context.now if self.timestamp is None else min(self.timestamp, context.now)
         address = yield from enter_family(state, self.session, stated, event_id(self.parent) if self.parent else None)
-        if known := self._known(state, address):
+        source_key, known = self._key_in(address.family), self._known(state, address)
+        if known and self._is_another_projects(state, address, known):
+            source_key, known = _key_within(address.project, known), _namesake_within(state, address.project, known)
+        if known:
             yield self._extension(context, known) or known
             return
 
-        source_key = self._key_in(address.family)
         if self.missed and (place := place_in_the_past(context, address, stated, self.beside)):
             yield place.draft(self._recorded(context, stated, missed=True), source_key, stated, self.embedding)
             return
@@ -87,6 +90,14 @@ class RecordTurn(Command, TurnContent):
             if known := state.event(event_id(self._key_in(key))):
                 return known
         return None
+
+    def _is_another_projects(self, state: State, address: Address, known: Envelope) -> bool:
+        """Whether a turn with the same family and id is no earlier delivery of this one."""
+        theirs = state.project_key(known.project or DEFAULT_PROJECT)
+        if self.source_key or theirs == address.project:
+            return False
+        is_named = self.session.project is not None and self.session.project.told_by == "name"
+        return known.session != self.session.id or (is_named and theirs != DEFAULT_PROJECT)
 
     def _extension(self, context: DecisionContext, known: Envelope) -> Draft | None:
         stored = stored_revision(context.state, known) if self.revision else None
@@ -133,6 +144,15 @@ class RecordTurn(Command, TurnContent):
                 "name another model with embedding_model"
             )
         return turn
+
+
+def _key_within(project: str, first: Envelope) -> str:
+    return f"namesake:{project}\n{first.source_key}"
+
+
+def _namesake_within(state: State, project: str, first: Envelope) -> Envelope | None:
+    keys = (project, *(state.get(ProjectHead, project) or ProjectHead()).formers)
+    return next(filter(None, (state.event(event_id(_key_within(key, first))) for key in keys)), None)
 
 
 class AbandonTurns(Command):

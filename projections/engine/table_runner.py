@@ -109,6 +109,15 @@ class TableRunner:
                 self._file.close()
             self._file = None
 
+    def close_if_idle(self) -> bool:
+        """Close, unless another thread is reading. The next read opens the file again."""
+        if is_idle := self._lock.acquire(blocking=False):
+            try:
+                self.close()
+            finally:
+                self._lock.release()
+        return is_idle
+
     def _when_current(
         self, act: Callable[[View], Answer], mode: str, progress: Progress | None, to: Tip | None
     ) -> Answer:

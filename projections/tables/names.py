@@ -9,6 +9,7 @@ import orjson
 
 from continuity.analysis.text.cleaning import clean
 from continuity.events.errors import ContinuityError
+from continuity.events.owners import Owner
 from continuity.events.path_spellings import common_spelling
 from continuity.events.project_keys import BY_COMMIT, is_folder, latest_holder, path_of, root_of
 from continuity.projections.view import VISIBLE, View
@@ -152,6 +153,8 @@ class Names:
         return self._short_name(self.project(project))
 
     def _short_name(self, part: str) -> str:
+        if Owner.of_key(part):  # or a name that the store's own handle writes to could lead into an owner's project
+            return part
         keys = self.part_keys(part)
         name = next((key for key in keys if not key.startswith(BY_COMMIT)), keys[0])
         return re.split(r"[/\\]", name.rstrip("/\\"))[-1] or name

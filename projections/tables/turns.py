@@ -80,7 +80,7 @@ _INSERT_CALL = "INSERT INTO tool_calls (turn, place, position, result_at, call, 
 
 class TurnsProjector(TableProjector):
     name = "turns"
-    version = 5
+    version = 6
     schema = {
         "turns": (
             """CREATE TABLE turns (position INTEGER PRIMARY KEY, time INTEGER, replaced_at INTEGER, origin INTEGER,

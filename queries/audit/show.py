@@ -8,7 +8,7 @@ import orjson
 from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.tokens import clip
 from continuity.events.envelope import Envelope, Record, decode
-from continuity.events.errors import ContinuityError
+from continuity.events.errors import NotFoundError
 from continuity.events.log import Log
 from continuity.events.marks import Mark, mark_for, mark_of
 from continuity.events.times import to_datetime
@@ -49,10 +49,10 @@ def show(scope: Scope, log: Log, text: str, around: int, budget: int | None) -> 
     asked = Mark.read(text)
     record = log.at(asked.position) if asked.position <= scope.view.position else None
     if record is None or not _in_scope(scope, record.envelope):
-        raise ContinuityError(f"there is no {text} here; `continuity log` lists the marks")
+        raise NotFoundError(f"there is no {text} here; `continuity log` lists the marks")
     mark = mark_of(record.envelope.type, asked.position)
     if asked.letter not in ("e", mark[0]):
-        raise ContinuityError(f"there is no {text}; position {asked.position} is {mark}")
+        raise NotFoundError(f"there is no {text}; position {asked.position} is {mark}")
     turns = _turns_around(scope, record.envelope.id, around)
     if turns:
         body = "\n\n".join(_turn_blocks(scope, turns, asked.position, budget))
@@ -136,7 +136,7 @@ def _handoff(scope: Scope, mark: Mark) -> str | None:
             if section.ordinal == mark.ordinal:
                 return f"{dotted([*facts, section.heading or section.name])}\n\n{section.text}"
         whole = Mark("h", mark.position)
-        raise ContinuityError(f"{whole} has no section {mark.ordinal}; `show {whole}` opens all of it")
+        raise NotFoundError(f"{whole} has no section {mark.ordinal}; `show {whole}` opens all of it")
     return None
 
 

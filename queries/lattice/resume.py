@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field
 
 from continuity.analysis.scoring.recap_budget import ROUTINE_BELOW
 from continuity.analysis.text.cleaning import clean
-from continuity.events.errors import ContinuityError
+from continuity.events.errors import NotFoundError
 from continuity.events.types import EdgeType, Model, Role
 from continuity.projections.files.lattice_graph import Graph
 from continuity.projections.tables.analyses import pending_among
@@ -110,4 +110,4 @@ def segment_named(scope: Scope, name: str) -> tuple[str, str]:
     if family := scope.view.value(within, key=segment, **scope.values):
         return segment, scope.names.family(family)
     remedy = scope.names.remedy_for_prefix(name) or "`continuity segments` lists them"
-    raise ContinuityError(f"there is no session {name!r:.80} at this moment; {remedy}")
+    raise NotFoundError(f"there is no session {name!r:.80} at this moment; {remedy}")

@@ -31,8 +31,6 @@ _EARLIER, _LATEST, _RELEVANT, _OTHER = range(4)
 
 def latest_work(scope: Scope, branch: str | None) -> Outline:
     work = recent_work(scope)
-    if scope.family and scope.project and not any(work):  # a new line of work starts from the project's latest
-        return latest_work(scope.within(scope.project), branch)
     leading = work.leading
     on_branch = _on_branch(scope, leading, branch)
     segments = _telling_segments(scope, on_branch or leading)

@@ -1,5 +1,6 @@
 """Lists the log's events, and compares two moments."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from continuity.analysis.text.cleaning import clean
@@ -8,8 +9,9 @@ from continuity.api.store import Store, Within
 from continuity.events.errors import ContinuityError
 from continuity.events.log import Selection
 from continuity.events.times import Timestamp
-from continuity.events.types import PAYLOADS, HandoffAnalyzed, TurnAnalyzed
+from continuity.events.types import PAYLOADS, ContentErased, HandoffAnalyzed, TurnAnalyzed
 from continuity.queries.audit import log as audit
+from continuity.queries.audit.feed import WholeEvent, whole_event
 from continuity.queries.audit.log import Diff, LogEntry
 from continuity.queries.scope import AsOf, Scope
 
@@ -29,8 +31,8 @@ def read_log(
     limit: int | None,
     analyses: bool = True,
 ) -> list[LogEntry]:
-    if type is not None and type not in PAYLOADS:
-        raise ContinuityError(f"there is no event type {type!r:.40}; choose from {', '.join(sorted(PAYLOADS))}")
+    if type is not None:
+        _require_type(type)
 
     def select(scope: Scope) -> Selection:
         first, last = scope.period(since, until)
@@ -42,6 +44,7 @@ def read_log(
             since=first,
             until=scope.view.time if last is None else min(last, scope.view.time),
             after=count_of("after", after, least=0),
+            erasures=True,
         )
 
     log, selection = store.log, store.ask(select, *within)
@@ -49,6 +52,29 @@ def read_log(
         return [audit.entry(log, record) for record in log.scan(selection)]
     records = log.read(selection, most, newest_first=after is None)
     return [audit.entry(log, record) for record in sorted(records, key=lambda record: record.envelope.position)]
+
+
+def read_events(
+    store: Store, within: Within, after: int, types: Sequence[str] | None, limit: int | None
+) -> list[WholeEvent]:
+    wanted = None if types is None else [types] if isinstance(types, str) else list(types)
+    for name in wanted or ():
+        _require_type(name)
+
+    def select(scope: Scope) -> Selection:
+        if (start := count_of("after", after, least=0) or 0) > (end := store.log.tip().position):
+            raise ContinuityError(f"after: there is no position {start}; the log ends at {end}")
+        with_erasures = None if wanted is None else [*wanted, ContentErased.type]
+        return replace(scope.selection, types=with_erasures, after=start, erasures=True)
+
+    log, selection = store.log, store.ask(select, *within, exact=True)
+    most = count_of("limit", limit)
+    return [whole_event(log, record) for record in (log.read(selection, most) if most else log.scan(selection))]
+
+
+def _require_type(name: object) -> None:
+    if not isinstance(name, str) or name not in PAYLOADS:
+        raise ContinuityError(f"there is no event type {name!r:.40}; choose from {', '.join(sorted(PAYLOADS))}")
 
 
 def diff(store: Store, a: AsOf, b: AsOf, project: str | None, family: str | None) -> Diff:

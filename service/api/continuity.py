@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from continuity.api import audit, compaction, importing, recall, recording, restore, rules, sessions
+from continuity.api import audit, compaction, conversation, importing, recall, recording, restore, rules, sessions
 from continuity.api.analyzing.analysis import Analysis, Analyzed
 from continuity.api.compaction import DEFAULT_RECAP_TOKENS, Compacted
 from continuity.api.forgetting.forget import ForgetRequest, forget
@@ -25,15 +25,18 @@ from continuity.commands.analyses import DescribeOverlay
 from continuity.commands.fields import in_zone
 from continuity.commands.focus import ActivateEntity
 from continuity.commands.projects.project import Project
-from continuity.commands.sessions import RecordCompaction, Split
+from continuity.commands.sessions import Split
 from continuity.events.errors import ContinuityError, StoreError
+from continuity.events.owners import Owner
 from continuity.events.times import Timestamp
 from continuity.events.types import Role, SplitReason
 from continuity.projections.engine.table_runner import Progress
+from continuity.queries.audit.feed import WholeEvent
 from continuity.queries.audit.log import Diff, LogEntry, Status, status
 from continuity.queries.audit.sessions import Session
 from continuity.queries.audit.show import Shown, show
 from continuity.queries.audit.sql import SqlQuery, SqlResult
+from continuity.queries.conversation import Compaction, WholeTurn
 from continuity.queries.lattice.overlays import OverlayTurns, overlay_turns
 from continuity.queries.lattice.resume import Resumed, resume
 from continuity.queries.restore.layout import Restore
@@ -53,7 +56,7 @@ class Continuity:
     """One store of agent history. Threads may share an instance, and processes a home."""
 
     def __init__(self, home: str | os.PathLike[str] | None = None, **settings: object) -> None:
-        self._store = Store(home, settings)
+        self._store = Store.open(home, settings)
         sweep_after_erasures(self._store)
         self._analysis = Analysis(self._store)
 
@@ -62,6 +65,16 @@ class Continuity:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def for_owner(self, id: str) -> "Continuity":
+        """The same methods, confined to one end user as if to a store of their own. It is cheap, and reads no file."""
+        owner = Owner.named(id)
+        if self._store.owner not in (None, owner):
+            raise ContinuityError("this handle is confined to another owner; call `for_owner` on the store's own")
+        handle = object.__new__(Continuity)
+        handle._store = store = self._store.owners.store_of(owner)
+        handle._analysis = Analysis(store)
+        return handle
 
     # Writing
 
@@ -78,8 +91,13 @@ class Continuity:
         tools: Sequence[Mapping[str, Any]] = (),
         embedding: Sequence[float] | None = None,
         embedding_model: str | None = None,
+        *,
+        item: Any = None,
     ) -> TurnReceipt:
-        """Append one turn, and return once it is on disk. A repeated `turn_id` is a duplicate and changes nothing."""
+        """Append one turn, and return once it is on disk. A repeated `turn_id` is a duplicate and changes nothing.
+
+        `item` is the runtime's own message, any JSON, which `turns` gives back. It is neither searched nor quoted.
+        """
         fields = {
             "session_id": session_id,
             "role": role,
@@ -92,12 +110,23 @@ class Continuity:
             "tools": tools,
             "embedding": embedding,
             "embedding_model": embedding_model,
+            "item": item,
         }
         return recording.record_turn(self._store, fields)
 
     def record_turns(self, turns: Iterable[Mapping[str, Any]]) -> list[TurnReceipt]:
         """Append turns with the fields of `record_turn` in one commit: all of them, or none if one is bad."""
         return recording.record_turns(self._store, turns)
+
+    def record_result(
+        self, family: str, call_id: str, output: Any, error: bool | str = False, *, project: str | None = None
+    ) -> TurnReceipt:
+        """Give the conversation's latest tool call with that `id` its result. The same result again is a duplicate."""
+        return conversation.record_result(self._store, Within(None, project, family), call_id, output, error)
+
+    def abandon(self, mark: str) -> Receipt:
+        """Take a turn out of the conversation, as for an undo or a retry. It stays in history."""
+        return conversation.abandon(self._store, mark)
 
     def change_session(self, session_key: str, session_id: str) -> Receipt:
         """Note that a family goes on under a new runtime id, or adopt a session that had no key. Nothing splits."""
@@ -117,9 +146,9 @@ class Continuity:
         command = Split.of(key=session_key, reason=reason, timestamp=in_zone(timestamp, self._store.zone), **once)
         return recording.acknowledge(self._store, command)
 
-    def record_compaction(self, session_id: str, summary: str | None = None) -> Receipt:
-        """Note that the runtime compacted its context. Nothing splits."""
-        return recording.acknowledge(self._store, RecordCompaction.of(session={"id": session_id}, summary=summary))
+    def record_compaction(self, session_id: str, summary: str | None = None, request_id: str | None = None) -> Receipt:
+        """Note that the runtime compacted its context. Nothing splits. A repeated `request_id` is a duplicate."""
+        return recording.record_compaction(self._store, session_id, summary, request_id)
 
     def save_handoff(
         self,
@@ -201,8 +230,12 @@ class Continuity:
         dry_run: bool = False,
         secrets: bool = False,
         rule: str | None = None,
+        everything: bool = False,
     ) -> Forgetting:
-        """Erase what fits all that is given, with all that derives from it. With `text` or `secrets`, only those go."""
+        """Erase what fits all that is given, with all that derives from it. With `text` or `secrets`, only those go.
+
+        `everything` erases all of an owner's, and is refused without an owner.
+        """
         request = ForgetRequest.of(
             text=text,
             turn=turn,
@@ -214,6 +247,7 @@ class Continuity:
             since=since,
             until=until,
             secrets=secrets,
+            everything=everything,
         )
         return forget(self._store, request, lambda preview: not dry_run)
 
@@ -230,9 +264,33 @@ class Continuity:
         as_of: AsOf = None,
         *,
         branch: str | None = None,
+        record_for: str | None = None,
     ) -> Restore:
-        """What an agent needs to go on: what matches the message, or with none the latest work, on `branch` if any."""
-        return restore.restore(self._store, message, budget, full, after, branch, Within(as_of, project, family))
+        """What an agent needs to go on: what matches the message, or with none the latest work, on `branch` if any.
+
+        `record_for` is a session's id. The log then notes what that session was told, as a `restore_served` event.
+        """
+        within = Within(as_of, project, family)
+        return restore.restore(self._store, message, budget, full, after, branch, within, record_for)
+
+    def turns(
+        self,
+        family: str,
+        limit: int | None = None,
+        after: int | None = None,
+        as_of: AsOf = None,
+        *,
+        project: str | None = None,
+    ) -> list[WholeTurn]:
+        """A conversation's whole turns since its last reset, in order, each with its `item`.
+
+        A limit keeps the last ones, or with `after` the first past that position.
+        """
+        return conversation.turns(self._store, Within(as_of, project, family), limit, after)
+
+    def compactions(self, family: str, as_of: AsOf = None, *, project: str | None = None) -> list[Compaction]:
+        """A conversation's compactions since its last reset, in order, each with its `summary`."""
+        return conversation.compactions(self._store, Within(as_of, project, family))
 
     def recall(
         self,
@@ -357,6 +415,19 @@ class Continuity:
             limit=limit,
         )
 
+    def events(
+        self,
+        after: int = 0,
+        types: Sequence[str] | None = None,
+        *,
+        project: str | None = None,
+        family: str | None = None,
+        limit: int | None = None,
+        as_of: AsOf = None,
+    ) -> list[WholeEvent]:
+        """The events past a position with their bodies, for a projection of one's own. Erasures pass every filter."""
+        return audit.read_events(self._store, Within(as_of, project, family), after, types, limit)
+
     def status(self, *, project: str | None = None, family: str | None = None, as_of: AsOf = None) -> Status:
         """How much is stored, by project and by type of event, and how many turns await analysis."""
         return self._store.ask(lambda scope: status(scope, self._store.log), as_of, project, family)
@@ -379,7 +450,7 @@ class Continuity:
 
     def close(self) -> None:
         """Write the changed files, and close the store."""
-        if self._store.closed:
+        if self._store.whole.closed:
             return
         try:
             self._analysis.stop_background()

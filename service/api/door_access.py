@@ -110,8 +110,12 @@ class DoorAccess:
         """Each line's number and outcome, once that is durable. `project` is for lines that name none."""
         from continuity.sources.turn_stream import record_stream
 
-        for number, turn_id, outcome in record_stream(stream, self._store.record, project, self.zone):
-            yield number, outcome if isinstance(outcome, ContinuityError) else recording.turn_receipt(turn_id, outcome)
+        lines = record_stream(stream, self._store.record, project, self.zone, scrub=self.settings.scrub_secrets)
+        for number, turn_id, outcome, scrubbed in lines:
+            if isinstance(outcome, ContinuityError):
+                yield number, outcome
+            else:
+                yield number, recording.turn_receipt(turn_id, outcome, scrubbed=scrubbed)
 
     def save_handoff(self, project: Project | None, family: str | None, **fields: object) -> HandoffReceipt:
         """`fields` are the other fields of `SaveHandoff`."""

@@ -41,7 +41,7 @@ def _follow(home: str) -> None:
     gc.set_threshold(100_000)  # as in the command
     waiting = threading.Thread(target=sys.stdin.buffer.read, daemon=True)
     waiting.start()
-    store = Store(home, {})
+    store = Store.open(home, {})
     flushed_at = time.monotonic()
     while waiting.is_alive():
         store.views.read(lambda view: None)

@@ -114,7 +114,7 @@ def _importer(
         store.home, store.log, store.lifecycle, store.handle, erase_bodies, store.views.own_files.holds
     )
     projects = Projects(project, store.settings.excluded_projects)
-    with closing(Cursors(store.home, store.log)) as cursors:
+    with closing(Cursors(store.home, store.log)) as cursors, store.scrubbing():
         yield Importer(destination, cursors, projects, progress, deadline)
 
 

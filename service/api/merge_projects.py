@@ -10,7 +10,7 @@ from continuity.api.store import Store
 from continuity.commands.projects.aliases import MergeProjects
 from continuity.commands.projects.git import checkout_at
 from continuity.commands.projects.project import Project
-from continuity.events.errors import ContinuityError
+from continuity.events.errors import ContinuityError, NotFoundError
 from continuity.events.project_keys import is_folder, path_of
 from continuity.events.types import Model
 from continuity.queries.directories import beginnings
@@ -37,7 +37,7 @@ def merge_projects(store: Store, old: str, new: str, *, typed: bool = False) -> 
         )
     )
     if keys[0] not in known:
-        raise ContinuityError(f"nothing is recorded for {old!r}; `continuity status --project '*'` lists the projects")
+        raise NotFoundError(f"nothing is recorded for {old!r}; `continuity status --project '*'` lists the projects")
     if keys[0] == joined:
         return MergedProjects(project=joined, position=store.log.tip().position, duplicate=True)
     gone = [key for key in keys if is_folder(key) and not os.path.exists(path_of(key))]  # noqa: PTH110

@@ -11,11 +11,13 @@ from continuity.commands.fields import in_zone
 from continuity.commands.handoffs.confined import SaveConfinedHandoff
 from continuity.commands.handoffs.save import SaveHandoff
 from continuity.commands.projects.project import Project
-from continuity.commands.sessions import ChangeSession
+from continuity.commands.sessions import ChangeSession, RecordCompaction
 from continuity.commands.turns.arguments import turn_command
+from continuity.commands.turns.record import RecordTurn
 from continuity.commands.writer import Outcome
 from continuity.events.envelope import facts_of
 from continuity.events.errors import ContinuityError
+from continuity.events.marks import Mark
 from continuity.events.types import Model
 from continuity.queries.scope import Scope
 from continuity.queries.segments import active_segment
@@ -31,6 +33,8 @@ class Receipt(Model):
 
 class TurnReceipt(Receipt):
     turn_id: str
+    mark: str
+    scrubbed: bool  # a secret was taken out of what was sent
 
 
 class HandoffReceipt(Receipt):
@@ -49,22 +53,36 @@ class Supersession(Model):
 
 
 def record_turn(store: Store, fields: Mapping[str, Any]) -> TurnReceipt:
-    command = turn_command(fields, store.zone)
+    command, scrubbed = _turn(store, fields)
     [outcome] = store.record([command])
-    return turn_receipt(command.turn_id, outcome)
+    return turn_receipt(command.turn_id, outcome, scrubbed=scrubbed)
 
 
 def record_turns(store: Store, turns: Iterable[Mapping[str, Any]]) -> list[TurnReceipt]:
     if isinstance(turns, str | Mapping) or not isinstance(turns, Iterable):
         raise ContinuityError(f"turns: expected a list of objects, got {type(turns).__name__}")
-    commands = []
+    built = []
     for number, fields in enumerate(turns, 1):
         try:
-            commands.append(turn_command(fields, store.zone))
+            built.append(_turn(store, fields))
         except ContinuityError as error:
             raise ContinuityError(f"turn {number}: {error}") from None
-    outcomes = store.record(commands)
-    return [turn_receipt(command.turn_id, outcome) for command, outcome in zip(commands, outcomes, strict=True)]
+    outcomes = store.record([command for command, _ in built])
+    return [
+        turn_receipt(command.turn_id, outcome, scrubbed=scrubbed)
+        for (command, scrubbed), outcome in zip(built, outcomes, strict=True)
+    ]
+
+
+def _turn(store: Store, fields: Mapping[str, Any]) -> tuple[RecordTurn, bool]:
+    with store.scrubbing() as scrubbing:
+        return turn_command(fields, store.zone), scrubbing.changed
+
+
+def record_compaction(store: Store, session_id: str, summary: str | None, request_id: str | None) -> Receipt:
+    with store.scrubbing():
+        command = RecordCompaction.of(session={"id": session_id}, summary=summary, request_id=request_id)
+    return acknowledge(store, command)
 
 
 def change_session(store: Store, session_key: str, session_id: str) -> Receipt:
@@ -95,12 +113,13 @@ def save_handoff(
     store: Store, project: str | Project | None, family: str | None, *, timestamp: object = None, **fields: object
 ) -> HandoffReceipt:
     """`fields` are the other fields of `SaveHandoff`."""
-    command: Command = SaveHandoff.of(
-        project=project_to_write(store, project),
-        family=family_to_write(store, family),
-        timestamp=in_zone(timestamp, store.zone),
-        **fields,
-    )
+    with store.scrubbing():
+        command: Command = SaveHandoff.of(
+            project=project_to_write(store, project),
+            family=family_to_write(store, family),
+            timestamp=in_zone(timestamp, store.zone),
+            **fields,
+        )
     if store.hide:
         command = SaveConfinedHandoff.of(
             handoff=command, hidden_families=store.ask(lambda scope: scope.view.hidden.families)
@@ -132,8 +151,9 @@ def supersede(store: Store, mark: str, by: str | None, decision: str | None) -> 
     )
 
 
-def turn_receipt(turn_id: str, outcome: Outcome) -> TurnReceipt:
-    return TurnReceipt(turn_id=turn_id, **_receipt_fields(outcome))
+def turn_receipt(turn_id: str, outcome: Outcome, *, scrubbed: bool) -> TurnReceipt:
+    fields = _receipt_fields(outcome)
+    return TurnReceipt(turn_id=turn_id, mark=str(Mark("t", fields["position"])), scrubbed=scrubbed, **fields)
 
 
 def _receipt_fields(outcome: Outcome) -> dict[str, Any]:

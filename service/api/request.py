@@ -10,7 +10,7 @@ from continuity.analysis.scoring.overlays import Overlay, find_overlay
 from continuity.analysis.text.cleaning import clean
 from continuity.api.store import Store
 from continuity.commands.state import FamilyHead, ProjectHead
-from continuity.events.errors import ContinuityError
+from continuity.events.errors import ContinuityError, NotFoundError
 
 MAX_QUERY = 200_000  # characters
 
@@ -47,7 +47,7 @@ def require_project(store: Store, name: str, *, any_case: bool = False) -> str:
     )
     if key in known:
         return key
-    raise ContinuityError(f"there is no project {name!r}; `continuity status --project '*'` lists them")
+    raise NotFoundError(f"there is no project {name!r}; `continuity status --project '*'` lists them")
 
 
 def require_family(store: Store, name: str) -> str:
@@ -55,7 +55,7 @@ def require_family(store: Store, name: str) -> str:
     if key := store.ask(lambda scope: scope.names.family_named(name)):
         return key
     remedy = store.ask(lambda scope: scope.names.remedy_for_prefix(clean(name))) or "`continuity segments` lists them"
-    raise ContinuityError(f"there is no family {name!r}; {remedy}")
+    raise NotFoundError(f"there is no family {name!r}; {remedy}")
 
 
 def project_to_write(store: Store, name: Name, *, any_case: bool = False) -> Name | str:

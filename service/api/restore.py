@@ -16,6 +16,7 @@ from continuity.projections.disk.leftovers import keep_restore_output
 from continuity.queries.restore.layout import Restore
 from continuity.queries.restore.request import RestoreRequest, restore_for
 from continuity.queries.scope import Scope
+from continuity.queries.segments import project_of_family
 
 
 def restore(
@@ -26,6 +27,7 @@ def restore(
     after: str | None,
     branch: str | None,
     within: Within,
+    record_for: str | None = None,
 ) -> Restore:
     if after not in (None, "compaction"):
         raise ContinuityError(f"after: expected 'compaction' or nothing, got {after!r:.40}")
@@ -38,7 +40,9 @@ def restore(
         after_compaction=after is not None,
         branch=branch and clean(branch),
     )
-    return _restore(store, request, within)
+    if record_for is None:
+        return _restore(store, request, within)
+    return _recorded_restore(store, request, within, record_for)
 
 
 def restore_while_compacting(store: Store, budget: int, within: Within) -> Restore:
@@ -53,6 +57,30 @@ def _restore(store: Store, request: RestoreRequest, within: Within) -> Restore:
         return restored
 
     return store.ask(restore_and_keep, *within)
+
+
+def _recorded_restore(store: Store, request: RestoreRequest, within: Within, session_id: str) -> Restore:
+    def restore_and_place(scope: Scope) -> tuple[Restore, int, str | None, str | None]:
+        project = scope.project or (project_of_family(scope, scope.family) if scope.family else None)
+        restored = restore_for(scope, request)
+        _keep_output(store, restored.text)
+        return restored, scope.view.position, project, scope.family
+
+    restored, position, project, family = store.ask(restore_and_place, *within)
+    served = RestoreServed(
+        occasion="restore",
+        basis=restored.basis,
+        as_of=position,
+        shown=_references(store, restored.marks),
+        tokens=restored.tokens,
+        confidence=restored.confidence,
+    )
+    store.record([RecordServed.of(served=served, project=project, family=family, session_id=session_id)])
+    return restored
+
+
+def _references(store: Store, marks: Sequence[str]) -> tuple[str, ...]:
+    return tuple(filter(None, (reference_to(store.log, Mark.read(mark)) for mark in marks)))
 
 
 def explain(store: Store, message: str, within: Within) -> dict[str, tuple[float, Mapping[str, float]]]:
@@ -76,8 +104,7 @@ def _keep_output(store: Store, text: str) -> None:
 def record_served(
     store: Store, marks: Sequence[str], project: str | None, session_id: str | None, key: str | None, **facts: Any
 ) -> bool:
-    shown = tuple(filter(None, (reference_to(store.log, Mark.read(mark)) for mark in marks)))
-    served = RestoreServed(as_of=store.log.tip().position, shown=shown, **facts)
+    served = RestoreServed(as_of=store.log.tip().position, shown=_references(store, marks), **facts)
     command = RecordServed.of(served=served, project=project, session_id=session_id, request_id=key or random_key())
     [outcome] = store.handle([command])
     return not outcome.duplicate

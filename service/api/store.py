@@ -2,20 +2,28 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from copy import copy
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from continuity.api.open_owners import FOLDER as OWNERS_FOLDER
+from continuity.api.open_owners import OpenOwners
 from continuity.api.opening import open_log, refuse_taken_names
 from continuity.commands.command import Command
 from continuity.commands.lifecycle import Lifecycle
+from continuity.commands.owners.log import OwnerLog
 from continuity.commands.projects.exclusion import UnlessExcluded
+from continuity.commands.refold import refold_on_opening
+from continuity.commands.scrubbing import Scrubbing, scrubbing
 from continuity.commands.state import State
 from continuity.commands.writer import Outcome, Writer
 from continuity.diagnostics import Diagnostics
 from continuity.events.errors import ContinuityError
+from continuity.events.log import Log
+from continuity.events.owners import Owner
 from continuity.events.times import time_zone
 from continuity.home import find_home
 from continuity.projections.engine.file_runner import FileRunner
@@ -43,16 +51,28 @@ class Within(NamedTuple):
 class Store:
     """An open home. Commands go in through `record` or `handle`, and queries through `ask`."""
 
-    def __init__(self, home: str | os.PathLike[str] | None, settings: dict[str, object]) -> None:
-        self.home = Path(find_home(home))
-        self.settings = Settings.load(self.home, settings)
+    @classmethod
+    def open(cls, given: str | os.PathLike[str] | None, arguments: dict[str, object]) -> "Store":
+        home = Path(find_home(given))
+        settings = Settings.load(home, arguments)
+        time_zone(settings.timezone)  # a bad one is refused before any file is made
+        refuse_taken_names(home)
+        log = open_log(home, settings)
+        refold_on_opening(log)
+        return cls(home, settings, log)
+
+    def __init__(
+        self, home: Path, settings: Settings, log: Log, whole: "Store | None" = None, owner: Owner | None = None
+    ) -> None:
+        """An owner's store is wired like any other, on a log that holds only the owner's events."""
+        self.home, self.settings, self.log, self.owner = home, settings, log, owner
+        self.whole: Store = whole or self
+        self.owners: OpenOwners = whole.owners if whole else OpenOwners(self._store_of)
         self.zone = time_zone(self.settings.timezone)
         self.diagnostics = Diagnostics(self.settings.log_level)
-        refuse_taken_names(self.home)
-        self.log = open_log(self.home, self.settings)
         self.lifecycle = Lifecycle(self.settings.idle_minutes, self.settings.daily_hour, self.zone)
         self.writer = Writer(self.log, self.lifecycle)
-        renderers = file_projectors(embeddings=self.settings.file_embeddings)
+        renderers = [] if owner else file_projectors(embeddings=self.settings.file_embeddings)
         self.views = TableRunner(self.home, self.log, table_projectors(), {each.folder for each in renderers})
         self.files = FileRunner(self.views, renderers, self._warn_of_taken)
         self.listeners: list[Callable[[Sequence[Outcome]], None]] = []
@@ -63,7 +83,18 @@ class Store:
 
     @property
     def embedder(self) -> "Embedder | None":
-        return self._embedder()
+        return self.whole.embedder if self.owner else self._embedder()
+
+    def _store_of(self, owner: Owner) -> "Store":
+        """This store's background thread analyses for the owners too."""
+        folder = self.folder_of(owner)
+        log = OwnerLog(self.log, self.writer, owner, folder, self._tell_listeners)
+        store = Store(folder, self.settings.model_copy(update={"background": False}), log, self, owner)
+        store.views.after_erasure = self.views.after_erasure
+        return store
+
+    def folder_of(self, owner: Owner) -> Path:
+        return self.home / OWNERS_FOLDER / owner.digest
 
     def _choose_embedder(self) -> "Embedder | None":
         if self.settings.embedder_is_off:
@@ -71,6 +102,10 @@ class Store:
         from continuity.analysis.models.embedding import choose_embedder
 
         return choose_embedder(self.settings.embedder, self.settings.embedder_url, self.settings.embedder_api_key)
+
+    def scrubbing(self) -> AbstractContextManager[Scrubbing]:
+        """Build a caller's commands within this, so that they follow the setting."""
+        return scrubbing(self.settings.scrub_secrets)
 
     def record(self, commands: Sequence[Command]) -> list[Outcome]:
         """Handle commands that bring in a caller's history, unless that would go to an excluded project."""
@@ -85,9 +120,12 @@ class Store:
             for event in (each.envelope for each in outcomes if each.envelope and not each.duplicate):
                 keys = {"family": event.family, "segment": event.segment, "session": event.session}
                 self.diagnostics.log("info", event.type, position=event.position, **keys)
+        self._tell_listeners(outcomes)
+        return outcomes
+
+    def _tell_listeners(self, outcomes: Sequence[Outcome]) -> None:
         for listener in self.listeners:
             listener(outcomes)
-        return outcomes
 
     def ask(
         self,
@@ -95,13 +133,16 @@ class Store:
         as_of: AsOf = None,
         project: str | None = None,
         family: str | None = None,
+        *,
+        exact: bool = False,
     ) -> Answer:
+        """`exact` takes no start of an id for the whole."""
         self._require_open()
 
         def answer(view: View) -> Answer:
             if self.hide:  # it goes by the present, so that an earlier moment shows no more
                 view = replace(view, hidden=self.hide(Scope.at(view, None, self.zone)))
-            return query(Scope.at(view, as_of, self.zone).named(project, family))
+            return query(Scope.at(view, as_of, self.zone).named(project, family, exact=exact))
 
         return self.views.read(answer)
 
@@ -111,6 +152,8 @@ class Store:
         return State(self.log.salt, self.log.head, self.log.find)
 
     def flush(self) -> None:
+        if self.owner:  # the files are those of the whole store
+            return
         self.files.note_missing()
         self.files.flush()
 
@@ -121,8 +164,10 @@ class Store:
         return narrowed
 
     def close(self) -> None:
-        """Close without flushing."""
-        self.closed = True
+        """Close without flushing. An owner's store is shared by its handles, and opens again when it is used."""
+        if not self.owner:
+            self.closed = True
+            self.owners.close()
         self.views.close()
         self.log.close()
 
@@ -130,5 +175,7 @@ class Store:
         self.diagnostics.log("warning", "file_not_written", cause=f"{path} is taken by a file that is not Continuity's")
 
     def _require_open(self) -> None:
-        if self.closed:
+        if self.closed or self.whole.closed:
             raise ContinuityError("this Continuity has been closed; open a new one")
+        if self.owner:
+            self.owners.note_use(self.owner)

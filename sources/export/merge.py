@@ -28,6 +28,7 @@ from continuity.commands.turns.record import AbandonTurns, RecordTurn
 from continuity.events import types
 from continuity.events.envelope import Envelope, Event, facts_of
 from continuity.events.errors import ContinuityError
+from continuity.events.items import given_item
 from continuity.events.log import Log
 from continuity.events.marks import Reference
 from continuity.sources.export.format import ExportFile
@@ -274,4 +275,4 @@ def _carry(event: Event, build: Callable[..., Command], facts: dict[str, Any] | 
 
 
 def _content(body: types.TurnBody) -> dict[str, object]:
-    return vars(body) | {"tools": [vars(tool) for tool in body.tools]}
+    return vars(body) | {"tools": [vars(tool) for tool in body.tools], "item": given_item(body.item)}

@@ -10,10 +10,11 @@ from continuity.events.errors import StoreError
 def erase(store: Store, erasure: Erasure) -> Forgetting:
     event = store.writer.erase(erasure)
     if erasure.met_altered_body:  # the projections may hold what it was before
-        store.views.discard()
+        for each in {store, store.whole}:
+            each.views.discard()
     done = report_on(erasure, None, pending=not try_sweep(store, patient=True, thorough=True))
     try:
-        store.files.flush()  # here, so that the rebuild does not fall to the next hook
+        store.whole.files.flush()  # here, so that the rebuild does not fall to the next hook
     except StoreError as error:
         store.diagnostics.log("warning", "files_not_written", cause=str(error))
     return done.model_copy(update={"position": event.position if event else None})

@@ -20,6 +20,8 @@ from continuity.events.log import Selection
 from continuity.queries.erasure_target import handoff_named, rule_named, turn_named
 from continuity.queries.scope import Scope
 
+_SWITCHES = ("secrets", "everything")
+
 
 class ForgetRequest(Input):
     text: Phrase | None = None
@@ -32,12 +34,16 @@ class ForgetRequest(Input):
     since: Any = None
     until: Any = None
     secrets: bool = False
+    everything: bool = False
 
     @model_validator(mode="after")
     def _names_something(self) -> Self:
         if self.secrets and self.text is not None:
             raise ValueError("forget either a text or the secrets, one after the other")
-        if not self.secrets and all(value is None for name, value in self if name != "secrets"):
+        is_narrowed = self.secrets or any(value is not None for name, value in self if name not in _SWITCHES)
+        if self.everything and is_narrowed:
+            raise ValueError("forget either everything or a part, not both")
+        if not (self.everything or is_narrowed):
             raise ValueError(
                 "say what to forget: a text, the secrets, a turn, handoff, rule, session, family, project or time range"
             )
@@ -64,6 +70,8 @@ class ForgetRequest(Input):
 
 def forget(store: Store, request: ForgetRequest, confirm: Callable[[Forgetting], bool]) -> Forgetting:
     """Return the preview unless `confirm` accepts it."""
+    if request.everything and not store.owner:
+        raise ContinuityError("everything: this is for one owner's data; name the owner")
     take_in_spool(store)  # what a hook has only noted would come in after the erasure
     erasure = Erasure(store.log, store.ask(request.target))
     erasure.catch_up()

@@ -4,10 +4,15 @@ The home notes the last erasure that it has been swept for. So a sweep that was 
 open, and so is one for an erasure that another machine wrote to a shared log.
 """
 
+from continuity.analysis.text.cleaning import clean
+from continuity.api.open_owners import FOLDER as OWNERS_FOLDER
 from continuity.api.store import Store
 from continuity.commands.state import State
-from continuity.events.envelope import Envelope
+from continuity.events.envelope import Envelope, facts_of
 from continuity.events.errors import StoreError
+from continuity.events.log import Selection
+from continuity.events.owners import Owner
+from continuity.events.types import ContentErased
 from continuity.projections.disk.atomic import write_atomically
 from continuity.projections.disk.leftovers import remove_restore_output, remove_scratch_folders
 
@@ -16,7 +21,7 @@ _PATIENT_ATTEMPTS = 6
 
 
 def sweep_is_due(store: Store) -> bool:
-    return _unswept_erasure(store) is not None
+    return _unswept_erasure(store.whole) is not None
 
 
 def sweep_after_erasures(store: Store) -> None:
@@ -28,7 +33,7 @@ def sweep_after_erasures(store: Store) -> None:
 def try_sweep(store: Store, *, patient: bool, thorough: bool = False) -> bool:
     """False while the disk may still hold erased text. Only a patient sweep waits for readers or another sweep."""
     try:
-        return _sweep_if_due(store, patient, thorough)
+        return _sweep_if_due(store.whole, patient, thorough)
     except StoreError as error:
         store.diagnostics.log("warning", "erasure_pending", cause=str(error))
         return False
@@ -52,7 +57,8 @@ def _sweep_if_due(store: Store, patient: bool, thorough: bool) -> bool:
 
 def _sweep(store: Store, erasure: Envelope, attempts: int) -> bool:
     store.views.discard_before(erasure.position)
-    purged = [any(purge() for _ in range(attempts)) for purge in (store.views.purge, store.log.purge)]
+    purged = [_sweep_owner(store.owners.store_of(owner), attempts) for owner in _unswept_owners(store)]
+    purged += [any(purge() for _ in range(attempts)) for purge in (store.views.purge, store.log.purge)]
     # These go last, since a reader that the purge has waited for may just have written one.
     remove_restore_output(store.home)
     remove_scratch_folders(store.home)
@@ -61,12 +67,36 @@ def _sweep(store: Store, erasure: Envelope, attempts: int) -> bool:
     return all(purged)
 
 
+def _sweep_owner(store: Store, attempts: int) -> bool:
+    try:
+        store.views.discard()
+        purged = any(store.views.purge() for _ in range(attempts))
+        remove_restore_output(store.home)
+        remove_scratch_folders(store.home)
+        return purged
+    finally:
+        store.close()
+
+
+def _unswept_owners(store: Store) -> set[Owner]:
+    """Those that have tables in this home, and an event that was erased since the last sweep."""
+    if not (store.home / OWNERS_FOLDER).is_dir():
+        return set()
+    swept = store.log.find(_last_swept(store))
+    erasures = store.log.scan(Selection(types=[ContentErased.type], after=swept.position if swept else 0))
+    erased = (store.log.find(each) for envelope, _ in erasures for each in facts_of(envelope)["bodies"])
+    owners = {Owner.of_key(envelope.project) for envelope in erased if envelope}
+    return {owner for owner in owners if owner and store.folder_of(owner).is_dir()}
+
+
+def _last_swept(store: Store) -> str:
+    try:
+        return clean((store.home / _NOTE).read_text(errors="replace"))
+    except OSError:
+        return ""
+
+
 def _unswept_erasure(store: Store) -> Envelope | None:
     # The salt is for digests, and none is made here.
     last = State("", store.log.head).log_head.last_erasure
-    try:
-        if last is None or (store.home / _NOTE).read_bytes() == last.encode():
-            return None
-    except OSError:
-        pass
-    return store.log.find(last or "")
+    return None if last is None or last == _last_swept(store) else store.log.find(last)

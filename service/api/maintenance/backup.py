@@ -26,7 +26,7 @@ class Backup(Model):
 
 def back_up(store: Store, destination: str | os.PathLike[str], progress: Progress | None) -> Backup:
     path = Path(destination).expanduser().absolute()
-    if path.resolve().is_relative_to(store.home.resolve()):
+    if path.resolve().is_relative_to(store.whole.home.resolve()):
         raise ContinuityError(f"{path} is inside the home; choose a place that would outlive it")
     tip = copy_log(store.log, path if path.suffix.lower() == ".db" else path / "log.db", progress)
     return Backup(path=str(path), events=tip.position, head=tip.hash)

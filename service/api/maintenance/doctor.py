@@ -52,7 +52,8 @@ class Diagnosis(Model):
 
 def diagnose(store: Store) -> Diagnosis:
     checks: list[Check] = []
-    for name, part in (("store", _check_store), ("model", _check_model), ("sources", _check_lag)):
+    parts = (("store", _check_store), ("model", _check_model), ("sources", _check_lag))
+    for name, part in parts[:-1] if store.owner else parts:  # the hosts' files are no owner's
         try:
             checks += part(store)
         except ContinuityError as error:

@@ -63,7 +63,7 @@ def _checked_records(store: Store, progress: Progress | None) -> Iterator[Record
 def _require_free(store: Store, path: Path) -> None:
     from continuity.sources.export.format import SIGNATURE
 
-    if path.resolve().is_relative_to(store.home.resolve()):
+    if path.resolve().is_relative_to(store.whole.home.resolve()):
         raise ContinuityError(f"{path} is inside the home, where `forget` would miss it; choose another place")
     if path.exists() and not (path.is_file() and starts_with(path, rb'\Z|\{\s*"%s"' % SIGNATURE.encode())):
         raise ContinuityError(f"{path} exists and is not an earlier export; choose a new file name")
