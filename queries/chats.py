@@ -1,8 +1,7 @@
-"""Finds the families that are chats on a messaging channel or an owner's, where each may be with a different person."""
+"""Finds the families that are chats on a messaging channel, where each may be with a different person."""
 
 import re
 
-from continuity.events.owners import Owner
 from continuity.queries.scope import Scope
 
 # OpenClaw's keys, whoever recorded them: `agent:main:main`, `agent:main:telegram:direct:42`, `discord:channel:7`.
@@ -25,5 +24,5 @@ def chat_families(scope: Scope) -> frozenset[str]:
     chats |= {names.family(key) for key, directory in view.rows(_OF_PI) if _WORKSPACE.search(directory)}
     if hostless := {names.family(key) for (key,) in view.rows(_WITH_NO_HOST)}:
         chats |= hostless - {names.family(key) for (key,) in view.rows("SELECT DISTINCT family FROM sessions")}
-    chats |= {names.family(key) for key in keys if _CHAT_KEY.search(key) or Owner.of_key(key)}
+    chats |= {names.family(key) for key in keys if _CHAT_KEY.search(key)}
     return frozenset(key for key in keys if names.family(key) in chats)

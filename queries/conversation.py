@@ -13,7 +13,7 @@ from continuity.events.marks import Mark
 from continuity.events.times import to_datetime
 from continuity.events.types import Model, Role, ToolCall, TurnRecorded
 from continuity.projections.tables.turn_path import ON_THE_PATH
-from continuity.projections.tables.turns import IN_ORDER, NEWEST_FIRST, Turn, turns_where
+from continuity.projections.tables.turns import NEWEST_FIRST, Turn, turns_where
 from continuity.projections.view import VISIBLE
 from continuity.queries.scope import Scope
 from continuity.queries.segments import set_aside
@@ -53,7 +53,7 @@ class FoundCall(NamedTuple):
 
 def whole_turns(scope: Scope, log: Log, limit: int | None, after: int | None) -> list[WholeTurn]:
     """A limit keeps the last ones, or with `after` the first past that position."""
-    order = NEWEST_FIRST if after is None else IN_ORDER
+    order = NEWEST_FIRST if after is None else "ORDER BY origin"  # by position, so that pages miss no late import
     found = _turns(scope, "origin > :after", order, -1 if limit is None else limit, after=after or 0)
     turns = found[::-1] if after is None else found
     # Items are large and never searched, so they stay in the log.

@@ -24,6 +24,8 @@ def _shared_model_cache():
 def _no_telemetry():
     """So that a test run sends none even while the product's own switches are broken."""
     os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
+    os.environ.update(OPENAI_AGENTS_DISABLE_TRACING="1", LANGSMITH_TRACING="false", LANGCHAIN_TRACING_V2="false")
+    os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1", DO_NOT_TRACK="1")
 
 
 @pytest.fixture(autouse=True)

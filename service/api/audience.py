@@ -1,10 +1,11 @@
-"""What is kept from an agent: the excluded projects and folders, and other people's chats."""
+"""What is kept from an agent: the excluded projects and folders, other people's chats, and all that is an owner's."""
 
 from collections import defaultdict
 from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 
+from continuity.events.owners import Owner
 from continuity.events.project_keys import is_remote, path_of
 from continuity.projections.view import Hidden
 from continuity.queries.chats import chat_families
@@ -16,7 +17,10 @@ from continuity.sources.projects import Projects
 def hidden_from_agents(scope: Scope, projects: Projects, *, chats: bool) -> Hidden:
     """`chats` lets them through."""
     excluded = _excluded(scope, projects) if projects.exclusions else Hidden()
-    return excluded if chats else excluded._replace(families=excluded.families | chat_families(scope))
+    if chats:
+        return excluded
+    of_owners = frozenset(key for (key,) in scope.view.rows("SELECT project FROM projects") if Owner.of_key(key))
+    return excluded._replace(projects=excluded.projects | of_owners, families=excluded.families | chat_families(scope))
 
 
 def _excluded(scope: Scope, projects: Projects) -> Hidden:

@@ -165,7 +165,8 @@ class Continuity:
 
     def set_entity(self, name: str | None, project: str | None = None) -> Receipt:
         """Set the subject that the project's restores lean towards. None clears it."""
-        command = ActivateEntity.of(name=name, project=project_to_write(self._store, project))
+        with self._store.scrubbing():
+            command = ActivateEntity.of(name=name, project=project_to_write(self._store, project))
         return recording.acknowledge(self._store, command)
 
     def remember(self, text: str, project: str | None = None, *, everywhere: bool = False) -> RuleReceipt:
@@ -210,7 +211,8 @@ class Continuity:
     def describe_overlay(self, name: str, description: str | None, project: "str | Project | None" = None) -> None:
         """Have the project's turns scored against this text from now on. None brings back the built-in one."""
         overlay, project = overlay_named(name).key, project_to_write(self._store, project)
-        self._store.record([DescribeOverlay.of(overlay=overlay, description=description, project=project)])
+        with self._store.scrubbing():
+            self._store.record([DescribeOverlay.of(overlay=overlay, description=description, project=project)])
 
     def compact(self, session_id: str, budget: int = DEFAULT_RECAP_TOKENS, *, if_due: bool = False) -> Compacted:
         """Record a compression of the session's latest segment, and return its recap. The log keeps every turn."""

@@ -41,7 +41,7 @@ class DoorAccess:
         self.memory = memory
         self._store = store = memory._store  # noqa: SLF001
         self._analysis = memory._analysis  # noqa: SLF001
-        self.home, self.settings, self.zone = store.home, store.settings, store.zone
+        self.home, self.settings, self.zone = store.whole.home, store.settings, store.zone
         self.log = store.log  # to read
         self.ask = store.ask
 
@@ -122,7 +122,8 @@ class DoorAccess:
         return recording.save_handoff(self._store, project, family, **fields)
 
     def set_entity(self, name: str | None, project: Project) -> None:
-        self._store.record([ActivateEntity.of(name=name, project=project)])
+        with self._store.scrubbing():
+            self._store.record([ActivateEntity.of(name=name, project=project)])
 
     def remember(self, text: str, project: Project | None, *, by_agent: bool = False) -> rules.RuleReceipt:
         """With no project, it is for all."""

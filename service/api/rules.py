@@ -27,7 +27,8 @@ def remember(
     if (project.key if isinstance(project, Project) else project) == ALL_PROJECTS:
         raise ContinuityError(f"project: {ALL_PROJECTS!r} is no project's name; `everywhere` pins a rule to all")
     named = None if everywhere else DEFAULT_PROJECT if project is None else project_to_write(store, project)
-    command = PinRule.of(text=text, project=named, by_agent=by_agent)
+    with store.scrubbing():
+        command = PinRule.of(text=text, project=named, by_agent=by_agent)
     key = key_meant(store.state(), command.project) if command.project else None
     if twin := store.ask(lambda scope: _standing_twin(scope.within(key), command)):
         return RuleReceipt(position=twin.position, mark=twin.mark, text=twin.text, project=twin.project, duplicate=True)

@@ -11,7 +11,18 @@ GROUPS = {
     "Add and correct": ("save", "supersede", "forget", "entity", "project"),
     "Look inside": ("status", "log", "diff", "segments", "overlay", "sql"),
     "Maintain": ("analyze", "verify", "replay", "backup", "export"),
-    "For hosts and runtimes": ("record", "context", "split", "resume", "compact", "hook", "mcp"),
+    "For hosts and runtimes": (
+        "record",
+        "turns",
+        "abandon",
+        "events",
+        "context",
+        "split",
+        "resume",
+        "compact",
+        "hook",
+        "mcp",
+    ),
 }
 
 _UNCUT = 1_000

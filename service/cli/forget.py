@@ -42,6 +42,7 @@ _PENDING = (
 @click.option(
     "--project", metavar="NAME", shell_complete=completion.projects, help="One project. Without it, all are covered."
 )
+@click.option("--everything", is_flag=True, help="All of the data of the owner that `continuity --owner` names.")
 @period_options
 @click.option("--dry-run", is_flag=True, help="Show the preview, and erase nothing.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")

@@ -8,6 +8,7 @@ import click
 
 from continuity.cli import (
     audit,
+    conversation,
     demo,
     forget,
     hosts,
@@ -28,7 +29,22 @@ from continuity.cli.sessions import sessions
 from continuity.cli.welcome import welcome
 from continuity.events.errors import ContinuityError
 
-_GROUPS = (imports, write, rules, project, read, lattice, audit, sql, forget, maintain, hosts, serve, demo)
+_GROUPS = (
+    imports,
+    write,
+    conversation,
+    rules,
+    project,
+    read,
+    lattice,
+    audit,
+    sql,
+    forget,
+    maintain,
+    hosts,
+    serve,
+    demo,
+)
 
 
 @click.group(
@@ -44,8 +60,9 @@ _GROUPS = (imports, write, rules, project, read, lattice, audit, sql, forget, ma
     shell_complete=paths,
     help="The store's folder. Default: CONTINUITY_HOME, else the user data folder.",
 )
+@click.option("--owner", metavar="ID", help="Confine the command to one end user of a runtime.")
 @click.version_option(package_name="agent-continuity")
-def cli(home: str | None) -> None:
+def cli(home: str | None, owner: str | None) -> None:
     """Event-sourced memory for AI agents: record history, restore from it, ask as of any moment."""
     if click.get_current_context().invoked_subcommand is None:
         welcome()

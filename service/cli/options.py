@@ -59,7 +59,11 @@ class ReadRequest(NamedTuple):
 
 
 def given_home() -> str | None:
-    home: str | None = click.get_current_context().find_root().params["home"]
+    """For a command that works on the whole home, and so cannot keep to an owner."""
+    root = click.get_current_context().find_root()
+    if root.params["owner"] is not None:
+        raise click.UsageError("This command works on the whole store, so leave out --owner.")
+    home: str | None = root.params["home"]
     return home
 
 
@@ -67,7 +71,10 @@ def open_memory(**settings: object) -> "Continuity":
     """The store, which is closed when the command ends."""
     from continuity.api.continuity import Continuity
 
-    return click.get_current_context().with_resource(Continuity(given_home(), **settings))
+    context = click.get_current_context()
+    given = context.find_root().params
+    memory = context.with_resource(Continuity(given["home"], **settings))
+    return memory if given["owner"] is None else memory.for_owner(given["owner"])
 
 
 def open_access(**settings: object) -> "DoorAccess":

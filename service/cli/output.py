@@ -24,9 +24,9 @@ def note(text: str) -> None:
 
 
 def say_json(result: "BaseModel | Sequence[BaseModel]") -> None:
-    from pydantic_core import to_json
+    from continuity.result_json import result_json
 
-    click.echo(printable_json(to_json(result, indent=2, by_alias=True).decode()))
+    click.echo(printable_json(result_json(result, indent=2).decode()))
 
 
 def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

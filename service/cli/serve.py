@@ -2,7 +2,7 @@
 
 import click
 
-from continuity.cli.options import open_access
+from continuity.cli.options import given_home, open_access
 from continuity.cli.output import note, say
 
 _LOOPBACK = "127.0.0.1"
@@ -19,6 +19,7 @@ def serve(port: int, host: str, names: tuple[str, ...]) -> None:
 
     if not host.strip():
         raise click.BadParameter(f"name an address, such as {_LOOPBACK}.", param_hint="--host")
+    given_home()  # each request names its own owner
     access = open_access(background=True)
 
     def announce(link: str) -> None:

@@ -29,7 +29,7 @@ _TO_FIRST_FAULT = Field(fail_fast=True)
 Vector = Annotated[list[float], _TO_FIRST_FAULT]
 
 # JSON has no datetimes, and its integers have no bound.
-_IN_EITHER: dict[object, object] = {int: Count, int | None: Count | None}
+_IN_EITHER: dict[object, object] = {int: Count, int | None: Count | None, Sequence[str] | None: list[str] | None}
 _SPELLINGS: dict[Carrier, dict[object, object]] = {
     "body": _IN_EITHER | {AsOf: int | str | None, Timestamp | None: str | float | None},
     "query": _IN_EITHER | {AsOf: Moment | None, Timestamp | None: str | None},
@@ -60,6 +60,7 @@ class _Fields(BaseModel):
 
 class Tool(_Fields, extra="forbid", strict=True):
     name: str
+    id: str | None = None
     input: Any = None
     output: Any = None
     error: bool | str | None = False

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from continuity.web.paging import ByLimit, ByOffset, ByPosition, Paging
+from continuity.web.paging import ByLimit, ByOffset, ByPosition, Forwards, Paging
 
 
 class Operation(NamedTuple):
@@ -10,12 +10,18 @@ class Operation(NamedTuple):
     path: str
     method: str
     paging: Paging = Paging()
+    id: str | None = None  # in /openapi.json, where the method's name is taken
 
 
 # A read that takes free text is a POST, since a URL is short and ends up in logs.
 OPERATIONS = (
     Operation("POST", "/turns", "record_turn"),
     Operation("POST", "/turns/batch", "record_turns"),
+    Operation("POST", "/turns/result", "record_result"),
+    Operation("POST", "/turns/abandon", "abandon"),
+    Operation("GET", "/turns", "turns"),
+    Operation("GET", "/compactions", "compactions"),
+    Operation("GET", "/feed", "events", Forwards(), id="feed"),
     Operation("POST", "/sessions", "change_session"),
     Operation("POST", "/split", "split"),
     Operation("POST", "/compactions", "record_compaction"),
@@ -53,5 +59,6 @@ WITHOUT_ROUTE = {
     "import_paths": "it reads paths that the caller names",
     "backup": "it writes to a path that the caller names",
     "export": "it writes to a path that the caller names",
+    "for_owner": "every route takes the field `owner`",
     "close": "the server owns the store's life",
 }

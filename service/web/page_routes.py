@@ -10,6 +10,7 @@ from continuity.queries.page.overview import Overview, overview
 from continuity.queries.page.segment import SegmentPage, segment_page
 from continuity.queries.page.timeline import Timeline, timeline
 from continuity.web.arguments import Count, Moment
+from continuity.web.owners import confined
 
 _FOLDER = Path(__file__).parent / "page"
 # Not left to `mimetypes`, which on Windows can call a script plain text, and browsers then refuse it.
@@ -41,26 +42,33 @@ def file_routes() -> APIRouter:
     return router
 
 
-def view_routes(access: DoorAccess) -> APIRouter:
+def view_routes(whole: DoorAccess) -> APIRouter:
+    within = confined(whole)
     router = APIRouter(prefix="/view", include_in_schema=False)
 
     @router.get("/position")
-    def get_position() -> int:
+    def get_position(access: Annotated[DoorAccess, within]) -> int:
         return access.log.tip().position
 
     @router.get("/overview")
-    def get_overview(project: str | None = None, mark: str | None = None) -> Overview:
+    def get_overview(
+        access: Annotated[DoorAccess, within], project: str | None = None, mark: str | None = None
+    ) -> Overview:
         """An address that has a mark and no project is about the mark's project."""
         if project is None and mark:
             project = access.project_of_mark(mark)
         return access.ask(overview, None, project)
 
     @router.get("/timeline")
-    def get_timeline(project: str, offset: Count = 0, as_of: _AsOf = None) -> Timeline:
+    def get_timeline(
+        access: Annotated[DoorAccess, within], project: str, offset: Count = 0, as_of: _AsOf = None
+    ) -> Timeline:
         return access.ask(lambda scope: timeline(scope, offset), as_of, project)
 
     @router.get("/conversation")
-    def get_conversation(mark: str, offset: Count | None = None, as_of: _AsOf = None) -> SegmentPage | None:
+    def get_conversation(
+        access: Annotated[DoorAccess, within], mark: str, offset: Count | None = None, as_of: _AsOf = None
+    ) -> SegmentPage | None:
         return access.ask(lambda scope: segment_page(scope, mark, offset), as_of)
 
     return router

@@ -58,3 +58,10 @@ class ByPosition(Paging):
         limit = arguments.pop("limit", PAGE_SIZE)
         entries = method(**{"after": 0, **arguments}, limit=limit + 1)
         return Page(entries[:limit], {"after": entries[limit - 1].position} if len(entries) > limit else None)
+
+
+class Forwards(ByPosition):
+    """For a method that starts at the log's beginning, whatever the limit."""
+
+    def call(self, method: Callable[..., Any], arguments: dict[str, Any]) -> Page:
+        return super().call(method, {"after": 0, **arguments})

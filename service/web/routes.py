@@ -8,12 +8,14 @@ from fastapi import APIRouter, Body, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
-from pydantic_core import to_json
 
 from continuity.analysis.text.documents import LimitError, parse_json
 from continuity.api.continuity import Continuity
+from continuity.events.errors import ContinuityError
+from continuity.result_json import result_json
 from continuity.web.arguments import arguments_of, signature_of
 from continuity.web.operations import OPERATIONS, Operation
+from continuity.web.owners import OWNER_FIELD
 
 
 class _ForgivingRequest(Request):
@@ -42,10 +44,10 @@ def method_routes(memory: Continuity) -> APIRouter:
         result = signature_of(method).return_annotation
         router.add_api_route(
             operation.path,
-            _endpoint(operation, method),
+            _endpoint(operation, memory),
             methods=[operation.verb],
             name=operation.method,
-            operation_id=operation.method,
+            operation_id=operation.id or operation.method,
             description=inspect.getdoc(method),
             response_model=result,
             status_code=200 if result else 204,
@@ -54,16 +56,21 @@ def method_routes(memory: Continuity) -> APIRouter:
 
 
 def _json(result: object) -> Response:
-    return Response(to_json(result, by_alias=True), media_type="application/json")
+    return Response(result_json(result), media_type="application/json")
 
 
-def _endpoint(operation: Operation, method: Callable[..., object]) -> Callable[..., Awaitable[Response]]:
+def _endpoint(operation: Operation, memory: Continuity) -> Callable[..., Awaitable[Response]]:
+    method = getattr(memory, operation.method)
     in_query = operation.verb == "GET"
-    model = arguments_of(method, "query" if in_query else "body", **operation.paging.fields)
+    model = arguments_of(method, "query" if in_query else "body", owner=OWNER_FIELD, **operation.paging.fields)
     returns_nothing = signature_of(method).return_annotation is None
 
     async def endpoint(request: Request, fields: BaseModel) -> Response:
-        page = await run_in_threadpool(operation.paging.call, method, fields.model_dump(exclude_unset=True))
+        arguments = fields.model_dump(exclude_unset=True)
+        if not in_query and "owner" in request.query_params:
+            raise ContinuityError("owner: a POST takes it in the body, not in the query string")
+        handle = memory.for_owner(arguments.pop("owner")) if "owner" in arguments else memory
+        page = await run_in_threadpool(operation.paging.call, getattr(handle, operation.method), arguments)
         response = Response(status_code=204) if returns_nothing else _json(page.result)
         if page.following:
             following = request.url.include_query_params(**page.following)

@@ -59,6 +59,9 @@ def live_a_little(memory, clock):
     memory.forget("8642")
     memory.forget(turn="mistake")
     memory.split("garden")
+    mine = memory.for_owner("u-1")
+    mine.record_turn("c1", "assistant", "", "chat", tools=[{"id": "c", "name": "frost"}], item={"type": "call"})
+    mine.record_result("chat", "c", "None tonight.")
 
 
 def contents_of(memory):
