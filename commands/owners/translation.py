@@ -85,7 +85,7 @@ def _facts(envelope: Envelope, there: Counterparts) -> dict[str, Any]:
             return other + (match[2] or "")
         return value
 
-    facts = orjson.loads(envelope.facts)
+    facts: dict[str, Any] = orjson.loads(envelope.facts)
     facts |= {name: translated(value) for name, value in facts.items() if name not in _CALLERS_FACTS + _KEY_FACTS}
     return facts | {name: there.position(facts[name]) for name in _POSITION_FACTS if name in facts}
 
