@@ -10,7 +10,7 @@ from continuity.events import times
 from continuity.events.errors import ContinuityError
 from continuity.events.log import Selection
 from continuity.projections.tables.names import Names
-from continuity.projections.view import View
+from continuity.projections.view import VISIBLE, View
 
 AsOf = int | str | datetime | None
 
@@ -26,6 +26,8 @@ class Scope:
     projects: tuple[str, ...] | None = None  # every key of the one project, its current key first; None for all
     families: tuple[str, ...] | None = None
     session: str | None = None  # where the family was named by one of its runtime sessions
+    # Where only a family was named, its projects. What belongs to no family comes from these alone.
+    family_projects: tuple[str, ...] | None = None
 
     @classmethod
     def at(cls, present: View, as_of: AsOf, zone: tzinfo, *, end: bool = True) -> Self:
@@ -53,16 +55,36 @@ class Scope:
         if not exact and (whole := self.names.whole_id(name)) != name:
             return self.named(project, whole, exact=True)
         found = self.names.family_named(name)
-        if found is None or found == scope.family:
-            return scope
-        # The id itself stays among the keys, since an earlier version may have saved a handoff under it.
-        return replace(scope, families=(*self.names.family_keys(found), name), session=name)
+        if found is not None and found != scope.family:
+            # The id itself stays among the keys, since an earlier version may have saved a handoff under it.
+            scope = replace(scope, families=(*self.names.family_keys(found), name), session=name)
+        return scope if scope.projects else replace(scope, family_projects=scope._projects_of_family())
+
+    def _projects_of_family(self) -> tuple[str, ...]:
+        own = f"WHERE {self._where_family} AND {VISIBLE}"
+        rows = self.view.rows(
+            f"""SELECT project FROM segments {own} UNION SELECT project FROM handoffs {own}
+                UNION SELECT project FROM turns {own} AND segment IS NULL
+                UNION SELECT project FROM segment_projects
+                    WHERE segment IN (SELECT segment FROM segments {own}) AND {VISIBLE}""",
+            **self.values,
+        )
+        return tuple(sorted({key for (project,) in rows for key in self.names.project_keys(project)}))
+
+    def hiding_other_projects(self) -> Self:
+        """For a query that reads whole segments, since two projects that use one key share those."""
+        if self.projects is None:
+            return self
+        others = {key for (key,) in self.view.rows("SELECT project FROM projects")}.difference(self.projects)
+        hidden = self.view.hidden._replace(projects=self.view.hidden.projects | others)
+        return replace(self, view=replace(self.view, hidden=hidden))
 
     def within(self, project: str | None = None, family: str | None = None) -> Self:
         return replace(
             self,
             projects=None if project is None else self.names.project_keys(clean(str(project))),
             families=None if family is None else self.names.family_keys(clean(str(family))),
+            family_projects=None,
         )
 
     @property
@@ -76,7 +98,7 @@ class Scope:
     @property
     def where(self) -> str:
         """The SQL condition for a table with `project` and `family` columns. Bind `values` with it."""
-        return f"{self.where_project} AND {self._where_family}"
+        return f"{_one_of('project', self.projects)} AND {self.view.project_shown} AND {self._where_family}"
 
     @property
     def where_handoffs(self) -> str:
@@ -85,7 +107,7 @@ class Scope:
 
     @property
     def where_project(self) -> str:
-        return f"{_one_of('project', self.projects)} AND {self.view.project_shown}"
+        return f"{_one_of('project', self.projects or self.family_projects)} AND {self.view.project_shown}"
 
     @property
     def _where_family(self) -> str:
@@ -93,7 +115,7 @@ class Scope:
 
     @property
     def values(self) -> dict[str, Any]:
-        keys = {"project": self.projects, "family": self.families}
+        keys = {"project": self.projects or self.family_projects, "family": self.families}
         return {f"{column}_{index}": key for column in keys for index, key in enumerate(keys[column] or ())}
 
     @property

@@ -83,7 +83,10 @@ def _survey(view: View, views: TableRunner, file_projectors: Sequence[FileProjec
     points = checkpoints(view.db)
     return _Survey(
         tip=Tip(view.position, points[views.projectors[0].name].hash),
-        flushed_at=min(points[each.name].position if each.name in points else 0 for each in file_projectors),
+        flushed_at=min(
+            (points[each.name].position if each.name in points else 0 for each in file_projectors),
+            default=view.position,
+        ),
         unflushed=set(view.rows("SELECT projector, unit FROM stale_units")),
         digests=digests,
         units=_units(view),

@@ -332,7 +332,9 @@ class Continuity:
     ) -> Resumed:
         """Return the lattice of the session's latest segment, and its turns' analyses. No model is called."""
         due_at = self._store.settings.compact_at_tokens
-        return self._store.ask(lambda scope: resume(scope, session_id, due_at), as_of, project, family)
+        return self._store.ask(
+            lambda scope: resume(scope.hiding_other_projects(), session_id, due_at), as_of, project, family
+        )
 
     def overlay(
         self,

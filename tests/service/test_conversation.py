@@ -30,7 +30,9 @@ json_values = st.recursive(
 
 @settings(deadline=None, max_examples=20, database=None)
 @given(st.lists(json_values, min_size=1, max_size=8))
-@example([0, False, "", [], {}, -(2**63), 10**40, "\ufdd0i5", "\ufdd0d83d", {"\ud83d": "x" * 100_000}, list(range(999))])
+@example(
+    [0, False, "", [], {}, -(2**63), 10**40, "\ufdd0i5", "\ufdd0d83d", {"\ud83d": "x" * 100_000}, list(range(999))]
+)
 def test_any_json_comes_back_equal_after_a_restart_and_a_merge(items):
     with tempfile.TemporaryDirectory() as folder:
         with Continuity(f"{folder}/a", scrub_secrets=False) as memory:
@@ -74,7 +76,12 @@ def test_scrubbing_leaves_an_item_valid_and_the_receipt_says_so(memory):
 
 @pytest.mark.parametrize(
     "fields",
-    [{"content": TOKEN}, {"item": [TOKEN]}, {"tools": [CALL | {"output": TOKEN}]}, {"tools": [CALL | {"input": TOKEN}]}],
+    [
+        {"content": TOKEN},
+        {"item": [TOKEN]},
+        {"tools": [CALL | {"output": TOKEN}]},
+        {"tools": [CALL | {"input": TOKEN}]},
+    ],
 )
 def test_a_setting_turns_scrubbing_off(home, fields):
     with Continuity(home) as scrubbing, Continuity(home, scrub_secrets=False) as keeping:
@@ -103,7 +110,7 @@ def test_forget_reaches_into_an_item_and_leaves_it_valid(memory):
 
 def test_turns_run_across_idle_splits_and_session_ids_up_to_a_reset(memory):
     with freeze_time("2026-03-02T09:00Z") as clock:
-        say(memory, "old")
+        old = say(memory, "old")
         memory.split("chat")
         first = say(memory, "one")
         clock.tick(timedelta(days=2))
@@ -113,7 +120,7 @@ def test_turns_run_across_idle_splits_and_session_ids_up_to_a_reset(memory):
     assert said(memory) == ["one", "two", "three"]
     assert (said(memory, limit=2), said(memory, limit=0)) == (["two", "three"], [])
     assert said(memory, after=first.position, limit=1) == ["two"]
-    assert (said(memory, as_of=first.position), said(memory, as_of=first.position - 3)) == (["one"], ["old"])
+    assert (said(memory, as_of=first.position), said(memory, as_of=old.position)) == (["one"], ["old"])
     assert memory.turns("nobody") == []
     with pytest.raises(ContinuityError, match="family: name"):
         memory.turns(None)
@@ -148,7 +155,11 @@ def test_a_compaction_is_recorded_once_and_read_back(memory):
     first, again = (memory.record_compaction("s", "So far: " + "tea " * 500, request_id="k") for _ in range(2))
     say(memory, "Later.")
     [compaction] = memory.compactions("chat")
-    assert (again.duplicate, compaction.position, compaction.summary) == (True, first.position, "So far: " + "tea " * 500)
+    assert (again.duplicate, compaction.position, compaction.summary) == (
+        True,
+        first.position,
+        "So far: " + "tea " * 500,
+    )
     assert said(memory, after=compaction.position) == ["Later."]
     memory.split("chat")
     assert memory.compactions("chat") == []

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from freezegun import freeze_time
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from continuity import Continuity, ContinuityError
@@ -148,7 +148,8 @@ def steps_of(calls):
 
 
 EVERY_METHOD = st.deferred(lambda: st.tuples(*(steps_of(calls_of(name)) for name in METHODS)))
-slow = settings(deadline=None, suppress_health_check=list(HealthCheck), database=None)
+# A failure names its call, and shrinking it would take many minutes.
+slow = settings(phases=[Phase.generate], deadline=None, suppress_health_check=list(HealthCheck), database=None)
 
 
 @pytest.mark.parametrize("name", METHODS)
