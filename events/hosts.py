@@ -18,10 +18,14 @@ class Host:
         self.transcript_name = transcript_name
 
 
+BEFORE_EDIT = "PreToolUse"
+# The tools that an event's hook is for. Codex reports every patch as `apply_patch`, also in a script or a command.
+MATCHERS = {BEFORE_EDIT: "Edit|Write|MultiEdit|NotebookEdit|apply_patch"}
+
 # Codex allows a SessionEnd hook 3 seconds at most.
 _EVENTS = {"SessionStart": 15, "UserPromptSubmit": 15, "Stop": 15, "PreCompact": 15, "SessionEnd": 3}
 # An install from before these were added lacks them, and still records and restores.
-LATER_EVENTS = {"SubagentStart": 15}
+LATER_EVENTS = {"SubagentStart": 15, BEFORE_EDIT: 10}
 _EVENTS |= LATER_EVENTS
 
 HOSTS = (
