@@ -113,8 +113,7 @@ def _without_other_people(scope: Scope, rows: list[RuleRow]) -> list[RuleRow]:
     own = scope.families or ()
     others = {row.family for row in rows if row.family and row.family not in own}
     apart = others & chat_families(scope) if others else set()
-    if own:
-        apart |= {family for family in others if not scope.names.family(family).startswith("session:")}
+    apart |= set(filter(scope.keeps_out, others))
     return [row for row in rows if row.family not in apart]
 
 

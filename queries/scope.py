@@ -79,6 +79,12 @@ class Scope:
         hidden = self.view.hidden._replace(projects=self.view.hidden.projects | others)
         return replace(self, view=replace(self.view, hidden=hidden))
 
+    def keeps_out(self, family: str) -> bool:
+        """To a caller who reads one family, any other that a runtime gave a key may be another person's."""
+        if self.families is None or family in self.families:
+            return False
+        return not self.names.family(family).startswith("session:")
+
     def within(self, project: str | None = None, family: str | None = None) -> Self:
         return replace(
             self,

@@ -29,6 +29,7 @@ def after_compaction(scope: Scope, session: str | None, *, compacting: bool = Fa
 
     began = state.story.exchanges[0].turns[0].time
     others = [segment for segment in everyones.offered if segment.family != family and segment.recency >= began]
+    others = [segment for segment in others if not scope.keeps_out(segment.family)]
     after, summary = _last_compaction(scope, own, state, compacting)
     story = story_of(scope, state, _OWN, "", summary)
     # The tag and the opening say whose work this is, and its parts have never been listed as sections.

@@ -153,10 +153,10 @@ def dotted(facts: Iterable[str]) -> str:
 
 def _first_written(scope: Scope, handoff: AnyHandoff, section: HandoffSection) -> str:
     """Many series of handoffs carry old text along, which would otherwise look new."""
-    own = scope.within(handoff.project)
+    own = scope.within(handoff.project, scope.family)
     first = scope.view.rows(
         f"""SELECT position, number, written_at FROM sections CROSS JOIN handoffs ON position = handoff
-            WHERE digest = :digest AND {own.where_project} AND {LATEST_VERSION}
+            WHERE digest = :digest AND {own.where_handoffs} AND {LATEST_VERSION}
             ORDER BY written_at, number, position LIMIT 1""",
         digest=section.digest,
         **own.values,

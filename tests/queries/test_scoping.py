@@ -18,7 +18,9 @@ READS = [
 
 def talk(memory, who, project, key):
     place = {"session_id": f"of-{who}", "session_key": key, "project": project}
-    tools = [{"name": "Edit", "input": {"file_path": "src/pears.py", "new_string": who}, "output": "done"}]
+    paths = "src/pears.py", f"src/{who}.py"
+    tools = [{"name": "Edit", "input": {"file_path": path, "new_string": who}, "output": "done"} for path in paths]
+    tools.append({"name": "Bash", "input": {"command": f"pytest {who}"}, "output": "1 failed in 1s", "error": True})
     memory.record_turn(role="user", content=f"Always pick pears for {who}.", turn_id="1", **place)
     memory.record_turn(role="assistant", content=f"I chose pears, {who}.", turn_id="2", tools=tools, **place)
     memory.record_compaction(f"of-{who}", f"Pears for {who}.")
@@ -59,7 +61,7 @@ def test_two_projects_that_share_a_key_read_nothing_of_each_other(memory, order)
         talk(memory, who, f"{who}-app" if who == "quokka" else "theirs", "chat")
     assert len(memory.turns("chat", project="quokka-app")) == len(memory.turns("chat", project="theirs")) == 3
     assert leaks(memory, project="quokka-app") == leaks(memory, project="quokka-app", family="chat") == []
-    assert {"restore", "recall", "show", "turns", "events"} <= set(leaks(memory, project="theirs"))
+    assert {"restore", "recall", "show", "turns", "events", "why", "sessions"} <= set(leaks(memory, project="theirs"))
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -82,6 +84,14 @@ def test_a_name_that_matches_nothing_falls_back_to_nothing(memory, scope):
 def test_a_new_family_gets_nothing_of_its_projects_other_families(memory):
     talk(memory, "wombat", "app", "chat")
     assert leaks(memory, family="new", project="app") == []
+
+
+def test_a_section_is_not_dated_by_another_familys_handoff(memory):
+    for number, key in enumerate(("theirs", "chat"), 1):
+        memory.save_handoff(f"# HANDOFF S{number}\n## WORK\nPick the pears by the wall.", "app", key)
+    assert "unchanged since" in memory.restore("pears", project="app").text
+    text = memory.restore("pears", family="chat").text
+    assert "Pick the pears" in text and "unchanged since" not in text
 
 
 def test_a_retry_is_a_duplicate_in_its_own_project_alone(memory):

@@ -25,10 +25,16 @@ WRITERS = ("ann", "anna", None)  # None is the store's own handle
 one_of = lambda *values: st.sampled_from(values)  # noqa: E731
 FAMILIES, SESSIONS, PROJECTS = one_of("chat", "mail"), one_of("s1", "s2"), one_of("shop", "acme.dev/team/app", "app")
 # WHO becomes the caller's name, so that any word of another's shows.
-TEXTS = one_of("WHO likes tea.", "Always call WHO before noon.", "We chose pears for WHO in src/a.py.", "tea")
+ERROR = "KeyError: 'pear_count'"
+TEXTS = one_of("WHO likes tea.", "Always call WHO before noon.", "We chose pears for WHO in src/a.py.", "tea", ERROR)
 MARKS = st.builds("{}{}".format, one_of("t", "t", "t", "h", "r", "s", "e"), st.integers(1, 14))
 MOMENTS = st.integers(0, 14) | one_of("1h", "2026-03-02T09:30Z")
 TOOLS = [{"id": "c1", "name": "Edit", "input": {"file_path": "src/a.py", "new_string": "WHO"}}]
+COMMANDS = [
+    {"name": "Bash", "input": {"command": "pytest tests/WHO.py"}, "output": f"{ERROR}\n1 failed in 1s", "error": True},
+    {"name": "Bash", "input": {"command": "git commit -am 'For WHO'"}, "output": "[main 1a2b3c4] For WHO"},
+]
+VIEWS = [f"select * from {view}" for view in ("turns", "tool_calls", "segments", "handoffs", "events")]
 
 # By a parameter's name, or by a method's and a parameter's.
 ARGUMENTS = {
@@ -36,13 +42,14 @@ ARGUMENTS = {
     **dict.fromkeys(("project", "old", "new"), PROJECTS),
     **dict.fromkeys(("session_id", "record_for"), SESSIONS),
     **dict.fromkeys(("content", "text", "summary", "message", "query", "description", "output", "name"), TEXTS),
-    **dict.fromkeys(("mark", "by"), MARKS),
+    **dict.fromkeys(("mark", "by", "rule", "handoff"), MARKS),
+    **dict.fromkeys(("since", "until"), one_of("1h", "2026-03-02T09:30Z")),
     **dict.fromkeys(("turn_id", "request_id", "handoff_id", "turn"), one_of("1", "2")),
     **dict.fromkeys(("as_of", "a", "b"), MOMENTS),
-    **dict.fromkeys(("full", "everywhere", "check", "repair", "dry_run", "everything"), st.booleans()),
+    **dict.fromkeys(("full", "everywhere", "check", "repair", "dry_run", "everything", "automated"), st.booleans()),
     "role": one_of("user", "assistant"),
     "item": st.fixed_dictionaries({"said": TEXTS}),
-    "tools": st.just(TOOLS),
+    "tools": one_of(TOOLS, COMMANDS),
     "call_id": st.just("c1"),
     "embedding": one_of([0.6, 0.8], [0.0, 0.6, 0.8]),
     "limit": st.integers(1, 3),
@@ -53,7 +60,7 @@ ARGUMENTS = {
     "destination": st.just("FOLDER/out-NUMBER"),
     "types": st.just(["turn_recorded"]),
     "turns": st.just([{"session_id": "s2", "role": "user", "content": "WHO wants pears.", "turn_id": "1"}]),
-    "sql.query": one_of("select * from turns", "select * from events", "select * from handoffs"),
+    "sql.query": one_of(*VIEWS),
     "overlay.name": st.just("security"),
     "describe_overlay.name": st.just("security"),
     "for_owner.id": st.just("WHO"),
@@ -75,12 +82,31 @@ def calls_of(name):
     return st.tuples(st.just(name), st.fixed_dictionaries(required, optional=optional))
 
 
+def turn(session_id, role, content, **fields):
+    return "record_turn", {"session_id": session_id, "role": role, "content": content, **fields}
+
+
 OPENING = [
-    ("record_turn", dict(session_id="s1", role="user", content="WHO likes tea.", session_key="chat", project="shop")),
-    ("record_turn", dict(session_id="s1", role="assistant", content="Pears, WHO.", tools=TOOLS, turn_id="1")),
-    ("save_handoff", dict(markdown="# HANDOFF S1\n## WORK\nTea and pears for WHO.", family="chat")),
-    ("remember", dict(text="Greet WHO.", everywhere=True)),
-    ("record_turn", dict(session_id="s2", role="user", content="Tea, WHO?", session_key="mail", project="app")),
+    turn("s1", "user", "WHO likes tea. Never edit src/a.py without WHO.", session_key="chat", project="shop"),
+    turn("s1", "assistant", "Pears, because WHO asked.", tools=TOOLS, turn_id="1"),
+    turn("s1", "assistant", "A test fails for WHO.", tools=COMMANDS),
+    ("save_handoff", {"markdown": "# HANDOFF S1\n## WORK\nTea and pears for WHO.", "family": "chat"}),
+    ("remember", {"text": "Greet WHO.", "everywhere": True}),
+    turn("s2", "user", "Tea, WHO?", session_key="mail", project="app"),
+]
+# Random arguments often match nothing, and two empty answers are equal. After the opening, these name the caller.
+TELLING = [
+    ("rules", {"project": "shop"}),
+    ("sessions", {}),
+    ("why", {"path": "src/a.py"}),
+    ("recall", {"query": ERROR}),
+    ("recall", {"query": "src/a.py"}),
+    ("restore", {}),
+    ("restore", {"project": "shop"}),
+    ("restore", {"full": True}),
+    ("restore", {"message": "pears"}),
+    ("restore", {"family": "chat", "after": "compaction"}),
+    *(("sql", {"query": f"select * from {view}"}) for view in ("turns", "tool_calls", "handoffs")),
 ]
 
 
@@ -120,11 +146,15 @@ class World:
         plain = json.loads(result_json(result))
         if name in LEFT_OUT_OF_RESULTS:
             del plain[LEFT_OUT_OF_RESULTS[name]]
-        return json.loads(without_random_ids(json.dumps(plain)))
+        return without_random_ids(plain)
 
 
-def without_random_ids(text):
-    return re.sub(r"(?<![.\d])(?<!: )[0-9a-f]{12,}", "ID", text)
+def without_random_ids(value):
+    if isinstance(value, dict):
+        return {without_random_ids(key): without_random_ids(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [without_random_ids(each) for each in value]
+    return re.sub(r"(?<![.\d])[0-9a-f]{12,}", "ID", value) if isinstance(value, str) else value
 
 
 def play_all(steps, log_url=None):
@@ -133,12 +163,16 @@ def play_all(steps, log_url=None):
         for call in OPENING:
             for who in WRITERS:
                 world.play(who, *call)
+        for call in TELLING:
+            for who in WRITERS[:2]:
+                assert set(re.findall(r"\b(?:anna?|keeper)\b", json.dumps(world.play(who, *call)))) == {who}, call
         for writers, (name, arguments), minutes in steps:
             clock.tick(timedelta(minutes=minutes))
             for who in writers:
                 world.play(who, name, arguments)
         for who in WRITERS[:2]:
-            world.play(who, "events", {})
+            for call in [*TELLING, ("events", {})]:
+                world.play(who, *call)
             assert world.play(who, "verify", {})["ok"]
         assert world.whole.verify().problems == []
 
@@ -157,7 +191,7 @@ def test_the_method_is_covered(name):
     calls_of(name)
 
 
-@settings(slow, max_examples=12)
+@settings(slow, max_examples=8)
 @given(steps=EVERY_METHOD.flatmap(st.permutations))
 def test_each_owner_gets_what_a_store_of_their_own_gives(steps):
     play_all(steps)

@@ -85,8 +85,14 @@ def test_a_short_name_never_leads_into_an_owners_project(memory, ann):
 
 def test_coding_agents_are_shown_nothing_of_an_owners(memory, ann):
     ann.save_handoff("## WORK\nTreating zebrafever.")
-    agent = DoorAccess(memory).for_agents(Projects(), chats=False).memory
-    assert "zebrafever" not in agent.restore(full=True).text + agent.recall("I have").text
+    ann.remember("Ask about zebrafever.", everywhere=True)
+    ann.record_turn("s", "assistant", "For zebrafever.", tools=[{"name": "Edit", "input": {"file_path": "dose.py"}}])
+
+    def telling(handle):
+        answers = handle.restore(full=True), handle.recall("I have"), handle.why("dose.py"), handle.sessions()
+        return ["zebrafever" in str(each) for each in (*answers, handle.rules())]
+
+    assert all(telling(ann)) and not any(telling(DoorAccess(memory).for_agents(Projects(), chats=False).memory))
 
 
 def test_one_call_forgets_an_owner_from_every_file(memory, home, ann, bob):

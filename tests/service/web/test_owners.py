@@ -31,7 +31,10 @@ def say(api, owner, content, **fields):
 def test_every_route_takes_an_owner_and_gives_nothing_of_anothers(api):
     for owner in ({}, {"owner": "ann"}):
         say(api, owner, "I have zebra fever.")
+        say(api, owner, "Zebra, then.", role="assistant", tools=[{"name": "Edit", "input": {"file_path": "fever.py"}}])
+        api.post("/v1/remember", json={"text": "Mind the zebra.", "everywhere": True} | owner)
     document, told = api.get("/openapi.json").json(), {}
+    asked = {}
     for verb, path in [(each.verb, f"/v1{each.path}") for each in OPERATIONS]:
         described = document["paths"][path][verb.lower()]
         if verb == "GET":
@@ -45,12 +48,16 @@ def test_every_route_takes_an_owner_and_gives_nothing_of_anothers(api):
             fields["query"] = "select * from turns"
         response = api.request(verb, path, **{"params" if verb == "GET" else "json": fields})
         assert response.status_code in (200, 204, 422)
-        told[path] = response.text
+        told[verb, path], asked[path] = response.text, (verb, fields | {"owner": "ann"})
     told["page"] = api.get("/view/conversation?mark=t3&owner=bob").text
     assert [path for path, text in told.items() if "zebra" in text] == []
+    for name in ("rules", "sessions", "why", "sql", "restore", "recall", "show", "feed"):
+        verb, fields = asked[path := f"/v1/{name}"]
+        assert "zebra" in api.request(verb, path, **{"params" if verb == "GET" else "json": fields}).text, path
     assert "zebra" in api.get("/view/conversation?mark=t3&owner=ann").text
-    assert [turn["content"] for turn in api.get("/v1/turns?family=chat&owner=ann").json()] == ["I have zebra fever."]
-    assert [turn["content"] for turn in api.get("/v1/turns?family=chat").json()] == ["I have zebra fever."]
+    for owner in ("&owner=ann", ""):
+        said = [turn["content"] for turn in api.get(f"/v1/turns?family=chat{owner}").json()]
+        assert said == ["I have zebra fever.", "Zebra, then."]
 
 
 @pytest.mark.parametrize(("path", "fields"), [("", {"owner": None}), ("", {"owner": ""}), ("?owner=ann", {})])
