@@ -38,8 +38,6 @@ Ground = Callable[[int, Sequence[str], Sequence[str]], str]
 
 def latest_work(scope: Scope, branch: str | None, ground: Ground | None = None) -> Outline:
     work = recent_work(scope)
-    if scope.family and scope.project and not any(work):  # a new line of work starts from the project's latest
-        return latest_work(scope.within(scope.project), branch, ground)
     leading = work.leading
     on_branch = _on_branch(scope, leading, branch)
     segments = _telling_segments(scope, on_branch or leading)

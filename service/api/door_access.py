@@ -42,7 +42,7 @@ class DoorAccess:
         self.memory = memory
         self._store = store = memory._store  # noqa: SLF001
         self._analysis = memory._analysis  # noqa: SLF001
-        self.home, self.settings, self.zone = store.home, store.settings, store.zone
+        self.home, self.settings, self.zone = store.whole.home, store.settings, store.zone
         self.log = store.log  # to read
         self.ask = store.ask
 
@@ -111,15 +111,20 @@ class DoorAccess:
         """Each line's number and outcome, once that is durable. `project` is for lines that name none."""
         from continuity.sources.turn_stream import record_stream
 
-        for number, turn_id, outcome in record_stream(stream, self._store.record, project, self.zone):
-            yield number, outcome if isinstance(outcome, ContinuityError) else recording.turn_receipt(turn_id, outcome)
+        lines = record_stream(stream, self._store.record, project, self.zone, scrub=self.settings.scrub_secrets)
+        for number, turn_id, outcome, scrubbed in lines:
+            if isinstance(outcome, ContinuityError):
+                yield number, outcome
+            else:
+                yield number, recording.turn_receipt(turn_id, outcome, scrubbed=scrubbed)
 
     def save_handoff(self, project: Project | None, family: str | None, **fields: object) -> HandoffReceipt:
         """`fields` are the other fields of `SaveHandoff`."""
         return recording.save_handoff(self._store, project, family, **fields)
 
     def set_entity(self, name: str | None, project: Project) -> None:
-        self._store.record([ActivateEntity.of(name=name, project=project)])
+        with self._store.scrubbing():
+            self._store.record([ActivateEntity.of(name=name, project=project)])
 
     def remember(self, text: str, project: Project | None, *, by_agent: bool = False) -> rules.RuleReceipt:
         """With no project, it is for all."""
