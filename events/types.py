@@ -317,6 +317,7 @@ class TurnAnalyzed(Payload):
     of: str  # the id of the turn's first event
     imported: bool = False  # the scores are another tool's
     given: bool = False  # so is the vector
+    scoring: int = 1  # which rules gave the scores, unless they were imported
     embedding_model: str | None = None
     width: int | None = None
     body: TurnScores | None = None

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-_HIGH_SCORE = 6
+_HIGH_SCORE = 5
 _MOST_OVERLAYS = 3
 
 
@@ -95,11 +95,14 @@ def find_overlay(name: str) -> Overlay:
 
 
 def joined_overlays(scores: Mapping[str, float]) -> list[Overlay]:
-    """Return a turn's best overlay, then at most two more where it scores high. A tie goes to the lower number."""
+    """Return a turn's best overlay, if it scores in any, then at most two more where it scores high.
+
+    A tie goes to the lower number.
+    """
     ranked = sorted(scores.items(), key=lambda item: (-item[1], item[0]))
     joined: list[Overlay] = []
     for key, score in ranked:
-        if joined and score < _HIGH_SCORE:
+        if score <= 0 or (joined and score < _HIGH_SCORE):
             break
         if (overlay := _BY_NUMBER.get(key[:2])) and overlay not in joined:
             joined.append(overlay)

@@ -2,13 +2,17 @@
 
 import re
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from continuity.analysis.models.vectors import Vectors
+from continuity.analysis.scoring.importance import importance
+from continuity.analysis.scoring.speech import Speech
 
+SCORING = 2  # raise it with any change to the scores, tags or links, so that stored turns are scored again
 REMEMBERED_TURNS = 50
 USUAL_UNRELATED_DISTANCE = 0.8  # assumed of a model that is known only by the vectors that it made
 
@@ -18,8 +22,6 @@ _FEWEST_BEFORE_A_SHIFT = 3
 _SHIFT_OF_UNRELATED, _SHIFT_OF_SPREAD = 0.6, 0.8
 _SIMILAR_OF_UNRELATED = 0.55
 _MOST_SIMILAR, _MOST_REFERENCES = 2, 3
-# How many words of substance make a statement. Beside tool calls, a few words only announce the next step.
-_STATEMENT_WORDS, _STATEMENT_WORDS_WITH_TOOLS = 3, 20
 _POINTS_BACK = re.compile(
     r"\b(?:earlier|previous(?:ly)?|above|mentioned|(?:you|we|I) (?:said|discussed|agreed|decided|suggested)"
     r"|before(?=\s*(?:[.,;:?!)]|$)))",
@@ -33,13 +35,7 @@ class Remembered(NamedTuple):
     id: str
     vector: Vectors  # of length one
     names: frozenset[str]
-
-
-class Speech(NamedTuple):
-    content: str
-    concepts: list[str]
-    by_person: bool
-    has_tools: bool
+    speaks: bool
 
 
 @dataclass(frozen=True)
@@ -60,33 +56,34 @@ class RecentTurns:
     def remember(self, turn: Remembered) -> None:
         self._recent.append(turn)
 
-    def score(self, turn: Remembered, speech: Speech, top_overlay: float, unrelated: float) -> Scores:
+    def score(self, turn: Remembered, speech: Speech, overlays: Mapping[str, float], unrelated: float) -> Scores:
         """`unrelated` is the cosine distance that the model puts between texts with nothing in common."""
         earlier = np.array([before.vector for before in self._recent]).reshape(-1, turn.vector.size)
         distances = np.clip(1 - earlier @ turn.vector, 0, 2).tolist()
         recent = distances[-_NOVELTY_TURNS:]
         novelty = _novelty(recent)
-        substance = len(set(speech.concepts)) / (_STATEMENT_WORDS_WITH_TOOLS if speech.has_tools else _STATEMENT_WORDS)
-        is_shift = substance >= 1 and _leaves_subject(earlier[-_NOVELTY_TURNS:], recent, unrelated)
-        nearest_first = sorted(zip(distances, (before.id for before in self._recent), strict=True))
+        is_shift = speech.substance >= 1 and _leaves_subject(earlier[-_NOVELTY_TURNS:], recent, unrelated)
+        # The vector of a turn that only calls tools is much that of the tools' names.
+        pairs = zip(distances, self._recent, strict=True)
+        spoken = [(distance, before.id) for distance, before in pairs if turn.speaks and before.speaks]
         return Scores(
             novelty=round(novelty, 4),
-            importance=_importance(novelty, top_overlay, substance, speech.by_person, is_shift),
+            importance=importance(speech, overlays, novelty, is_shift=is_shift),
             is_paradigm_shift=is_shift,
             similar={
                 turn_id: round(1 - distance, 4)
-                for distance, turn_id in nearest_first[:_MOST_SIMILAR]
+                for distance, turn_id in sorted(spoken)[:_MOST_SIMILAR]
                 if distance <= _SIMILAR_OF_UNRELATED * unrelated
             },
-            references=self._references(turn, speech.content, distances),
+            references=self._references(turn, speech.content, spoken),
         )
 
-    def _references(self, turn: Remembered, content: str, distances: list[float]) -> list[str]:
+    def _references(self, turn: Remembered, content: str, spoken: list[tuple[float, str]]) -> list[str]:
         """Return the nearest earlier turn if this one says it points back, and those that brought up what it names."""
         found = []
-        if distances and _POINTS_BACK.search(content):
+        if spoken and _POINTS_BACK.search(content):
             # "Earlier" seldom means the turn that is being answered.
-            found.append(self._recent[int(np.argmin(distances[:-1] or distances))].id)
+            found.append(min(spoken[:-1] or spoken, key=lambda each: each[0])[1])
         unexplained = turn.names
         for before in self._recent:
             if not unexplained.isdisjoint(before.names):
@@ -106,10 +103,3 @@ def _leaves_subject(recent: Vectors, distances: list[float], unrelated: float) -
         return False
     spread = float((1 - recent @ recent.T).sum()) / (count * (count - 1))
     return min(distances) >= max(_SHIFT_OF_UNRELATED * unrelated, _SHIFT_OF_SPREAD * spread)
-
-
-def _importance(novelty: float, top_overlay: float, substance: float, by_person: bool, is_shift: bool) -> int:
-    """An "ok" is far from everything and so is novel. Weighing by substance keeps it routine."""
-    weight = 0.25 + 0.75 * min(substance, 1)
-    points = weight * (5 * novelty + 0.5 * top_overlay + by_person) + 2 * is_shift
-    return min(max(int(points + 0.5), 1), 10)

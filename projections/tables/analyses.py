@@ -41,6 +41,7 @@ class Analysis(NamedTuple):
     tags: list[str]
     links: list[Link]
     overlays: list[str]  # the names of those that it joined, the best first
+    scoring: int = 0  # which rules gave the scores
 
 
 class TurnVectors(NamedTuple):
@@ -54,7 +55,7 @@ def analyses_of(view: View, turn_ids: Iterable[str]) -> dict[str, Analysis]:
     """The latest analysis of each of these turns, by `Turn.id`. That of a pending turn is missing or out of date."""
     rows = view.rows(
         f"""SELECT turn, imported, novelty, importance, is_paradigm_shift, overlay_scores, tags, links,
-                overlays FROM analyses WHERE {_AMONG} AND {LATEST_ANALYSIS}""",
+                overlays, scoring FROM analyses WHERE {_AMONG} AND {LATEST_ANALYSIS}""",
         turns=orjson.dumps(list(turn_ids)).decode(),
     )
     loads = orjson.loads
@@ -68,8 +69,9 @@ def analyses_of(view: View, turn_ids: Iterable[str]) -> dict[str, Analysis]:
             loads(tags),
             loads(links),
             overlays.split(),
+            scoring,
         )
-        for turn, imported, novelty, importance, shift, scores, tags, links, overlays in rows
+        for turn, imported, novelty, importance, shift, scores, tags, links, overlays, scoring in rows
     }
 
 
@@ -89,26 +91,28 @@ def pending_among(view: View, turns: Iterable[Turn]) -> set[str]:
     return {turn for (turn,) in view.rows(sql, positions=orjson.dumps([turn.position for turn in turns]).decode())}
 
 
-def calls_of(turn: Turn) -> str:
-    tools = orjson.loads(turn.tools_json) if turn.tools_json else ()
-    return describe_calls((tool["name"], tool["input"]) for tool in tools)
+def calls_in(turn: Turn) -> list[tuple[str, object]]:
+    """Each call's name and input."""
+    return [(tool["name"], tool["input"]) for tool in orjson.loads(turn.tools_json or "[]")]
 
 
 def gist_of(turn: Turn) -> str:
     """What the turn says, or what it does where it says nothing."""
-    return turn.content if turn.content.strip() else calls_of(turn)
+    return turn.content if turn.content.strip() else describe_calls(calls_in(turn))
 
 
 class AnalysesProjector(TableProjector):
     name = "analyses"
-    version = 1
+    version = 2
     schema = {
         "analyses": (
             # `importance` has no type, so that an imported 7.5 and a computed 7 both come back as they went in.
             """CREATE TABLE analyses (position INTEGER PRIMARY KEY, time INTEGER, replaced_at INTEGER, turn TEXT,
                 project TEXT, family TEXT, segment TEXT, imported INTEGER, novelty REAL, importance,
-                is_paradigm_shift INTEGER, overlays TEXT, overlay_scores TEXT, tags TEXT, links TEXT)""",
+                is_paradigm_shift INTEGER, overlays TEXT, overlay_scores TEXT, tags TEXT, links TEXT,
+                scoring INTEGER)""",
             "CREATE INDEX analyses_by_turn ON analyses (turn)",
+            "CREATE INDEX analyses_by_scoring ON analyses (scoring) WHERE NOT imported AND replaced_at IS NULL",
         ),
         "turn_vectors": (
             """CREATE TABLE turn_vectors (position INTEGER PRIMARY KEY, time INTEGER, turn TEXT, project TEXT,
@@ -155,7 +159,7 @@ def _add_analysis(db: sqlite3.Connection, envelope: Envelope, analyzed: TurnAnal
     figures = (analyzed.imported, scores.novelty, scores.importance, scores.is_paradigm_shift)
     overlays = " ".join(overlay.name for overlay in joined_overlays(scores.overlay_scores))
     lists = (orjson.dumps(each).decode() for each in (scores.overlay_scores, scores.tags, scores.links))
-    _insert(db, "analyses", envelope, None, *where, *figures, overlays, *lists)
+    _insert(db, "analyses", envelope, None, *where, *figures, overlays, *lists, analyzed.scoring)
 
 
 def _add_vectors(db: sqlite3.Connection, envelope: Envelope, turn: str, vectors: tuple[object, ...]) -> None:

@@ -29,6 +29,15 @@ def pending_turns(view: View, *, with_vectors_only: bool = False) -> list[int]:
     return positions
 
 
+def turns_with_old_scores(view: View, model: str | None, scoring: int) -> list[int]:
+    """The turns that older rules scored, and whose vectors will do for scoring them again: given, or this model's."""
+    old = "SELECT turn FROM analyses WHERE scoring < :scoring AND NOT imported AND replaced_at IS NULL"
+    if not view.rows(f"{old} LIMIT 1", scoring=scoring):
+        return []
+    usable = f"(SELECT given OR model IS :model {VECTORS_OF_TURN} ORDER BY position DESC LIMIT 1)"
+    return _in_conversation_order(view, f"id IN ({old}) AND {usable} AND NOT {PENDING}", model=model, scoring=scoring)
+
+
 def outdated_turns(scope: Scope, model: str) -> list[int]:
     """The turns whose analysis is not what this model and the present overlay descriptions would give."""
     view = scope.view
@@ -68,5 +77,7 @@ def sections_to_embed(view: View, positions: Sequence[int], model: str | None) -
 
 def _in_conversation_order(view: View, condition: str, **values: object) -> list[int]:
     # The plus keeps SQLite from walking the whole of an index for the sake of its order.
-    sql = f"SELECT position FROM turns WHERE {condition} AND {CURRENT} ORDER BY +segment, agent, time, origin"
+    # A lattice's segments come in order of time, since a turn is scored against those before a split too.
+    opened = "(SELECT opened_at FROM segments WHERE segment = turns.segment)"
+    sql = f"SELECT position FROM turns WHERE {condition} AND {CURRENT} ORDER BY {opened}, +segment, agent, time, origin"
     return [position for (position,) in view.rows(sql, **values)]

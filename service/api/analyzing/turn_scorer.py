@@ -1,16 +1,18 @@
 """Gives the turns of a batch their vectors and scores, keeping what was supplied or imported."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 
 from continuity.analysis.models.embedder import Embedder
 from continuity.analysis.models.embedding import embed_passages
 from continuity.analysis.models.vectors import Vectors, from_blob, to_blob, unit, whole_vector
 from continuity.analysis.scoring.overlay_scores import OverlayMeanings, OverlayWords
-from continuity.analysis.scoring.scores import USUAL_UNRELATED_DISTANCE, RecentTurns, Remembered, Speech
-from continuity.analysis.scoring.tags import names, semantic_tags
-from continuity.analysis.text.terms import concepts
+from continuity.analysis.scoring.scores import REMEMBERED_TURNS, SCORING, USUAL_UNRELATED_DISTANCE, RecentTurns, Remembered
+from continuity.analysis.scoring.speech import Speech
+from continuity.analysis.scoring.tags import names, semantic_tags, without_tools
+from continuity.analysis.tool_calls import describe_arguments
 from continuity.events.types import Link, TurnAnalyzed, TurnScores
-from continuity.projections.tables.analyses import calls_of, gist_of
+from continuity.projections.tables.analyses import calls_in, gist_of
 from continuity.projections.tables.turns import Turn
 from continuity.queries.lattice.analysis_input import AnalysisInput, Entry
 
@@ -21,7 +23,7 @@ _MACHINE_MADE = ("heartbeat", "notice", "interruption")  # their words have no s
 
 class TurnScorer:
     def __init__(self) -> None:
-        self._meanings: dict[tuple[str, ...], OverlayMeanings] = {}
+        self._meanings: dict[tuple[str | None, ...], OverlayMeanings] = {}
 
     def analyses(self, threads: Sequence[AnalysisInput], embedder: Embedder | None, redo: bool) -> Iterator[Finding]:
         fresh: dict[str, Vectors] = {}
@@ -35,8 +37,10 @@ class TurnScorer:
                 if embedder and entry.turn.id in fresh:
                     meanings = self._meanings_of(walk.words, embedder)
                     yield walk.embedded(entry, embedder.name, fresh[entry.turn.id], meanings, redo)
+                elif embedder and _has_old_scores(entry) and _is_by(embedder, entry):
+                    yield from walk.stored(entry, self._meanings_of(walk.words, embedder))
                 else:
-                    yield from walk.stored(entry)
+                    yield from walk.stored(entry, None)
 
     def _meanings_of(self, words: OverlayWords, embedder: Embedder) -> OverlayMeanings:
         if words.descriptions not in self._meanings:
@@ -50,6 +54,7 @@ class _Walk:
     def __init__(self, words: OverlayWords) -> None:
         self.words = words
         self._conversations: dict[tuple[str, int], RecentTurns] = {}
+        self._tools: deque[set[str]] = deque(maxlen=REMEMBERED_TURNS)  # the names that each recent turn called
 
     def embedded(self, entry: Entry, model: str, rows: Vectors, meanings: OverlayMeanings, redo: bool) -> Finding:
         turn, direction, conversation = entry.turn, whole_vector(rows), self._conversation(model, rows)
@@ -57,15 +62,19 @@ class _Walk:
         if imported:
             scores = TurnScores.model_validate(imported._asdict())
         else:
-            overlay_scores = meanings.scores(gist_of(turn), rows)
-            scores = _scores(turn, direction, conversation, overlay_scores, meanings.unrelated_distance)
-        conversation.remember(Remembered(turn.turn_id, direction, frozenset(scores.tags)))
+            scores = self._scores(turn, rows, direction, conversation, meanings)
+        self._remember(conversation, turn, direction, scores.tags)
         analyzed = TurnAnalyzed(
-            of=turn.id, imported=bool(imported), embedding_model=model, width=rows.shape[1], body=scores
+            of=turn.id,
+            imported=bool(imported),
+            scoring=SCORING,
+            embedding_model=model,
+            width=rows.shape[1],
+            body=scores,
         )
         return analyzed, to_blob(rows)
 
-    def stored(self, entry: Entry) -> Iterator[Finding]:
+    def stored(self, entry: Entry, meanings: OverlayMeanings | None) -> Iterator[Finding]:
         """A turn that came with its vector is scored without the model, which may not be the one that made it."""
         turn, stored = entry.turn, entry.vectors
         if stored is None:
@@ -74,11 +83,39 @@ class _Walk:
         direction = unit(rows[0]) if stored.given else whole_vector(rows)
         conversation = self._conversation(stored.model, rows)
         tags: Sequence[str] = entry.analysis.tags if entry.analysis else ()
-        if entry.asked_for and entry.is_pending and stored.given:
-            scores = _scores(turn, direction, conversation, self.words.scores(gist_of(turn)), USUAL_UNRELATED_DISTANCE)
+        if meanings or (stored.given and entry.asked_for and (entry.is_pending or _has_old_scores(entry))):
+            scores = self._scores(turn, rows, direction, conversation, meanings)
             tags = scores.tags
-            yield TurnAnalyzed(of=turn.id, body=scores), None
-        conversation.remember(Remembered(turn.turn_id, direction, frozenset(tags)))
+            yield TurnAnalyzed(of=turn.id, scoring=SCORING, body=scores), None
+        self._remember(conversation, turn, direction, tags)
+
+    def _scores(
+        self, turn: Turn, rows: Vectors, direction: Vectors, conversation: RecentTurns, meanings: OverlayMeanings | None
+    ) -> TurnScores:
+        calls = calls_in(turn)
+        tools = {name for name, _ in calls}.union(*self._tools)
+        said, arguments = without_tools(turn.content, tools), without_tools(describe_arguments(calls), tools)
+        by_person = turn.role == "user" and not turn.agent and turn.kind not in _MACHINE_MADE
+        speech = Speech(said if _speaks(turn) else "", arguments, by_person, has_tools=bool(calls))
+        overlay_scores = meanings.scores(speech, rows) if meanings else self.words.scores(speech)
+        named = names(f"{said}\n{arguments}")
+        own = Remembered(turn.turn_id, direction, frozenset(named), _speaks(turn))
+        unrelated = meanings.unrelated_distance if meanings else USUAL_UNRELATED_DISTANCE
+        found = conversation.score(own, speech, overlay_scores, unrelated)
+        links: list[Link] = [("semantic_similarity", "to", other, cosine) for other, cosine in found.similar.items()]
+        links += [("conversation_reference", "to", other, 1.0) for other in found.references]
+        return TurnScores(
+            novelty=found.novelty,
+            importance=found.importance,
+            is_paradigm_shift=found.is_paradigm_shift,
+            overlay_scores=overlay_scores,
+            tags=tuple(semantic_tags(named, speech.concepts)),
+            links=tuple(links),
+        )
+
+    def _remember(self, conversation: RecentTurns, turn: Turn, direction: Vectors, tags: Sequence[str]) -> None:
+        conversation.remember(Remembered(turn.turn_id, direction, frozenset(tags), _speaks(turn)))
+        self._tools.append({name for name, _ in calls_in(turn)})
 
     def _conversation(self, model: str, rows: Vectors) -> RecentTurns:
         return self._conversations.setdefault((model, rows.shape[1]), RecentTurns())
@@ -88,22 +125,14 @@ def _needs_vectors(entry: Entry, redo: bool) -> bool:
     return entry.asked_for and (redo or (entry.is_pending and not (entry.vectors and entry.vectors.given)))
 
 
-def _scores(
-    turn: Turn, direction: Vectors, conversation: RecentTurns, overlay_scores: Mapping[str, float], unrelated: float
-) -> TurnScores:
-    named = names(f"{turn.content}\n{calls_of(turn)}")
-    content = "" if turn.kind in _MACHINE_MADE else turn.content
-    by_person = turn.role == "user" and not turn.agent and turn.kind not in _MACHINE_MADE
-    speech = Speech(content, concepts(content), by_person, has_tools=bool(turn.tools_json))
-    own = Remembered(turn.turn_id, direction, frozenset(named))
-    found = conversation.score(own, speech, max(overlay_scores.values()), unrelated)
-    links: list[Link] = [("semantic_similarity", "to", other, cosine) for other, cosine in found.similar.items()]
-    links += [("conversation_reference", "to", other, 1.0) for other in found.references]
-    return TurnScores(
-        novelty=found.novelty,
-        importance=found.importance,
-        is_paradigm_shift=found.is_paradigm_shift,
-        overlay_scores=dict(overlay_scores),
-        tags=tuple(semantic_tags(named, speech.concepts)),
-        links=tuple(links),
-    )
+def _has_old_scores(entry: Entry) -> bool:
+    old = entry.analysis
+    return bool(entry.asked_for and old and not old.imported and old.scoring < SCORING)
+
+
+def _is_by(embedder: Embedder, entry: Entry) -> bool:
+    return bool(entry.vectors and not entry.vectors.given and entry.vectors.model == embedder.name)
+
+
+def _speaks(turn: Turn) -> bool:
+    return turn.kind not in _MACHINE_MADE and bool(turn.content.strip())
