@@ -9,9 +9,6 @@ from continuity.analysis.text.nested_values import texts_in
 _CALL_CHARACTERS = 200
 _MOST_CALLS = 20
 
-_SCRIPTED_CALL = re.compile(r"\btools\.\w+\(")
-_STRING = re.compile(r'"((?:[^"\\\n]|\\.)*+)"(\s*:)?')
-
 _CHECK = re.compile(
     r"(?:^|[;&|(\n] *)(?:\w+=\S+ |(?:uv|poetry|pipenv) run |npx |bunx |pnpm (?:exec )?|python3? -m |timeout \d+ )*"
     r"(?:\S*/)?(pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|tsc|mypy|pyright|ruff check|eslint"
@@ -30,18 +27,6 @@ def describe_calls(calls: Iterable[tuple[str, object]]) -> str:
     """Return a line for each distinct call: the tool's name and the start of its arguments. Results are left out."""
     lines = (one_line(" ".join((name, *texts_in(arguments)))[:_CALL_CHARACTERS]) for name, arguments in calls)
     return "\n".join(list(dict.fromkeys(lines))[:_MOST_CALLS])
-
-
-def describe_arguments(calls: Iterable[tuple[str, object]]) -> str:
-    """The same without the tools' names. Of a script that calls tools, only the strings that it passes."""
-    passed = (("", [_passed_by(text) for text in texts_in(arguments)]) for _, arguments in calls)
-    return describe_calls(passed)
-
-
-def _passed_by(text: str) -> str:
-    if not _SCRIPTED_CALL.search(text):
-        return text
-    return " ".join(string.replace("\\n", " ") for string, is_key in _STRING.findall(text) if not is_key)
 
 
 def checker_in(command: str) -> str | None:

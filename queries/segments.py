@@ -9,6 +9,7 @@ import orjson
 from continuity.events.marks import Mark
 from continuity.events.times import to_datetime
 from continuity.events.types import Model, OpeningReason
+from continuity.projections.tables.lattices import lattice_segments
 from continuity.projections.tables.turns import CURRENT
 from continuity.projections.view import VISIBLE
 from continuity.queries.scope import Scope
@@ -96,10 +97,17 @@ def latest_segment_of_session(scope: Scope, session_id: str) -> tuple[str, str] 
     return (segment, scope.names.family(family)) if family else None
 
 
+def lattice_within(scope: Scope, segment: str) -> list[str]:
+    """The segments of its lattice that lie in the scope. A family may have moved from one project to another."""
+    sql = f"SELECT 1 FROM segments WHERE segment = :key AND {segments_in(scope)}"
+    return [key for key in lattice_segments(scope.view, segment) if scope.view.rows(sql, key=key, **scope.values)]
+
+
 def turn_rows_in(scope: Scope, segments: Iterable[str]) -> int:
-    """How many turns the segments hold, counting each version of one that has grown."""
+    """How many turns the segments' lattices hold, counting each version of one that has grown."""
+    keys = [key for segment in segments for key in lattice_segments(scope.view, segment)]
     sql = "SELECT count(*) FROM turns WHERE segment IN (SELECT value FROM json_each(:keys))"
-    return int(scope.view.value(sql, keys=orjson.dumps(list(segments)).decode()))
+    return int(scope.view.value(sql, keys=orjson.dumps(keys).decode()))
 
 
 def project_of_family(scope: Scope, family: str) -> str | None:

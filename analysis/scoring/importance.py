@@ -11,7 +11,7 @@ from continuity.analysis.text.tokens import count_tokens
 _CUE_POINTS = {"reason": 1, "choice": 1, "lasting": 1, "failure": 0.75, "denial": 0.5, "wish": 0.5}
 _MOST_FOR_CUES = 3
 _SHORT_TOKENS, _MOST_DOUBLINGS = 20, 3
-_PERSON, _CORRECTION, _ANNOUNCEMENT, _SHIFT = 3, 1.5, -0.75, 1
+_PERSON, _CORRECTION, _ANNOUNCEMENT, _SHIFT = 2, 1.5, -0.75, 1
 _PER_OVERLAY_POINT = 0.15
 _CHORES = "O5_operational"  # a commit or a restart is soon of no interest
 

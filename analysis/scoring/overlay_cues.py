@@ -20,9 +20,9 @@ class _Cues(NamedTuple):
 _CUES = {
     "O1_structural": _Cues(
         r"""architect~ refactor~ restructur~ reorgani[sz]~ decoupl~ coupling modulari~ abstractions? (?:re)?design~
-        schemas? shapes? hierarch~ encapsulat~ interfaces? contracts? data_(?:model|flow)s? separation_of
-        responsibilit~ source_of_truth (?:folder|directory|project|file|code)_(?:structure|layout) subclass~
-        public_api api_surface backwards?_compat~
+        schemas? shapes? hierarch~ encapsulat~ interfaces? contracts? data_(?:model|flow)s? separation_of responsibilit~
+        source_of_truth (?:folder|directory|project|file|code)_(?:structure|layout) subclass~ public_api api_surface
+        backwards?_compat~
         設計 アーキテクチャ リファクタ 構造 責務 スキーマ 抽象 设计 架构 重构 结构""",
         r"""layouts? layers? structur~ components? modules? packages? api apis endpoints? fields? param(?:eter)?s?
         types? structs? class(?:es)? renam~ naming names? nested boundar~ conventions? patterns? split~ extract~
@@ -31,11 +31,12 @@ _CUES = {
         構成 分離 共通化 方式 模块 接口 组件""",
     ),
     "O2_security": _Cues(
-        r"""secur(?:e|ely|ity) insecure vulnerab~ attack~ exploit~ xss csrf ssrf cors cve (?:sql|prompt|command)_injection
-        saniti[sz]~ untrusted threats? malicious o?auth[nz]? (?:un)?authenticat~ (?:un)?authori[sz]~ oidc jwts? jwks
-        sso saml mfa 2fa credentials? passwords? secrets? keychain keyring bearer (?:en|de)crypt~ crypto~ cipher(?:text)?
-        privacy privileges? tls (?:private|public|api|signing|ssh)_keys? key_?pairs? pub_?keys? access_control
-        (?:access|refresh|id|identity)_tokens? token_exchange spoof~ tamper~ redact~ argon2 bcrypt
+        r"""secur(?:e|ely|ity) insecure vulnerab~ attack~ exploit~ xss csrf ssrf cors cve
+        (?:sql|prompt|command)_injection saniti[sz]~ untrusted threats? malicious o?auth[nz]? (?:un)?authenticat~
+        (?:un)?authori[sz]~ oidc jwts? jwks sso saml mfa 2fa credentials? passwords? secrets? keychain keyring bearer
+        (?:en|de)crypt~ crypto~ cipher(?:text)? privacy privileges? tls (?:private|public|api|signing|ssh)_keys?
+        key_?pairs? pub_?keys? access_control (?:access|refresh|id|identity)_tokens? token_exchange spoof~ tamper~
+        redact~ argon2 bcrypt
         セキュリティ 脆弱性 認証 認可 暗号 パスワード 権限 漏洞 认证 鉴权 加密 密码 权限""",
         r"""tokens? log_?(?:in|out)s? sign_?in permissions? sandbox~ unsafe trust~ leak~ expos~ sensitive certificates?
         signatures? signed signing revo[kc]~ claims? issuer scopes? identity denied forbidden 401 403 cookies? audit~
@@ -45,9 +46,10 @@ _CUES = {
     "O3_lineage": _Cues(
         r"""dependenc(?:y|ies) deps depends_on transitive upstream downstream fork(?:s|ed)? introduced_(?:in|by)
         (?:git|commit|version|workflow)_history git_(?:log|bisect) bisect~ changelog originally previously predat~
-        (?:previous|earlier|prior|original|older|old|last)_(?:\w+_)?(?:commit|version|release|session|run|work|pr|design
-        |decision|discussion|conversation|implementation|research|change|fix)s? (?:we|you|i)_(?:discussed|mentioned|said)
-        supersed~ stacked cherry_?pick~ (?:back)?ported (?:up|down)grad~ regress(?:ed|ion) callers? call_sites?
+        (?:previous|earlier|prior|original|older|old|last)_(?:\w+_)?(?:commit|version|release|session|run|pr|fix)s?
+        (?:previous|earlier|prior|original)_(?:\w+_)?(?:work|design|decision|discussion|conversation|research|change)s?
+        (?:previous|original|old)_implementation (?:we|you|i)_(?:discussed|mentioned|said) supersed~ stacked
+        cherry_?pick~ (?:back)?ported (?:up|down)grad~ regress(?:ed|ion) callers? call_sites?
         (?:came|comes?|copied|inherited|borrowed|adapted|carried_over)_from lock_?file incompatib~
         依存 以前 前回 履歴 経緯 由来 互換性 依赖 之前 历史 上次""",
         r"""(?:pr|pull|issues?)\W{1,2}\d+ (?<=[\s(]\#)\d+ v\d+\.\d+(?:\.\d+)? versions? histor~ earlier previous prior
@@ -79,17 +81,18 @@ _CUES = {
         ブランチ 実行 設定 環境 サーバー 运行 配置 分支""",
     ),
     "O6_mathematical": _Cues(
-        r"""algorithm~ math~ formulas? equations? theorems? lemma probabilit~ statistic~ arithmetic calculat~ heuristics?
-        recursi~ (?:time|space)_complexity o(?=\((?:n|1|log)) quadratic logarithm~ exponential~ binary_(?:search|trees?)
-        bisection dynamic_programming topological averag~ median variance deviation percentiles? percentages? ratios?
-        multipl(?:y|ied|ier|ication) divided_by denominator numerator modulo round(?:ed|ing) weighted (?:the|a)_mean
-        (?:pass|success|error|failure|hit)_rates? off_by_one derivation estimat~ interpolat~ integral derivative
+        r"""algorithm~ math~ formulas? equations? theorems? lemma probabilit~ statistic~ arithmetic calculat~
+        heuristics? recursi~ (?:time|space)_complexity o(?=\((?:n|1|log)) quadratic logarithm~ exponential~
+        binary_(?:search|trees?) bisection dynamic_programming topological averag~ median variance deviation
+        percentiles? percentages? ratios? multipl(?:y|ied|ier|ication) divided_by denominator numerator modulo
+        round(?:ed|ing) weighted (?:the|a)_mean (?:pass|success|error|failure|hit)_rates? off_by_one derivation estimat~
+        interpolat~ integral derivative
         アルゴリズム 計算 数式 確率 平均 割合 算法 计算 公式 概率""",
         r"""comput(?:e|es|ed|ing|ation) thresholds? sums? totals? counts? rates? scor(?:e|es|ed|ing) weights? limits?
         sizes? sort(?:s|ed|ing)? travers~ graphs? trees? heaps? matri(?:x|ces) vectors? deriv(?:e|ed|es|ing) random~
         aggregat~ halv~ half doubl~ linear~ bound(?:s|ed)? min(?:imum)? max(?:imum)? logic invariants? proof offsets?
         chunk~ batch(?:es)? metrics? numeric~ distribution sampl(?:es|ing) per \d+(?=%) \d+_?[kmg]i?b
-        \d+(?=\ [*×/+]\ \d) (?<=[≈≤≥]\ )\d+
+        \d+(?=\s[*×/+]\s\d) (?<=[≈≤≥]\s)\d+
         合計 閾値 ロジック 排序 阈值""",
     ),
     "O7_strategic": _Cues(
@@ -104,12 +107,13 @@ _CUES = {
 }
 _UNSPACED = re.compile("[\u3041-\u30ff\u3400-\u9fff]")
 _JOINT = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])|_")
-_LINK_TARGET = re.compile(r"\]\([^)\s]{1,500}\)")
+# Where a repository lies says nothing of a turn, and is in most of its paths.
+_FOLDERS = re.compile(r"(?<![\w/:.])(?:/[\w.@-]{1,100}){2,30}/")
 
 
 def plain_words(text: str) -> str:
     """Return the text as `evidence` reads it: in lower case, with identifiers taken apart."""
-    return _JOINT.sub(" ", _LINK_TARGET.sub("]", text)).lower().replace("’", "'")
+    return _JOINT.sub(" ", _FOLDERS.sub(" ", text)).lower().replace("’", "'")
 
 
 def evidence(key: str, plain: str) -> float:
@@ -128,6 +132,6 @@ def _patterns(key: str) -> tuple[re.Pattern[str], ...]:
 
 
 def _compiled(cues: str) -> re.Pattern[str]:
-    each = re.split(r"(?<!\\)\s+", re.sub(r"\n +\|", "|", cues).replace("~", r"\w*").replace("_", "[ -]"))
+    each = [cue.replace("~", r"\w*").replace("_", "[ -]") for cue in cues.split()]
     spaced = "|".join(cue for cue in each if not _UNSPACED.match(cue))
     return re.compile("|".join((rf"\b(?:{spaced})\b", *filter(_UNSPACED.match, each))), re.ASCII)

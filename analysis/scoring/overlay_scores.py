@@ -17,9 +17,9 @@ _BY_CHANCE, _PLAINLY_RELATED = 0.08, 0.38
 # The points for words and for meaning. A project's description has far fewer words than the built-in cues.
 _BUILT_IN_POINTS, _DESCRIBED_POINTS = (8.5, 2.5), (7, 4)
 _LOWEST = 3  # less is chance, and would fill an overlay with turns that are about nothing
-_SHORT_TOKENS = 40
+_SHORT_TOKENS, _LONG_TOKENS = 40, 300
 _GOALS_OF_A_PERSON = 2  # an agent that speaks of goals mostly repeats them
-_CALLS_ALONE = 0.6  # a path or a command touches on a subject, and says nothing about it
+_MOST_FOR_CALLS = 4  # a path or a command touches on a subject, and says nothing about it
 
 
 class OverlayWords:
@@ -34,7 +34,8 @@ class OverlayWords:
         text = speech.subject
         plain, found = plain_words(text), set(terms(text) if self._terms else ())
         # A long text meets some of any subject's words by chance.
-        needed = 2 * max(count_tokens(text) / _SHORT_TOKENS, 1) ** 0.3
+        tokens = count_tokens(text)
+        needed = 2 * (max(tokens / _SHORT_TOKENS, 1) * max(tokens / _LONG_TOKENS, 1)) ** 0.3
         shares = []
         for overlay in OVERLAYS:
             if overlay.key in self._terms:
@@ -86,6 +87,6 @@ def _lines(description: str) -> list[str]:
 
 
 def _keyed(speech: Speech, points: list[float]) -> dict[str, float]:
-    weight = 1 if speech.content else _CALLS_ALONE
-    rounded = (min(int(weight * score + 0.5), 10) for score in points)
+    most = 10 if speech.content else _MOST_FOR_CALLS
+    rounded = (min(int(score + 0.5), most) for score in points)
     return {overlay.key: score * (score >= _LOWEST) for overlay, score in zip(OVERLAYS, rounded, strict=True)}

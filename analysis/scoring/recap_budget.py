@@ -13,6 +13,7 @@ class Candidate(NamedTuple):
     tokens: int
     importance: float
     is_paradigm_shift: bool
+    extra: int = 0  # the tokens that its shortest form needs beyond the usual
 
 
 def allot(in_order: Sequence[Candidate], budget: int) -> dict[str, int]:
@@ -36,7 +37,7 @@ def _share(ranked: Iterable[Candidate], room: int, shortest: int) -> dict[str, i
     """Admit as many turns as fit in their shortest form, then lengthen them evenly, so no long one starves the rest."""
     admitted, shares = [], {}
     for turn in ranked:
-        if (least := min(turn.tokens, shortest)) <= room:
+        if (least := min(turn.tokens, shortest + turn.extra)) <= room:
             admitted.append(turn)
             shares[turn.id] = least
             room -= least

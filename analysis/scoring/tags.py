@@ -18,7 +18,6 @@ _EXTENSION = re.compile(r"\w\.(?:[a-z][a-z0-9+]{0,6}|[CRS])$")
 _BARE_FILE = re.compile(r"(?:Make|Docker|Gem|Rake|Just|Proc|Jenkins|Vagrant|Container)file|\.[a-z][\w-]{2,}")
 _NOT_A_FILE = re.compile(r"(?:\w\.)+\w|[\d.]+x|[^/]*@.*|.*\.(?:com|org|net|io)|(?:self|this)\..*")
 _ONE_LETTER_FILE = re.compile(r"\w\.[ch]")
-_NAME = re.compile(r"\w+(?:[.-]\w+)*", re.ASCII)
 _IDENTIFIER = re.compile(
     r"""@[\w.-]+/[\w.-]+                      # a scoped package
       | \w+(?:::\w+)+                         # a path in C++, Rust or Ruby
@@ -33,13 +32,6 @@ def semantic_tags(named: list[str], concepts: list[str]) -> list[str]:
     spoken_for = " ".join(named).lower()
     words = (word for word, _ in Counter(concepts).most_common() if word not in spoken_for and "/" not in word)
     return named + list(islice(words, max(_FEWEST_TAGS - len(named), 0)))
-
-
-def without_tools(text: str, tools: Iterable[str]) -> str:
-    """Take out the names of these tools and of any MCP tool. A name that is a plain word, such as Read, stays."""
-    shaped = {tool for tool in tools if not tool.isalpha() or _IDENTIFIER.fullmatch(tool)}
-    shaped |= {part for tool in shaped for part in re.split(r"\.|__", tool)[-1:] if _IDENTIFIER.fullmatch(part)}
-    return _NAME.sub(lambda name: " " if name[0] in shaped or name[0].startswith("mcp__") else name[0], text)
 
 
 def names(text: str) -> list[str]:

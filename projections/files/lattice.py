@@ -1,7 +1,7 @@
 """Writes each segment's lattice, recap and overlays, in the formats that Sigma reads."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import orjson
@@ -12,6 +12,7 @@ from continuity.projections.disk.atomic import safe_name, starts_with
 from continuity.projections.files.lattice_graph import Fields, Graph, Node
 from continuity.projections.files.recap import recap_file
 from continuity.projections.projector import FileProjector
+from continuity.projections.tables.lattices import lattice_segments
 from continuity.projections.view import View
 
 _PLAIN_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,100}")  # safe on Windows too
@@ -26,7 +27,7 @@ _LAYOUTS = {
 
 
 class _SegmentFiles(FileProjector):
-    version = 1
+    version = 2
 
     def __init__(self, *, embeddings: bool) -> None:
         self._embeddings = embeddings
@@ -45,10 +46,21 @@ class LatticeFiles(_SegmentFiles):
     folder = "lattices"
 
     def changed(self, view: View, after: int) -> Iterable[str]:
-        return self._segments_in(view, after, "turns", "analyses", "compressions")
+        entered = set(self._segments_in(view, after, "segment_sessions"))
+        changed = {*entered, *self._segments_in(view, after, "turns", "analyses", "compressions")}
+        seen: set[str] = set()
+        for segment in list(changed):
+            if segment not in seen:
+                lattice = lattice_segments(view, segment)
+                seen.update(lattice)
+                # A session that enters a segment may join lattices, each of which had a latest segment.
+                changed.update(lattice if entered.intersection(lattice) else lattice[-1:])
+        return sorted(changed)
 
     def render(self, view: View, unit: str) -> Mapping[str, bytes]:
-        graph = Graph(view, unit)
+        """Only the latest segment's file holds the whole lattice, or the files would grow with its square."""
+        lattice = lattice_segments(view, unit)
+        graph = Graph(view, lattice if unit == lattice[-1] else [unit])
         return render_lattice(graph, file_stem(unit), graph.session_id, self._embeddings) if graph.nodes else {}
 
 
@@ -62,7 +74,7 @@ class OverlayFiles(_SegmentFiles):
     def render(self, view: View, unit: str) -> Mapping[str, bytes]:
         if not view.rows("SELECT 1 FROM analyses LIMIT 1"):
             return {}
-        graph = Graph(view, unit)
+        graph = Graph(view, [unit])
         return render_overlays(graph, file_stem(unit), graph.session_id, self._embeddings) if graph.nodes else {}
 
 
@@ -86,11 +98,14 @@ def render_lattice(graph: Graph, stem: str, session_id: str, embeddings: bool) -
     return {f"{stem}.lattice.json": lattice} | ({f"{stem}.recap.txt": recap} if recap else {})
 
 
-def render_overlays(graph: Graph, stem: str, session_id: str, embeddings: bool) -> dict[str, bytes]:
-    """An overlay that no turn has joined has no file."""
+def render_overlays(
+    graph: Graph, stem: str, session_id: str, embeddings: bool, strays_join: Sequence[str] = ()
+) -> dict[str, bytes]:
+    """An overlay that no turn has joined has no file. `strays_join` names those for a scored turn that is in none."""
     files = {}
+    scored = [node for node in graph.nodes if node.has_scores]
     for overlay in OVERLAYS:
-        if members := [node for node in graph.nodes if overlay.name in node.analysis.overlays]:
+        if members := [node for node in scored if overlay.name in (node.analysis.overlays or strays_join)]:
             files[f"{overlay.folder}/{stem}.yaml"] = b"session_id: %s\n%sturns:\n%sgenerated_at: %s\n" % (
                 _yaml(session_id),
                 b"" if embeddings else b"format_version: 2\n",

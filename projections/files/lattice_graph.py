@@ -1,8 +1,10 @@
-"""A segment as a lattice: its turns as nodes, the edges between them, and its figures."""
+"""A lattice: its segments' turns as nodes, the edges between them, and its figures."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+import orjson
 
 from continuity.analysis.scoring.overlays import OVERLAYS
 from continuity.events.types import Compression, EdgeType
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 Fields = dict[str, Any]
 
 SIGMA_MODEL = "sigma-"  # and the width: the name for vectors from a file that does not say what made them
+
+IN_LATTICE = "segment IN (SELECT value FROM json_each(:keys))"
 
 _TEMPORAL_WEIGHT = 0.5
 _UNSCORED = Analysis(False, 0, 0, False, {overlay.key: 0 for overlay in OVERLAYS}, [], [], [])
@@ -69,10 +73,12 @@ def edges_of(turns: Iterable[tuple[Turn, Analysis | None]]) -> Iterator[Edge]:
 
 
 class Graph:
-    def __init__(self, view: View, segment: str) -> None:
+    def __init__(self, view: View, segments: Sequence[str]) -> None:
+        """`segments` come in the order that they opened."""
         self.view = view
-        self.segment = segment
-        turns = turns_where(view, "segment = :segment", segment=segment)
+        self.segments = segments
+        self.keys = orjson.dumps(list(segments)).decode()  # to bind with `IN_LATTICE`
+        turns = [turn for key in segments for turn in turns_where(view, "segment = :segment", segment=key)]
         ids = [turn.id for turn in turns]
         analyses, vectors = analyses_of(view, ids), vectors_of(view, ids)
         self.nodes = [Node(turn, analyses.get(turn.id, _UNSCORED), vectors.get(turn.id)) for turn in turns]
@@ -83,8 +89,8 @@ class Graph:
         rows = self.view.rows(
             f"""SELECT position, time, figures, summary
                 FROM compressions JOIN compactions USING (position, time, segment)
-                WHERE segment = :segment AND {VISIBLE} ORDER BY position DESC LIMIT 1""",
-            segment=self.segment,
+                WHERE {IN_LATTICE} AND {VISIBLE} ORDER BY position DESC LIMIT 1""",
+            keys=self.keys,
         )
         for position, time, figures, summary in rows:
             return Compaction(position, time, Compression.model_validate_json(figures), summary)
@@ -138,4 +144,4 @@ class Graph:
 
     @property
     def opened_at(self) -> int:
-        return int(self.view.value("SELECT opened_at FROM segments WHERE segment = :segment", segment=self.segment))
+        return int(self.view.value("SELECT opened_at FROM segments WHERE segment = :key", key=self.segments[0]))

@@ -1,4 +1,4 @@
-"""Counts the tokens that a segment takes up, and plans which of its turns a recap within a budget keeps."""
+"""Counts the tokens that a lattice takes up, and plans which of its turns a recap within a budget keeps."""
 
 from typing import NamedTuple
 
@@ -6,8 +6,8 @@ from continuity.analysis.scoring.recap_budget import Candidate, allot
 from continuity.analysis.text.tokens import count_tokens
 from continuity.events.errors import ContinuityError
 from continuity.events.types import Compression
-from continuity.projections.files.lattice_graph import Graph, Node
-from continuity.projections.files.recap import HEADING_TOKENS, line_tokens, recap_lines
+from continuity.projections.files.lattice_graph import IN_LATTICE, Graph, Node
+from continuity.projections.files.recap import HEADING_TOKENS, Entry, recap_lines
 from continuity.projections.tables.analyses import gist_of
 from continuity.projections.tables.turns import CURRENT, MAIN_THREAD, NOT_ABANDONED
 from continuity.projections.view import VISIBLE
@@ -15,7 +15,8 @@ from continuity.queries.wording import Notice, inert, wrapped
 
 SMALLEST_BUDGET = HEADING_TOKENS + 10
 
-_IMPORTANT, _ORDINARY, _ROUTINE = 7, 4, 1
+_ESSENTIAL, _ORDINARY, _ROUTINE = 11, 4, 1
+_FOR_AN_OUTCOME = 20  # tokens
 
 
 class Plan(NamedTuple):
@@ -27,8 +28,8 @@ class Plan(NamedTuple):
 def tokens_in_context(graph: Graph) -> int:
     """The last compaction's recap or summary, and the turns since with their tool calls and results."""
     latest = graph.view.rows(
-        f"SELECT position, summary FROM compactions WHERE segment = :key AND {VISIBLE} ORDER BY position DESC LIMIT 1",
-        key=graph.segment,
+        f"SELECT position, summary FROM compactions WHERE {IN_LATTICE} AND {VISIBLE} ORDER BY position DESC LIMIT 1",
+        keys=graph.keys,
     )
     position, summary = latest[0] if latest else (0, None)
     own = graph.compaction
@@ -42,16 +43,24 @@ def tokens_in_context(graph: Graph) -> int:
 
 
 def plan_compression(graph: Graph, budget: int) -> Plan:
-    """Every compression starts from all of the segment's turns, so a second never summarises a summary."""
+    """Every compression starts from all of the lattice's turns, so a second never summarises a summary."""
     nodes = _on_the_path(graph)
     if not nodes:
-        raise ContinuityError(f"the segment {graph.segment} has no turns to compact")
-    prompts = [node for node in nodes if node.turn.role == "user"]
-    ends = {node.turn.id for node in prompts[:1] + prompts[-1:]}
+        raise ContinuityError(f"the segment {graph.segments[-1]} has no turns to compact")
+    entries = {node.turn.id: Entry(node.turn, inert) for node in nodes if gist_of(node.turn)}
+    prompts = [node.turn.id for node in nodes if node.turn.role == "user"]
+    telling = [turn for turn, entry in entries.items() if entry.is_telling]
+    least = dict.fromkeys(telling, _ORDINARY) | dict.fromkeys([*prompts[:1], *prompts[-1:], *telling[-3:]], _ESSENTIAL)
     candidates = [
-        Candidate(node.turn.id, line_tokens(node.turn, inert), _importance(node, ends), node.analysis.is_paradigm_shift)
+        Candidate(
+            node.turn.id,
+            entry.tokens,
+            max(_importance(node), least.get(node.turn.id, 0)),
+            node.analysis.is_paradigm_shift,
+            _FOR_AN_OUTCOME * entry.is_telling,
+        )
         for node in nodes
-        if gist_of(node.turn)
+        if (entry := entries.get(node.turn.id))
     ]
     kept = allot(candidates, budget - HEADING_TOKENS)
     compression = Compression(
@@ -60,22 +69,20 @@ def plan_compression(graph: Graph, budget: int) -> Plan:
         compression_ratio=round(len(graph.nodes) / max(len(kept), 1), 2),
         kept=kept,
     )
-    lines = recap_lines(graph.view, graph.segment, kept, inert)
+    lines = recap_lines(graph.view, kept, inert)
     return Plan(compression, nodes[-1].turn.id, wrapped(Notice.RECAP, lines))
 
 
 def _on_the_path(graph: Graph) -> list[Node]:
     """Subagents, heartbeats and rewound turns were never in the main context, or have left it."""
-    sql = f"SELECT id FROM turns WHERE segment = :key AND {MAIN_THREAD} AND {NOT_ABANDONED} AND {CURRENT}"
-    ids = {turn for (turn,) in graph.view.rows(sql, key=graph.segment)}
+    sql = f"SELECT id FROM turns WHERE {IN_LATTICE} AND {MAIN_THREAD} AND {NOT_ABANDONED} AND {CURRENT}"
+    ids = {turn for (turn,) in graph.view.rows(sql, keys=graph.keys)}
     return [node for node in graph.nodes if node.turn.id in ids]
 
 
-def _importance(node: Node, ends: set[str]) -> float:
-    """The first and the latest prompt are always important. A turn with no scores is judged by who spoke."""
+def _importance(node: Node) -> float:
+    """A turn with no scores is judged by who spoke."""
     turn = node.turn
-    if turn.id in ends:
-        return max(node.analysis.importance, _IMPORTANT)
     if node.has_scores:
         return node.analysis.importance
     return _ORDINARY + (turn.role == "user") if turn.content.strip() else _ROUTINE

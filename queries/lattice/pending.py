@@ -76,8 +76,7 @@ def sections_to_embed(view: View, positions: Sequence[int], model: str | None) -
 
 
 def _in_conversation_order(view: View, condition: str, **values: object) -> list[int]:
-    # The plus keeps SQLite from walking the whole of an index for the sake of its order.
-    # A lattice's segments come in order of time, since a turn is scored against those before a split too.
-    opened = "(SELECT opened_at FROM segments WHERE segment = turns.segment)"
-    sql = f"SELECT position FROM turns WHERE {condition} AND {CURRENT} ORDER BY {opened}, +segment, agent, time, origin"
+    # A lattice's segments come in order, since a turn is scored against those before a split too.
+    opened = "(SELECT position FROM segments WHERE segment = turns.segment)"
+    sql = f"SELECT position FROM turns WHERE {condition} AND {CURRENT} ORDER BY {opened}, agent, time, origin"
     return [position for (position,) in view.rows(sql, **values)]

@@ -1,4 +1,4 @@
-"""A segment's lattice and the turn analyses rebuilt from it, with no model call."""
+"""A session's lattice and the turn analyses rebuilt from it, with no model call."""
 
 from collections import defaultdict
 from typing import Literal
@@ -14,7 +14,7 @@ from continuity.projections.tables.analyses import pending_among
 from continuity.projections.view import VISIBLE
 from continuity.queries.lattice.compaction import tokens_in_context
 from continuity.queries.scope import Scope
-from continuity.queries.segments import active_segment, latest_segment_of_session, segments_in
+from continuity.queries.segments import active_segment, latest_segment_of_session, lattice_within, segments_in
 
 
 class _ScoredTurn(Model):
@@ -78,7 +78,7 @@ class Resumed(Model):
 def resume(scope: Scope, session_id: str, compact_at_tokens: int) -> Resumed:
     session_id = scope.names.whole_id(clean(str(session_id)))
     segment, family = segment_named(scope, session_id)
-    graph = Graph(scope.view, segment)
+    graph = graph_named(scope, session_id, segment)
     nodes = [LatticeNode(**graph.node_fields(node, embedding=True)) for node in graph.nodes]
     edges = [LatticeEdge(**fields) for fields in graph.edges()]
     metadata = LatticeMetadata(**graph.metadata(graph.session_id if nodes else session_id))
@@ -99,6 +99,11 @@ def resume(scope: Scope, session_id: str, compact_at_tokens: int) -> Resumed:
         tokens=tokens,
         compaction_due=tokens >= compact_at_tokens,
     )
+
+
+def graph_named(scope: Scope, name: str, segment: str) -> Graph:
+    """The lattice that the segment is part of, but for a segment's own key, which means that segment alone."""
+    return Graph(scope.view, [segment] if name == segment else lattice_within(scope, segment))
 
 
 def segment_named(scope: Scope, name: str) -> tuple[str, str]:

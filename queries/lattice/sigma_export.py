@@ -1,30 +1,32 @@
-"""Renders a segment as the files of a `.sigma` folder."""
+"""Renders a lattice as the files of a `.sigma` folder."""
 
 import orjson
 
 from continuity.analysis.scoring.recap_budget import ROUTINE_BELOW
 from continuity.projections.files.lattice import file_stem, iso_time, render_lattice, render_overlays
-from continuity.projections.files.lattice_graph import Fields, Graph
+from continuity.projections.files.lattice_graph import IN_LATTICE, Fields, Graph
 from continuity.projections.view import VISIBLE, View
 from continuity.queries.scope import Scope
-from continuity.queries.segments import list_segments
+from continuity.queries.segments import lattice_within, list_segments
 
 
-def sigma_names(scope: Scope) -> dict[str, str]:
-    """The Sigma session id for each segment with turns: its first runtime id, unless that is taken or unsafe."""
-    names: dict[str, str] = {}
+def sigma_names(scope: Scope) -> dict[str, list[str]]:
+    """Each lattice's segments, by its Sigma session id: its first runtime id, unless that is taken or unsafe."""
+    names: dict[str, list[str]] = {}
+    named: set[str] = set()
     for segment in list_segments(scope):
-        if segment.turns:
-            first = segment.session_ids[0]
+        if segment.turns and segment.segment_key not in named:
+            first, lattice = segment.session_ids[0], lattice_within(scope, segment.segment_key)
             usable = first == file_stem(first) and first not in names
-            names[first if usable else file_stem(segment.segment_key)] = segment.segment_key
+            names[first if usable else file_stem(segment.segment_key)] = lattice
+            named.update(lattice)
     return names
 
 
-def sigma_files(view: View, segment: str, name: str) -> dict[str, bytes]:
-    """Embeddings always go along, since Sigma drops a turn that has none."""
-    graph = Graph(view, segment)
-    overlays = render_overlays(graph, name, name, embeddings=True)
+def sigma_files(view: View, segments: list[str], name: str) -> dict[str, bytes]:
+    """Sigma drops a turn that has no embedding, and recalls only those in an overlay. Its first takes any turn."""
+    graph = Graph(view, segments)
+    overlays = render_overlays(graph, name, name, embeddings=True, strays_join=["structural"])
     state = orjson.dumps(_state(graph, name), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
     return {
         **render_lattice(graph, name, name, embeddings=True),
@@ -35,8 +37,9 @@ def sigma_files(view: View, segment: str, name: str) -> dict[str, bytes]:
 
 def _state(graph: Graph, name: str) -> Fields:
     sessions = graph.view.rows(
-        f"SELECT session, time FROM segment_sessions WHERE segment = :key AND {VISIBLE} ORDER BY position",
-        key=graph.segment,
+        f"""SELECT session, min(time) FROM segment_sessions WHERE {IN_LATTICE} AND {VISIBLE}
+            GROUP BY session ORDER BY min(position)""",
+        keys=graph.keys,
     )
     analyses = [node.analysis for node in graph.nodes if node.has_scores]
     count = len(analyses) or 1

@@ -1,13 +1,12 @@
-"""Records a compression of a segment, and returns its recap."""
+"""Records a compression of a lattice, and returns its recap."""
 
 from continuity.analysis.text.tokens import count_tokens
 from continuity.api.request import count_of
 from continuity.api.store import Store
 from continuity.commands.analyses import RecordCompression
 from continuity.events.types import Model
-from continuity.projections.files.lattice_graph import Graph
 from continuity.queries.lattice.compaction import SMALLEST_BUDGET, Plan, plan_compression, tokens_in_context
-from continuity.queries.lattice.resume import segment_named
+from continuity.queries.lattice.resume import graph_named, segment_named
 from continuity.queries.scope import Scope
 
 DEFAULT_RECAP_TOKENS = 8_000
@@ -26,8 +25,9 @@ class Compacted(Model):
 
 def compact(store: Store, session_id: str, budget: int, *, if_due: bool) -> Compacted:
     def plan(scope: Scope) -> tuple[str, int, Plan]:
-        graph = Graph(scope.view, segment_named(scope, session_id)[0])
-        return graph.segment, tokens_in_context(graph), plan_compression(graph, budget)
+        segment, _ = segment_named(scope, session_id)
+        graph = graph_named(scope, session_id, segment)
+        return segment, tokens_in_context(graph), plan_compression(graph, budget)
 
     budget = count_of("budget", budget, SMALLEST_BUDGET) or DEFAULT_RECAP_TOKENS
     segment, before, (compression, last_turn, text) = store.ask(plan)

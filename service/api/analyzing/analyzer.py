@@ -9,6 +9,7 @@ import numpy as np
 from continuity.analysis.models.embedder import Embedder, EmbedderError, UnusableVectorsError
 from continuity.analysis.models.embedding import embed_passages
 from continuity.analysis.models.vectors import to_blob
+from continuity.analysis.scoring.scores import SCORING
 from continuity.analysis.text.passages import SECTION_PASSAGE_TOKENS
 from continuity.api.analyzing.turn_scorer import TurnScorer
 from continuity.api.store import Store
@@ -17,7 +18,13 @@ from continuity.events.errors import ContinuityError
 from continuity.events.types import HandoffAnalyzed, SectionRows
 from continuity.projections.engine.table_runner import Progress
 from continuity.queries.lattice.analysis_input import analysis_inputs
-from continuity.queries.lattice.pending import outdated_turns, pending_handoffs, pending_turns, sections_to_embed
+from continuity.queries.lattice.pending import (
+    outdated_turns,
+    pending_handoffs,
+    pending_turns,
+    sections_to_embed,
+    turns_with_old_scores,
+)
 from continuity.queries.scope import Scope
 
 # Each batch is one commit, and is all that an interruption loses.
@@ -56,7 +63,7 @@ class Analyzer:
 
     def _work_through(self, tally: AnalysisRun, redo: bool, progress: Progress | None, go_on: GoOn | None) -> None:
         model = tally.embedder.name if tally.embedder else None
-        turns, handoffs = self._store.ask(lambda scope: _work(scope, model, redo))
+        turns, handoffs = self._store.ask(lambda scope: _work(scope, model, redo, in_background=bool(go_on)))
         batches = [(self._analyze_handoffs, batch) for batch in _batches(handoffs, _HANDOFFS_AT_A_TIME)]
         batches += [(self._analyze_turns, batch) for batch in _batches(turns, _TURNS_AT_A_TIME)]
         done = 0
@@ -100,13 +107,14 @@ class Analyzer:
         return sum(not outcome.duplicate for outcome in self._store.handle(commands)) if commands else 0
 
 
-def _work(scope: Scope, model: str | None, redo: bool) -> tuple[list[int], list[int]]:
-    """The positions of the turns, and of the handoffs."""
+def _work(scope: Scope, model: str | None, redo: bool, *, in_background: bool) -> tuple[list[int], list[int]]:
+    """The positions of the turns, and of the handoffs. In the background, old scores are renewed a batch a run."""
+    old = turns_with_old_scores(scope.view, model, SCORING)[: _TURNS_AT_A_TIME if in_background else None]
     if model is None:
-        return pending_turns(scope.view, with_vectors_only=True), []
+        return pending_turns(scope.view, with_vectors_only=True) + old, []
     if redo:
-        return outdated_turns(scope, model), pending_handoffs(scope.view, model)
-    return pending_turns(scope.view), pending_handoffs(scope.view)
+        return list(dict.fromkeys(outdated_turns(scope, model) + old)), pending_handoffs(scope.view, model)
+    return pending_turns(scope.view) + old, pending_handoffs(scope.view)
 
 
 def _batches(positions: list[int], size: int) -> list[list[int]]:

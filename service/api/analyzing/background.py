@@ -1,5 +1,6 @@
 """The thread that analyses and writes the files for a long-lived runtime, so that recording never waits for either."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -13,7 +14,7 @@ EVERY_TURNS = 5
 # A flush rewrites its segments whole. Waiting until they have grown by a share keeps the total work linear.
 _GROWTH_SHARE = 0.1
 _RETRY_SECONDS = 60
-_CLOSING_SECONDS = 30
+_LAST_BATCHES_SECONDS, _CLOSING_SECONDS = 5, 30
 _TURN_EVENTS = ("turn_recorded", "turn_extended", "turn_corrected")
 _URGENT_EVENTS = ("segment_opened", "handoff_saved", "context_compacted")
 
@@ -34,9 +35,10 @@ class Background:
         self._unanalysed = self._unflushed = 0
         self._urgent = False
         self._retry_at = 0.0
+        self._last_batch_at = math.inf
 
     def notice(self, outcomes: Sequence[Outcome]) -> None:
-        """This runs inside every write, so it only counts. A short-lived process never starts the thread."""
+        """This runs inside every write, so it only counts."""
         with self._lock:
             for outcome in outcomes:
                 self._count(outcome)
@@ -49,9 +51,12 @@ class Background:
             self._start_round()
 
     def stop(self) -> None:
-        """Wait for a last batch, but not for a long backlog, which stays pending."""
+        """Wait for the last turns, however few, but not for a long backlog, which stays pending."""
         with self._lock:
+            if self._unanalysed:
+                self._start_round()
             self._stopping = True
+            self._last_batch_at = time.monotonic() + _LAST_BATCHES_SECONDS
         self._wake.set()
         if self._thread:
             self._thread.join(_CLOSING_SECONDS)
@@ -90,7 +95,7 @@ class Background:
         if time.monotonic() < self._retry_at:
             return
         self._retry_at = time.monotonic() + _RETRY_SECONDS
-        if problem := self._analyze(lambda: not self._stopping):
+        if problem := self._analyze(lambda: time.monotonic() < self._last_batch_at):
             self._store.diagnostics.log("warning", "not_analysed", cause=problem)
         else:
             self._retry_at = 0

@@ -7,10 +7,16 @@ from continuity.analysis.models.embedder import Embedder
 from continuity.analysis.models.embedding import embed_passages
 from continuity.analysis.models.vectors import Vectors, from_blob, to_blob, unit, whole_vector
 from continuity.analysis.scoring.overlay_scores import OverlayMeanings, OverlayWords
-from continuity.analysis.scoring.scores import REMEMBERED_TURNS, SCORING, USUAL_UNRELATED_DISTANCE, RecentTurns, Remembered
+from continuity.analysis.scoring.scores import (
+    REMEMBERED_TURNS,
+    SCORING,
+    USUAL_UNRELATED_DISTANCE,
+    RecentTurns,
+    Remembered,
+)
 from continuity.analysis.scoring.speech import Speech
-from continuity.analysis.scoring.tags import names, semantic_tags, without_tools
-from continuity.analysis.tool_calls import describe_arguments
+from continuity.analysis.scoring.tags import names, semantic_tags
+from continuity.analysis.scoring.tool_words import arguments_of, without_tools
 from continuity.events.types import Link, TurnAnalyzed, TurnScores
 from continuity.projections.tables.analyses import calls_in, gist_of
 from continuity.projections.tables.turns import Turn
@@ -94,7 +100,7 @@ class _Walk:
     ) -> TurnScores:
         calls = calls_in(turn)
         tools = {name for name, _ in calls}.union(*self._tools)
-        said, arguments = without_tools(turn.content, tools), without_tools(describe_arguments(calls), tools)
+        said, arguments = without_tools(turn.content, tools), without_tools(arguments_of(calls), tools)
         by_person = turn.role == "user" and not turn.agent and turn.kind not in _MACHINE_MADE
         speech = Speech(said if _speaks(turn) else "", arguments, by_person, has_tools=bool(calls))
         overlay_scores = meanings.scores(speech, rows) if meanings else self.words.scores(speech)

@@ -6,7 +6,7 @@ from pathlib import Path
 from continuity.analysis.scoring.overlays import OVERLAYS
 from continuity.events.errors import ContinuityError
 from continuity.projections.disk.atomic import remove_file, starts_with, write_atomically
-from continuity.projections.files.lattice import has_own_layout
+from continuity.projections.files.lattice import file_stem, has_own_layout
 from continuity.queries.lattice.sigma_export import sigma_files, sigma_names
 from continuity.queries.scope import Scope
 
@@ -18,12 +18,17 @@ def write_sigma_folder(scope: Scope, folder: Path) -> int:
     """Return how many sessions it got. An earlier export is replaced; any other file in the way stops all."""
     names = sigma_names(scope)
     earlier = {name: _earlier_export(folder, name) for name in names}
-    for name, segment in names.items():
-        files = {folder / path: content for path, content in sigma_files(scope.view, segment, name).items()}
+    # Earlier releases wrote each segment of a lattice by itself, under its key.
+    parts = {file_stem(key) for segments in names.values() for key in segments} - names.keys()
+    outdated = [path for name in parts for path in _earlier_export(folder, name)]
+    for name, segments in names.items():
+        files = {folder / path: content for path, content in sigma_files(scope.view, segments, name).items()}
         for path, content in files.items():
             write_atomically(path, content)
         for path in earlier[name] - files.keys():  # it may hold what was forgotten since
             remove_file(path)
+    for path in outdated:
+        remove_file(path)
     return len(names)
 
 
