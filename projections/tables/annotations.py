@@ -1,4 +1,4 @@
-"""Small tables beside the turns: what was abandoned or superseded, compactions, entities and imported concepts."""
+"""Small tables beside the turns: what was abandoned or superseded, compactions, entities, restores and concepts."""
 
 import sqlite3
 from collections import defaultdict
@@ -13,6 +13,7 @@ from continuity.events.types import (
     ContentSuperseded,
     ContextCompacted,
     EntityActivated,
+    RestoreServed,
     TurnRecorded,
     TurnsAbandoned,
 )
@@ -75,7 +76,7 @@ def active_entity(view: View, condition: str, **values: object) -> str | None:
 
 class AnnotationsProjector(TableProjector):
     name = "notes"
-    version = 2
+    version = 3
     schema = {
         # A row for each turn that a rewind abandoned, and for each text that was superseded.
         "retractions": (
@@ -90,6 +91,10 @@ class AnnotationsProjector(TableProjector):
             "CREATE INDEX compactions_by_segment ON compactions (segment)",
         ),
         "entities": ("CREATE TABLE entities (position INTEGER PRIMARY KEY, time INTEGER, project TEXT, name TEXT)",),
+        "served": (
+            """CREATE TABLE served (position INTEGER PRIMARY KEY, time INTEGER, project TEXT, family TEXT,
+                occasion TEXT)""",
+        ),
         "touches": (
             "CREATE TABLE touches (position INTEGER, time INTEGER, project TEXT, concept TEXT, count INTEGER)",
         ),
@@ -116,6 +121,9 @@ class AnnotationsProjector(TableProjector):
                 case EntityActivated():
                     name = data.body.name if data.body else None
                     db.execute("INSERT INTO entities VALUES (?, ?, ?, ?)", (*when, project, name))
+                case RestoreServed():
+                    served = (project, envelope.family, data.occasion)
+                    db.execute("INSERT INTO served VALUES (?, ?, ?, ?, ?)", when + served)
                 case ConceptsTouched(body=heat) if heat:
                     touches = [(*when, project, concept, count) for concept, count in heat.counts.items()]
                     db.executemany("INSERT INTO touches VALUES (?, ?, ?, ?, ?)", touches)

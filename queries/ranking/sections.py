@@ -11,6 +11,7 @@ from continuity.projections.tables.handoffs import HandoffSection, handoffs_wher
 from continuity.projections.tables.search_lists import SECTIONS
 from continuity.queries.ranking.confidence import SECTIONS_LOADED, confidence_in
 from continuity.queries.ranking.corpus import Corpus
+from continuity.queries.ranking.entity import Steering
 from continuity.queries.ranking.query import Query
 from continuity.queries.ranking.shortlist import Search, Shortlist
 from continuity.queries.ranking.weights import SECTION_WEIGHTS
@@ -19,6 +20,7 @@ from continuity.queries.scope import Scope
 from continuity.queries.superseded import Supersessions, successors_first
 
 _SHORTLIST = 36
+_SCENE = ("CONTEXT", "STATE")  # these come along with any match from their handoff
 _HEDGE = 2.0
 _SHORT = 20  # terms; a length counts from about here
 _NEAR_MISSES = 12
@@ -53,13 +55,15 @@ class SectionRanking(NamedTuple):
     near_misses: Sequence[SectionMatch] = ()
 
 
-def rank_sections(scope: Scope, query: Query) -> SectionRanking:
+def rank_sections(scope: Scope, query: Query, entity: str | None = None) -> SectionRanking:
     nothing = SectionRanking((), "LOW", {})
     corpus = Corpus.of(scope, SECTIONS)
     if not len(corpus):
         return nothing
     search = Search(scope, corpus, query)
-    slots = search.shortlist(0, search.found, _SHORTLIST)
+    steering = Steering(scope, corpus, query, entity)
+    search.found = search.found | steering.answers
+    slots = search.shortlist(steering.lead(corpus), search.found, _SHORTLIST)
     if not len(slots):
         return nothing
 
@@ -74,9 +78,11 @@ def rank_sections(scope: Scope, query: Query) -> SectionRanking:
         "length": np.log1p(corpus.field("length", slots) / _SHORT),
         "title": search.words.aside[slots],
         "withdrawn": superseded,
+        "only sets the scene": np.array([section.name in _SCENE for section in sections]),
+        **steering.signals(sections),
     }
     shortlist.weigh(signals, SECTION_WEIGHTS)
-    order = _distinct(shortlist, sections, shortlist.ranked(shortlist.evident))
+    order = _distinct(shortlist, sections, shortlist.ranked(shortlist.evident | steering.answers[slots]))
     if not order:
         return nothing
 
@@ -85,7 +91,7 @@ def rank_sections(scope: Scope, query: Query) -> SectionRanking:
         SectionMatch(
             section=sections[index],
             score=float(shortlist.scores[index]),
-            coverage=shortlist.text_signals[index].coverage,
+            coverage=1 if steering.answers[slots[index]] else shortlist.text_signals[index].coverage,
             signals=shortlist.explained(index),
             closeness=shortlist.closeness(index, sections[index].text, SECTION_PASSAGE_TOKENS),
         )

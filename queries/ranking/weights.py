@@ -50,5 +50,8 @@ SECTION_WEIGHTS = {
     "best words in thread": 0.5,
     "best meaning in thread": 0.8,
     "date": 4.9,
+    "only sets the scene": -1.5,
+    "entity": 2.5,
+    "the entity's work": 25.0,
     "withdrawn": -1.0,
 }

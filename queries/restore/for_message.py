@@ -22,7 +22,7 @@ from continuity.queries.restore.cuts import Cut, keep_best_items
 from continuity.queries.restore.layout import Confidence, Outline, Part
 from continuity.queries.restore.parts import AnyHandoff, AnySection, from_derived, from_saved, section_part
 from continuity.queries.restore.quotes import derived_matches, quote_parts, quoted_turns
-from continuity.queries.restore.recent_work import count_handoffs, focus, newest_handoff, recency_of, recent_work
+from continuity.queries.restore.recent_work import Focus, count_handoffs, focus, newest_handoff, recency_of, recent_work, words_of
 from continuity.queries.scope import Scope
 from continuity.queries.superseded import Supersessions
 from continuity.queries.wording import age, counted, day
@@ -48,8 +48,8 @@ class _Found(NamedTuple):
 
 def rank_both(scope: Scope, message: str, vector: QueryVector | None) -> tuple[SectionRanking, Ranking]:
     signals = focus(scope)
-    query = parse_query(message, scope, vector, [*filter(None, [signals.name]), *signals.hot_concepts])
-    return rank_sections(scope, query), rank_turns(scope, query, max(_QUOTED_TURNS.values()))
+    query = parse_query(message, scope, vector, words_of(signals))
+    return rank_sections(scope, query, signals.name), rank_turns(scope, query, max(_QUOTED_TURNS.values()))
 
 
 def for_message(scope: Scope, message: str, vector: QueryVector | None) -> Outline:
@@ -90,9 +90,9 @@ def for_message(scope: Scope, message: str, vector: QueryVector | None) -> Outli
     return outline
 
 
-def matches_for_signals(scope: Scope, signals: Sequence[str], shown: Outline, group: int) -> Iterator[Part]:
+def matches_for_signals(scope: Scope, signals: Focus, shown: Outline, group: int) -> Iterator[Part]:
     """The sections that the entity and the hot concepts find, as far as they are not shown already."""
-    ranking = rank_sections(scope, parse_query("", scope, None, signals))
+    ranking = rank_sections(scope, parse_query("", scope, None, words_of(signals)), signals.name)
     marks = {part.section.mark for part in shown.parts if part.section}
     found = [each for each in _saved(scope, ranking) if each.section.saved and each.section.saved.mark not in marks]
     part = partial(section_part, scope, group=group, cut=partial(focused_excerpt, ranking.weights, {}))

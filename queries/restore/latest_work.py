@@ -148,12 +148,11 @@ def _other_work(scope: Scope, segments: Sequence[RecentSegment]) -> Iterator[Par
 
 
 def _add_what_the_focus_finds(scope: Scope, outline: Outline, signals: Focus) -> None:
-    nudges = [*filter(None, [signals.name]), *signals.hot_concepts]
-    if not nudges or not count_handoffs(scope):
+    if not (signals.name or signals.hot_concepts) or not count_handoffs(scope):
         return
     from continuity.queries.restore.for_message import matches_for_signals
 
-    outline.parts += list(matches_for_signals(scope, nudges, outline, _RELEVANT))
+    outline.parts += list(matches_for_signals(scope, signals, outline, _RELEVANT))
     outline.basis += ", the entity" * bool(signals.name) + ", the hot concepts" * bool(signals.hot_concepts)
 
 

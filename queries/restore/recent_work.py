@@ -46,6 +46,7 @@ class RecentWork(NamedTuple):
 class Focus(Model):
     name: str | None  # the active entity
     hot_concepts: list[str]
+    prompts_since_restore: int = 0  # counted for `entity` alone, since a restore has no use for it
 
 
 def recent_work(scope: Scope) -> RecentWork:
@@ -107,6 +108,10 @@ def focus(scope: Scope) -> Focus:
     silenced = set_aside(scope, {turn.segment for turn in turns})
     heat = hot_concepts(view, project, [turn for turn in turns if turn.segment not in silenced], since)
     return Focus(name=entity, hot_concepts=list(islice(heat, _HOT_CONCEPTS)))
+
+
+def words_of(signals: Focus) -> list[str]:
+    return [*filter(None, [signals.name]), *signals.hot_concepts]
 
 
 def _latest_project(scope: Scope) -> str | None:

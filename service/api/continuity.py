@@ -37,7 +37,8 @@ from continuity.queries.audit.sql import SqlQuery, SqlResult
 from continuity.queries.lattice.overlays import OverlayTurns, overlay_turns
 from continuity.queries.lattice.resume import Resumed, resume
 from continuity.queries.restore.layout import Restore
-from continuity.queries.restore.recent_work import Focus, focus
+from continuity.queries.restore.counter import focus_with_counter
+from continuity.queries.restore.recent_work import Focus
 from continuity.queries.rules import Rule, list_rules
 from continuity.queries.scope import AsOf
 from continuity.queries.segments import Segment, list_segments
@@ -287,9 +288,9 @@ class Continuity:
         overlay, limit = overlay_named(name), count_of("limit", limit)
         return self._store.ask(lambda scope: overlay_turns(scope, overlay, limit), as_of, project, family)
 
-    def entity(self, project: str | None = None, *, as_of: AsOf = None) -> Focus:
-        """The active entity and the three hottest concepts."""
-        return self._store.ask(focus, as_of, project)
+    def entity(self, project: str | None = None, *, as_of: AsOf = None, family: str | None = None) -> Focus:
+        """The active entity, the three hottest concepts, and the number of prompts since the last recorded restore."""
+        return self._store.ask(focus_with_counter, as_of, project, family)
 
     def rules(self, project: str | None = None, as_of: AsOf = None) -> list[Rule]:
         """The rules that stand, those for all projects included: first the pinned ones, then the noticed."""

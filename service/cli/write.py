@@ -85,7 +85,7 @@ def split(family: str, reason: Literal["reset", "idle", "daily"], as_json: bool)
 @as_of_option
 @json_option
 def entity(name: str | None, clear: bool, project: str | None, as_of: str | None, as_json: bool) -> None:
-    """Set the subject that restores lean towards. With no NAME, show it and the hottest concepts."""
+    """Set the subject that restores lean towards. With no NAME, show it, the hot concepts and the counter."""
     if (name and clear) or (as_of and (name or clear)):
         raise click.UsageError("Give only one of NAME, --clear and --as-of.")
     access = open_access()
@@ -99,6 +99,7 @@ def entity(name: str | None, clear: bool, project: str | None, as_of: str | None
         say_json(focus)
     else:
         say(f"Project: {chosen.key}\nEntity: {focus.name or 'none'}\nHot: {', '.join(focus.hot_concepts) or 'nothing'}")
+        say(f"Prompts since the last restore: {focus.prompts_since_restore:,}")
 
 
 @click.command()

@@ -80,7 +80,7 @@ def test_a_turn_joins_its_best_overlay_and_at_most_two_more(home, memory):
 def test_text_and_vectors_come_back_from_the_yaml_as_they_went_in(tmp_path_factory, text, numbers):
     home, vector = tmp_path_factory.mktemp("home"), [1e-7, 2e20, -1.5e-9, *numbers]
     with Continuity(home) as memory:
-        record(memory, [text], "../../x", vector)
+        record(memory, [text := f"{text} passwords {text}"], "../../x", vector)
     [path] = home.glob("overlays/*/*.yaml")
     [turn] = yaml.safe_load(path.read_bytes())["turns"]
     assert turn["content"] == clean(text)
@@ -89,9 +89,9 @@ def test_text_and_vectors_come_back_from_the_yaml_as_they_went_in(tmp_path_facto
 
 
 def test_only_the_segments_that_changed_are_written(home, memory):
-    record(memory, ["one"], "quiet")
+    record(memory, ["passwords"], "quiet")
     untouched = {path: path.stat().st_ino for path in files(home)}
-    record(memory, ["two"], "busy")
+    record(memory, ["secrets"], "busy")
     assert {path: path.stat().st_ino for path in untouched} == untouched
     assert len(files(home)) == 2 * len(untouched)
 
@@ -99,7 +99,7 @@ def test_only_the_segments_that_changed_are_written(home, memory):
 @pytest.mark.parametrize("embeddings", [True, False])
 def test_a_setting_leaves_the_embeddings_out(home, embeddings):
     with Continuity(home, file_embeddings=not embeddings) as memory:
-        record(memory, ["one"])
+        record(memory, ["passwords"])
     Continuity(home, file_embeddings=embeddings).close()
     for content in files(home).values():
         document = yaml.safe_load(content)

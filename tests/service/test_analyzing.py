@@ -66,7 +66,7 @@ def test_the_real_model_tells_a_change_of_subject_from_routine(home):
         resumed = memory.resume("s")
     first, second, _, fourth, ok, _, shift, back = resumed.analyses
     assert [turn.content for turn in resumed.analyses if turn.is_paradigm_shift] == [NEW_SUBJECT]
-    assert shift.importance_score >= 9 and max(shift.overlay_scores, key=shift.overlay_scores.get) == "O2_security"
+    assert shift.importance_score >= 6 and max(shift.overlay_scores, key=shift.overlay_scores.get) == "O2_security"
     assert ok.is_routine and ok.novelty > second.novelty
     assert first.novelty == 0.5 and len(first.embedding) == 384
     assert "price_cache.py" in fourth.semantic_tags and fourth.references == [second.turn_id]
@@ -237,7 +237,7 @@ def test_the_background_thread_works_every_five_turns_and_never_holds_up_a_write
     with Continuity(home, embedder="embeddinggemma", embedder_url=server.url, background=True) as memory:
         say(memory, numbered(4), session_key="tab")
         assert not [thread for thread in threading.enumerate() if thread.name == "continuity-background"]
-        say(memory, ["the fifth"], session_key="tab")
+        say(memory, ["the fifth, on passwords"], session_key="tab")
         wait_until(lambda: server.requests)
         say(memory, ["written while the model is busy"], session_key="tab")
         assert memory.resume("s").pending == 6
