@@ -19,7 +19,7 @@ HEADING_TOKENS = 40  # kept back from the budget, for the file's heading or the 
 
 _NEW_LINE = "\n  "
 _FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})([^`\n]*)$", re.MULTILINE)
-_SHORTEST_CALL = 7
+_SHORTEST_CALL, _FOR_AN_OUTCOME = 7, 20  # tokens
 
 Escape = Callable[[str], str]
 
@@ -31,7 +31,9 @@ class Entry:
         about = f" (on: {clip(one_line(turn.about), 20)})" if turn.about else ""
         self._words = escape(f"[{turn.mark}] {one_line(turn.speaker or turn.role)}{about}:{_laid_out(turn.content)}")
         self._calls = [Call(escape(call), escape(outcome), telling) for call, outcome, telling in calls_made(turn)]
+        self._speaks = bool(turn.content.strip())
         self.is_telling = any(call.is_telling for call in self._calls)
+        self.extra = count_tokens(about) + _FOR_AN_OUTCOME * self.is_telling  # beyond the least that any turn needs
 
     @property
     def tokens(self) -> int:
@@ -39,10 +41,10 @@ class Entry:
         return count_tokens(self._words) + sum(count_tokens(_call_line(call)) for call in self._calls) + 1
 
     def within(self, tokens: int) -> str:
-        """The words make room for the calls up to a half, or to two thirds where an outcome is telling."""
+        """The words make room for the calls up to a third, or to two thirds where an outcome is telling."""
         room = tokens - 1
-        for_calls = max(room - count_tokens(self._words), room * 2 // 3 if self.is_telling else room // 2)
-        calls = _calls_within(self._calls, for_calls)
+        for_calls = max(room - count_tokens(self._words), room * (1 + self.is_telling) // 3)
+        calls = _calls_within(self._calls, for_calls, shorten=self.is_telling or not self._speaks)
         return _words_within(self._words, room - count_tokens(calls)) + calls
 
 
@@ -92,11 +94,11 @@ def _open_fence(text: str) -> str | None:
     return opened
 
 
-def _calls_within(calls: Sequence[Call], tokens: int) -> str:
+def _calls_within(calls: Sequence[Call], tokens: int, *, shorten: bool) -> str:
     """Telling outcomes come first, and later calls before earlier. A call is shortened before its outcome is."""
     lines: dict[int, str] = {}
     for index, call in sorted(enumerate(calls), key=lambda each: (each[1].is_telling, each[0]), reverse=True):
-        if not lines and count_tokens(_call_line(call)) > tokens >= 2 * _SHORTEST_CALL:
+        if shorten and not lines and count_tokens(_call_line(call)) > tokens >= 2 * _SHORTEST_CALL:
             spare = tokens - count_tokens(_call_line(call._replace(call="")))
             lines[index] = clip(_call_line(call._replace(call=clip(call.call, max(spare, _SHORTEST_CALL)))), tokens)
         elif count_tokens(_call_line(call)) <= tokens:

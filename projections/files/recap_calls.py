@@ -32,9 +32,10 @@ def _calls(turn: Turn, tool: Fields) -> Iterator[Call]:
     alone = turn._replace(tools_json=orjson.dumps([tool]).decode())
     actions = [each for each in action_fields(alone) if each.keys() & {"command", "files", "job"}]
     whole = {"output": tool.get("output"), "failed": tool.get("error"), "rejected": tool.get("rejected")}
+    given = " ".join(str(value) for value in values_in(tool.get("input")) if not isinstance(value, bool))
     for action in actions or [whole]:
         files = [path.replace("\\", "/").rpartition("/")[2] for path in action.get("files") or ()]
-        target = action.get("command") or ", ".join(files) or " ".join(map(str, values_in(tool.get("input"))))
+        target = action.get("command") or ", ".join(files) or given
         if not (action.get("command") or action.get("job")):
             action = {name: action.get(name) or value for name, value in whole.items()}
             action["output"] = "done" if files and action["output"] and not action["failed"] else action["output"]
@@ -49,7 +50,8 @@ def _outcome(action: Fields) -> tuple[str, bool]:
     # A file that was read may quote a test run too.
     summaries = summaries_in(output) if action.get("command") or action.get("job") else []
     if action.get("failed") or not all(each.passed for each in summaries):
-        return f"failed: {failure_line(summaries, output) or output}".removesuffix(": "), True
+        # A command that fails in silence is mostly a search that found nothing.
+        return (f"failed: {failure_line(summaries, output) or output}", True) if output.strip() else ("failed", False)
     if summaries:
         return summaries[-1].text, True
     if action.get("running"):

@@ -16,7 +16,6 @@ from continuity.queries.wording import Notice, inert, wrapped
 SMALLEST_BUDGET = HEADING_TOKENS + 10
 
 _ESSENTIAL, _ORDINARY, _ROUTINE = 11, 4, 1
-_FOR_AN_OUTCOME = 20  # tokens
 
 
 class Plan(NamedTuple):
@@ -57,7 +56,7 @@ def plan_compression(graph: Graph, budget: int) -> Plan:
             entry.tokens,
             max(_importance(node), least.get(node.turn.id, 0)),
             node.analysis.is_paradigm_shift,
-            _FOR_AN_OUTCOME * entry.is_telling,
+            entry.extra,
         )
         for node in nodes
         if (entry := entries.get(node.turn.id))

@@ -185,7 +185,7 @@ class Continuity:
         self._store.record([DescribeOverlay.of(overlay=overlay, description=description, project=project)])
 
     def compact(self, session_id: str, budget: int = DEFAULT_RECAP_TOKENS, *, if_due: bool = False) -> Compacted:
-        """Record a compression of the session's latest segment, and return its recap. The log keeps every turn."""
+        """Record a compression of the session's lattice, and return its recap. The log keeps every turn."""
         return compaction.compact(self._store, session_id, budget, if_due=if_due)
 
     def forget(
@@ -271,7 +271,7 @@ class Continuity:
     def resume(
         self, session_id: str, as_of: AsOf = None, *, project: str | None = None, family: str | None = None
     ) -> Resumed:
-        """Return the lattice of the session's latest segment, and its turns' analyses. No model is called."""
+        """Return the session's lattice, across idle and daily splits, and its turns' analyses. No model is called."""
         due_at = self._store.settings.compact_at_tokens
         return self._store.ask(lambda scope: resume(scope, session_id, due_at), as_of, project, family)
 

@@ -43,7 +43,7 @@ def analyze(redo: bool, as_json: bool) -> None:
 @click.argument("session_id", shell_complete=completion.ids)
 @mark_options
 def resume(reading: ReadRequest, session_id: str) -> None:
-    """Restore the lattice of the segment that SESSION_ID was in last."""
+    """Restore the lattice of SESSION_ID, across idle and daily splits."""
     from continuity.queries.wording import counted
 
     resumed = reading.memory.resume(reading.access.whole_id(session_id), **reading.scope)
@@ -70,7 +70,7 @@ def resume(reading: ReadRequest, session_id: str) -> None:
 @click.option("--if-due", is_flag=True, help="Do nothing below the setting compact_at_tokens.")
 @json_option
 def compact(session_id: str, budget: int | None, if_due: bool, as_json: bool) -> None:
-    """Compress the latest segment of SESSION_ID to a recap. It is printed, and the log keeps every turn."""
+    """Compress the lattice of SESSION_ID to a recap. It is printed, and the log keeps every turn."""
     done = open_memory().compact(session_id, if_due=if_due, **({} if budget is None else {"budget": budget}))
     if as_json:
         say_json(done)

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from continuity import Continuity
+from continuity.api.door_access import DoorAccess
 from continuity.analysis.models.embedding import DEFAULT_MODEL
 from continuity.analysis.scoring.overlays import OVERLAYS
 from tests.embeddings_server import embeddings_server
@@ -90,7 +91,7 @@ def test_old_scores_are_renewed_from_the_stored_vectors_and_imported_ones_stay(h
             earlier.setattr("continuity.api.analyzing.turn_scorer.SCORING", 1)
             other.record_turn("sigma", "user", ABOUT["mission"])
             other.analyze()
-            other.export(tmp_path / "sigma", sigma=True)
+            DoorAccess(other).export_sigma(tmp_path / "sigma", None)
             memory.record_turns({"session_id": "s", "role": "user", "content": text} for text in ABOUT.values())
             memory.import_paths([tmp_path / "sigma"])
             assert memory.status().pending_analyses == 0

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from continuity import Continuity
+from continuity.api.door_access import DoorAccess
 
 MORNING = datetime(2026, 1, 5, 9, tzinfo=UTC)
 
@@ -104,9 +105,18 @@ def test_sigma_gets_one_session_with_every_turn_in_an_overlay(tmp_path, memory):
     say(memory, "write parse_row", 0)
     say(memory, "parse_row again", 24)
     memory.analyze()
-    memory.export(tmp_path / "sigma", sigma=True)
+    DoorAccess(memory).export_sigma(tmp_path / "sigma", None)
     assert [path.name for path in (tmp_path / "sigma").rglob("*.lattice.json")] == ["s.lattice.json"]
     assert (tmp_path / "sigma/overlays/conversation-structural/s.yaml").read_text().count("turn_id") == 2
     with Continuity(tmp_path / "other") as other:
         other.import_paths([tmp_path / "sigma"])
         assert edges(other.resume("s")) == edges(memory.resume("s"))
+
+
+def test_an_export_replaces_the_sessions_that_have_since_become_one(tmp_path, memory):
+    say(memory, "one", 0)
+    say(memory, "two", 24, "fresh")
+    assert DoorAccess(memory).export_sigma(tmp_path / "sigma", None) == 2
+    say(memory, "three", 24)
+    assert DoorAccess(memory).export_sigma(tmp_path / "sigma", None) == 1
+    assert {path.name for path in (tmp_path / "sigma").iterdir()} == {"s.lattice.json", "s.state.json"}

@@ -9,6 +9,7 @@ from continuity.projections.disk.atomic import remove_file, starts_with, write_a
 from continuity.projections.files.lattice import file_stem, has_own_layout
 from continuity.queries.lattice.sigma_export import sigma_files, sigma_names
 from continuity.queries.scope import Scope
+from continuity.queries.segments import list_segments
 
 _STATE_START = rb'\{\n  "anchor_id": '
 _STATE_END = b'"\n  }\n}\n'
@@ -18,9 +19,10 @@ def write_sigma_folder(scope: Scope, folder: Path) -> int:
     """Return how many sessions it got. An earlier export is replaced; any other file in the way stops all."""
     names = sigma_names(scope)
     earlier = {name: _earlier_export(folder, name) for name in names}
-    # Earlier releases wrote each segment of a lattice by itself, under its key.
-    parts = {file_stem(key) for segments in names.values() for key in segments} - names.keys()
-    outdated = [path for name in parts for path in _earlier_export(folder, name)]
+    # An earlier export may have written a segment by itself that is now part of a longer lattice.
+    segments_alone = [each for each in list_segments(scope) if each.turns]
+    parts = {file_stem(name) for each in segments_alone for name in (each.segment_key, each.session_ids[0])}
+    outdated = [path for name in parts - names.keys() for path in _earlier_export(folder, name)]
     for name, segments in names.items():
         files = {folder / path: content for path, content in sigma_files(scope.view, segments, name).items()}
         for path, content in files.items():
