@@ -66,4 +66,5 @@ class Runs:
             self._running.remove(run)
         stopped, status = action.get("stopped"), action.get("exit_status")
         run.ending = Ending(output, None if stopped else action.get("failed"), status, stopped)
-        run.ended_in, run.refused, run.running = turn, bool(action.get("rejected")), False
+        run.refused = bool(action.get("rejected"))
+        run.ended_in, run.running = turn, False

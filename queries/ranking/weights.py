@@ -8,6 +8,7 @@ TURN_WEIGHTS = {
     "coverage": 1.1,
     "related words": 1.6,
     "tool calls": 1.0,
+    "path": 6.0,
     "meaning": 2.6,
     "meaning throughout": 1.4,
     "meaning, where words fail": 4.0,
@@ -33,6 +34,8 @@ TURN_WEIGHTS = {
     "ambient": -3.0,
     "withdrawn": -1.0,
 }
+
+EXACT_LEAD = 3.0  # of a turn that holds an exact rare string, over the best of those that do not
 
 SECTION_WEIGHTS = {
     "words": 0.9,
