@@ -27,9 +27,9 @@ class Cluster:
         self.data = self.folder / "data"
         self._synced = synced
         self._numbers = itertools.count(1)
-        self._account = {}
+        self.account = {}
         if hasattr(os, "geteuid") and os.geteuid() == 0:  # PostgreSQL will not run as root
-            self._account = {"user": "nobody", "extra_groups": []}
+            self.account = {"user": "nobody", "extra_groups": []}
             shutil.chown(self.folder, "nobody")
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
@@ -77,9 +77,7 @@ class Cluster:
     def _run(self, program, *arguments):
         command = [self.binaries / program, "-D", self.data, *arguments]
         environment = {name: value for name, value in os.environ.items() if not name.startswith("PG")}
-        done = subprocess.run(
-            command, cwd=self.folder, env=environment, capture_output=True, text=True, **self._account
-        )
+        done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, **self.account)
         if done.returncode:
             raise RuntimeError(f"{program} failed: {done.stderr}")
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import psycopg
 
 from continuity.events.errors import StoreError
+from continuity.events.postgres_pooling import shares_its_session
 from continuity.events.postgres_url import PostgresUrl
 
 Result = TypeVar("Result")
@@ -40,6 +41,7 @@ _SESSION = f"""
 
 _REMEDIES = {
     "25006": "point log_url at the primary server",
+    "3F000": f"grant the role USAGE and CREATE on the schema {SCHEMA}",
     "42501": "grant the role its rights, as docs/sharing.md shows",
     "53100": "free some disk space on the server and try again",
     "55P03": "another writer holds it; try again",
@@ -51,8 +53,9 @@ class ConnectionLostError(StoreError):
 
 
 class PostgresConnection:
-    def __init__(self, url: PostgresUrl) -> None:
+    def __init__(self, url: PostgresUrl, *, check_pooling: bool = True) -> None:
         self.url = url
+        self._check_pooling = check_pooling
         self.lock = threading.RLock()  # held by whoever is using the connection
         self._connection: psycopg.Connection[Any] | None = None
 
@@ -105,9 +108,15 @@ class PostgresConnection:
 
     def _open(self) -> psycopg.Connection[Any]:
         if self._connection is None:
-            parameters: dict[str, Any] = _DEFAULTS | self.url.parameters | {"client_encoding": "UTF8"}
             try:
-                self._connection = psycopg.connect(autocommit=True, **parameters)
+                self._connection = self._connect()
+                # This comes first, or the settings would stay behind in a session that other programs use.
+                if self._check_pooling and shares_its_session(self._connection, self._connect):
+                    self.close()
+                    raise StoreError(
+                        f"the log at {self.url.place} is behind a pooler in transaction or statement mode, which loses "
+                        "a session's locks and settings; point log_url at the server itself, or at a pool in session mode"
+                    )
                 self._connection.execute(_SESSION)
             except (psycopg.Error, UnicodeError) as error:
                 self.close()
@@ -116,6 +125,10 @@ class PostgresConnection:
                     "check log_url, and that the server is running"
                 ) from None
         return self._connection
+
+    def _connect(self) -> psycopg.Connection[Any]:
+        parameters: dict[str, Any] = _DEFAULTS | self.url.parameters | {"client_encoding": "UTF8"}
+        return psycopg.connect(autocommit=True, **parameters)
 
     def _explain(self, error: Exception) -> StoreError:
         if self._connection is None or self._connection.closed:

@@ -85,7 +85,7 @@ class PostgresLog(Log):
     @contextmanager
     def analysis_lock(self, *, wait: bool) -> Iterator[bool]:
         # The lock lives and dies with a connection of its own, so that other threads go on writing meanwhile.
-        with closing(PostgresConnection(self._server.url)) as holder:
+        with closing(PostgresConnection(self._server.url, check_pooling=False)) as holder:
             if wait:
                 holder.query(f"SET lock_timeout = 0; SELECT pg_advisory_lock({_ANALYSIS_LOCK})")
             yield wait or holder.query(f"SELECT pg_try_advisory_lock({_ANALYSIS_LOCK})")[0][0]
@@ -152,7 +152,10 @@ class PostgresLog(Log):
         with self.transaction():
             if self._exists():  # another process was quicker
                 return
-            self._query(f"CREATE SCHEMA IF NOT EXISTS {SCHEMA}; {_TABLES}")
+            # IF NOT EXISTS would ask for the right to create schemas even where an administrator has made this one.
+            if not self._query("SELECT 1 FROM pg_namespace WHERE nspname = ?", (SCHEMA,)):
+                self._query(f"CREATE SCHEMA {SCHEMA}")
+            self._query(_TABLES)
             rows = {"id": random_key(), "salt": random_key(), "format": str(latest_format())}
             self._change("INSERT INTO meta VALUES (?, ?)", rows.items())
 

@@ -6,13 +6,17 @@ import sqlite3
 import threading
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from continuity.events.errors import StoreError
 
 PATIENCE_SECONDS = 120.0
 _CHECKPOINT_WAIT_MS = 500
+_OLDEST_SQLITE = (3, 33, 0)  # the first with `sqlite_schema`
+
+# What a file system without shared memory maps, or without locks, makes of a write-ahead log.
+_NO_WAL = (sqlite3.SQLITE_IOERR_SHMMAP, sqlite3.SQLITE_IOERR_SHMLOCK, sqlite3.SQLITE_IOERR_LOCK)
 
 _REMEDIES = {
     sqlite3.SQLITE_FULL: "free some disk space and try again",
@@ -49,6 +53,7 @@ class SqliteFile:
         page_size: int = 4096,
         patience: float = PATIENCE_SECONDS,
     ) -> None:
+        require_fit_sqlite()
         self.path = path
         self.lock = threading.RLock()
         try:
@@ -115,6 +120,8 @@ class SqliteFile:
         is_short = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_IOERR_SHORT_READ
         if is_short or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             return DamagedFileError(self.path, error)
+        if getattr(error, "sqlite_errorcode", 0) in _NO_WAL:
+            return self._without_wal(error.sqlite_errorname)
         remedy = _REMEDIES.get(code, "run `continuity doctor`")
         kind = BusyError if code == sqlite3.SQLITE_BUSY else StoreError
         return kind(f"cannot use {self.path} ({error}); {remedy}")
@@ -124,12 +131,33 @@ class SqliteFile:
         deadline = time.monotonic() + patience
         while True:
             try:
-                self.connection.execute("PRAGMA journal_mode = WAL")
+                (mode,) = self.connection.execute("PRAGMA journal_mode = WAL").fetchone()
+                if mode != "wal":
+                    self.connection.close()
+                    raise self._without_wal(f"the journal stays in {mode} mode")
                 return
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
                 time.sleep(0.01)
+
+    def _without_wal(self, cause: str) -> StoreError:
+        return StoreError(
+            f"SQLite's write-ahead log (WAL) does not work in {self.path.parent} ({cause}), as on some network drives "
+            "and folders shared with a virtual machine; choose a home on a local disk, with --home or CONTINUITY_HOME"
+        )
+
+
+def require_fit_sqlite() -> None:
+    remedy = f"use a Python with SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or later and its JSON functions"
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise StoreError(f"this Python has SQLite {sqlite3.sqlite_version}, which is too old; {remedy}")
+    if sqlite3.sqlite_version_info < (3, 38):  # until then a build had to ask for them
+        with closing(sqlite3.connect(":memory:")) as db:
+            try:
+                db.execute("SELECT json(1)")
+            except sqlite3.OperationalError:
+                raise StoreError(f"this Python's SQLite was built without JSON; {remedy}") from None
 
 
 def tables_in(db: sqlite3.Connection) -> set[str]:

@@ -26,6 +26,8 @@ class Settings(Model):
     embedder: str = DEFAULT_MODEL
     embedder_url: str | None = None
     embedder_api_key: str | None = Field(None, repr=False)
+    embedder_query_prefix: str = ""
+    embedder_passage_prefix: str = ""
     chat_url: str | None = None
     chat_model: str | None = None
     chat_api_key: str | None = Field(None, repr=False)

@@ -24,7 +24,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request | {"path": self.path, "authorization": self.headers["Authorization"]})
-        self._reply(*self.server.answer(request["input"]))
+        self._reply(*self.server.answer(request.get("input")))
 
     def do_GET(self):
         self.server.requests.append({"path": self.path})
@@ -32,9 +32,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_HEAD = do_GET
 
-    def _reply(self, status, answer):
+    def _reply(self, status, answer, headers=()):
         body = json.dumps(answer).encode()
         self.send_response(status)
+        for name, value in dict(headers).items():
+            self.send_header(name, value)
         if "/packed/" in self.path:
             body = gzip.compress(body)
             self.send_header("Content-Encoding", "gzip")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import httpx
 
-from continuity.analysis.models.endpoint import post
+from continuity.analysis.models.endpoint import post, url_of
 from continuity.analysis.text.cleaning import clean
 from continuity.analysis.text.documents import LimitError, parse_json
 
@@ -28,7 +28,7 @@ class ChatError(ValueError):
 
 class ChatModel:
     def __init__(self, base_url: str, model: str | None, api_key: str | None = None) -> None:
-        self._url = base_url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        self._url = url_of(base_url, "/chat/completions")
         self._model = model
         self._headers = {"Authorization": f"Bearer {api_key.strip()}"} if api_key else {}
 

@@ -25,48 +25,49 @@ def files_in(folder: Path) -> ModelFiles | None:
     return ModelFiles(folder, graph) if graph and (folder / TOKENIZER).is_file() else None
 
 
-def cached_files(repository: str) -> ModelFiles | None:
+def cached_files(repository: str, commit: str | None = None) -> ModelFiles | None:
     """Look in the cache by its documented layout, since importing the hub's own lookup takes longer than a query."""
     disable_hub_telemetry()
     from huggingface_hub import constants
 
     root = Path(constants.HF_HUB_CACHE, "models--" + repository.replace("/", "--"))
     try:
-        return files_in(root / "snapshots" / (root / "refs" / "main").read_text().strip())
+        return files_in(root / "snapshots" / (commit or (root / "refs" / "main").read_text().strip()))
     except OSError:
         return None
 
 
-def download(repository: str) -> ModelFiles:
+def download(repository: str, commit: str | None = None) -> ModelFiles:
     disable_hub_telemetry()
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError
 
     try:
         # A download retries for half a minute where there is no network. This fails at once.
-        token = None if _needs_login(repository) else False
-        folder = Path(hf_hub_download(repository, TOKENIZER, token=token)).parent
+        token = None if _needs_login(repository, commit) else False
+        folder = Path(hf_hub_download(repository, TOKENIZER, revision=commit, token=token)).parent
         # The graph comes last, so that finding it in the cache means that the rest is there too.
         for name in (POOLING, *(part for graph in _GRAPHS for part in (graph + "_data", graph))):
             with suppress(EntryNotFoundError):
-                hf_hub_download(repository, name, token=token)
+                hf_hub_download(repository, name, revision=commit, token=token)
             if files := files_in(folder):
                 return files
         reason = f"neither {' nor '.join(_GRAPHS)} could be fetched"
     except Exception as error:  # The hub passes on the errors of whichever HTTP library it uses.
         reason = one_line(str(error)).split(". ")[0]
+    model = f"{repository}@{commit}" if commit else repository
     raise EmbedderError(
-        f"cannot download the model {repository} ({reason}); check its name and the network, "
+        f"cannot download the model {model} ({reason}); check its name and the network, "
         "or set `embedder` to a folder that holds it"
     )
 
 
-def _needs_login(repository: str) -> bool:
+def _needs_login(repository: str, commit: str | None) -> bool:
     """The user's token tells the hub who they are, so it is sent only for a model that is refused without it."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
     from huggingface_hub.errors import HfHubHTTPError
 
-    url = hf_hub_url(repository, TOKENIZER)
+    url = hf_hub_url(repository, TOKENIZER, revision=commit)
     try:
         get_hf_file_metadata(url, token=False)
     except HfHubHTTPError:

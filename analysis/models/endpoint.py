@@ -12,10 +12,17 @@ from continuity.analysis.text.documents import LimitError, check_size
 class Reply(NamedTuple):
     status: int
     text: str
+    retry_after: str
 
     @property
     def is_success(self) -> bool:
         return httpx.codes.is_success(self.status)
+
+
+def url_of(base_url: str, route: str) -> str:
+    """The setting may end in the route already, and may have a query string, such as `?api-version=`."""
+    path, mark, query = base_url.strip().partition("?")
+    return path.rstrip("/").removesuffix(route) + route + mark + query
 
 
 def post(client: httpx.Client, url: str, request: object, headers: Mapping[str, str], limit: int) -> Reply:
@@ -32,4 +39,4 @@ def post(client: httpx.Client, url: str, request: object, headers: Mapping[str, 
             check_size(len(body), limit)
             if time.monotonic() > deadline:
                 raise LimitError(f"over the limit of {seconds:g} seconds")
-    return Reply(response.status_code, body.decode("utf-8-sig", "replace"))
+    return Reply(response.status_code, body.decode("utf-8-sig", "replace"), response.headers.get("Retry-After", ""))

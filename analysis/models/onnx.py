@@ -9,14 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
+from continuity.analysis.models.default import DEFAULT_MODEL, DEFAULT_REVISION
 from continuity.analysis.models.download import POOLING, TOKENIZER, ModelFiles, cached_files, download, files_in
-from continuity.analysis.models.embedder import EmbedderError, UnusableVectorsError
+from continuity.analysis.models.embedder import EmbedderError, GoOn, UnusableVectorsError
 from continuity.analysis.models.vectors import Vectors, unit
 from continuity.analysis.telemetry import load_onnxruntime
 from continuity.analysis.text.cleaning import clean, one_line
 from continuity.analysis.text.documents import MAX_SETTINGS, parse_json, read_file
 
-_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[0-9a-f]{40})?")  # a branch or a tag can move, and pins nothing
 _MAX_TOKENS = 512
 # Small batches stay in the processor's cache, and run faster than large ones.
 _BATCH_TOKENS = 512
@@ -26,6 +27,8 @@ _FINGERPRINT_BYTES = 1 << 20
 class OnnxEmbedder:
     def __init__(self, source: str) -> None:
         self._source = source
+        self._repository, _, commit = source.partition("@")
+        self._commit = commit or (DEFAULT_REVISION if source == DEFAULT_MODEL else None)
         self._folder = Path(source).expanduser()
         self._on_hub = bool(_REPOSITORY.fullmatch(source)) and not files_in(self._folder)
         self._model: _Model | None = None
@@ -35,13 +38,13 @@ class OnnxEmbedder:
     def name(self) -> str:
         """A folder's model is named by its content too: folders move, and many are called `model`."""
         if self._on_hub:
-            return self._source
+            return DEFAULT_MODEL if self._source == f"{DEFAULT_MODEL}@{DEFAULT_REVISION}" else self._source
         return f"{self._folder.resolve().name}@{_fingerprint(self._local_files().graph)}"
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
-        if self._model is None and self._on_hub and not cached_files(self._source):
-            download(self._source)
-        return self._loaded().embed(texts)
+    def embed_each(self, texts: Sequence[str], go_on: GoOn) -> Iterator[Vectors]:
+        if self._model is None and self._on_hub and not cached_files(self._repository, self._commit):
+            download(self._repository, self._commit)
+        yield from self._loaded().embed(texts)
 
     def embed_query(self, text: str) -> Vectors:
         vector: Vectors = self._loaded().embed([text])[0]
@@ -54,13 +57,13 @@ class OnnxEmbedder:
             return self._model
 
     def _local_files(self) -> ModelFiles:
-        if files := cached_files(self._source) if self._on_hub else files_in(self._folder):
+        if files := cached_files(self._repository, self._commit) if self._on_hub else files_in(self._folder):
             return files
         if self._on_hub:
             raise EmbedderError(f"the model {self._source} is not downloaded yet; run `continuity analyze`")
         raise EmbedderError(
             f"no model in {self._folder}; set `embedder` to a folder with {TOKENIZER} and model.onnx, "
-            "to a Hugging Face name (owner/model), or to `none`"
+            "to a Hugging Face name (owner/model, or owner/model@commit with all 40 digits), or to `none`"
         )
 
 

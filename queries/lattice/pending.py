@@ -56,11 +56,11 @@ def pending_handoffs(view: View, model: str | None = None) -> list[int]:
     return [position for (position,) in view.rows(f"SELECT position FROM handoffs WHERE {_UNEMBEDDED}", model=model)]
 
 
-def sections_to_embed(view: View, positions: Sequence[int], model: str | None) -> dict[str, list[str]]:
-    """The sections' texts, by their handoff's id, for those of these handoffs that are pending still."""
+def sections_to_embed(view: View, positions: Sequence[int], model: str | None) -> dict[tuple[int, str], list[str]]:
+    """The sections' texts, by their handoff's position and id, for those of these handoffs that are pending still."""
     sql = f"SELECT id FROM handoffs WHERE position = :at AND {_UNEMBEDDED}"
     return {
-        handoff: [section.text for section in sections_of(view, position)]
+        (position, handoff): [section.text for section in sections_of(view, position)]
         for position in positions
         if (handoff := view.value(sql, at=position, model=model))
     }

@@ -70,7 +70,9 @@ class Store:
             return None
         from continuity.analysis.models.embedding import choose_embedder
 
-        return choose_embedder(self.settings.embedder, self.settings.embedder_url, self.settings.embedder_api_key)
+        settings = self.settings
+        prefixes = settings.embedder_query_prefix, settings.embedder_passage_prefix
+        return choose_embedder(settings.embedder, settings.embedder_url, settings.embedder_api_key, *prefixes)
 
     def record(self, commands: Sequence[Command]) -> list[Outcome]:
         """Handle commands that bring in a caller's history, unless that would go to an excluded project."""

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 
+from continuity.analysis.models.default import DEFAULT_REVISION
 from continuity.analysis.models.download import cached_files
 from continuity.analysis.models.embedder import EmbedderError
 from continuity.analysis.models.embedding import DEFAULT_MODEL, choose_embedder, embed_passages
@@ -38,7 +39,7 @@ def test_the_end_of_a_long_text_has_a_vector_of_its_own(model):
 
 
 def test_a_model_in_a_folder_is_named_by_its_content_and_pooled_as_it_says(model, tmp_path):
-    cached = cached_files(DEFAULT_MODEL)
+    cached = cached_files(DEFAULT_MODEL, DEFAULT_REVISION)
     (tmp_path / "model.onnx").symlink_to(cached.graph)
     (tmp_path / "tokenizer.json").symlink_to(cached.folder / "tokenizer.json")
     local = choose_embedder(str(tmp_path))
@@ -58,8 +59,8 @@ def test_a_missing_or_damaged_model_is_a_clear_fault(tmp_path):
         choose_embedder(str(tmp_path)).embed(["hello"])
 
 
-def run_against_hub(call, **environment):
-    code = f"from continuity.analysis.models.embedding import choose_embedder; choose_embedder().{call}"
+def run_against_hub(call, source=DEFAULT_MODEL, **environment):
+    code = f"from continuity.analysis.models.embedding import choose_embedder; choose_embedder({source!r}).{call}"
     with embeddings_server() as hub:
         environment = os.environ | {"HF_ENDPOINT": hub.url} | environment
         return subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True), hub
@@ -73,6 +74,50 @@ def test_a_cached_model_loads_without_asking_the_hub(model):
 def test_a_query_never_downloads(tmp_path):
     process, hub = run_against_hub("embed_query('hello')", HF_HUB_CACHE=str(tmp_path))
     assert "not downloaded yet" in process.stderr and hub.requests == []
+
+
+@pytest.mark.parametrize(
+    ("source", "revision"),
+    [(DEFAULT_MODEL, DEFAULT_REVISION), (f"owner/model@{'a1' * 20}", "a1" * 20), ("owner/model", "main")],
+)
+def test_a_download_asks_for_the_pinned_commit(tmp_path, source, revision):
+    _, hub = run_against_hub("embed(['hello'])", source, HF_HUB_CACHE=str(tmp_path))
+    assert {sent["path"] for sent in hub.requests} == {f"/v1/{source.split('@')[0]}/resolve/{revision}/tokenizer.json"}
+
+
+def test_the_default_model_stays_at_its_commit_when_another_program_moves_the_cache_on(model, tmp_path):
+    root = tmp_path / f"models--{DEFAULT_MODEL.replace('/', '--')}"
+    newer = root / "snapshots" / ("b" * 40)
+    newer.mkdir(parents=True)
+    for name in ("model.onnx", "tokenizer.json"):
+        (newer / name).write_text("another model")
+    (root / "refs").mkdir()
+    (root / "refs" / "main").write_text(newer.name)
+    (root / "snapshots" / DEFAULT_REVISION).symlink_to(cached_files(DEFAULT_MODEL, DEFAULT_REVISION).folder)
+    process, hub = run_against_hub("embed(['hello'])", HF_HUB_CACHE=str(tmp_path))
+    assert (process.returncode, hub.requests) == (0, [])
+
+
+def test_a_name_changes_only_with_what_changes_the_stored_vectors():
+    same = [
+        choose_embedder(),
+        choose_embedder(f"{DEFAULT_MODEL}@{DEFAULT_REVISION}"),
+        choose_embedder(query_prefix="q"),
+    ]
+    assert {each.name for each in same} == {"Xenova/all-MiniLM-L6-v2"}, "as earlier releases recorded it"
+    others = [choose_embedder(f"{DEFAULT_MODEL}@{'b' * 40}"), *(choose_embedder(passage_prefix=each) for each in "ab")]
+    assert len({each.name for each in same + others}) == 4
+
+
+def test_a_branch_is_no_pin():
+    with pytest.raises(EmbedderError, match="owner/model@commit with all 40 digits"):
+        choose_embedder("owner/model@main").embed(["hello"])
+
+
+def test_a_local_model_gets_the_prefixes(model):
+    prefixed = choose_embedder(query_prefix="query: ", passage_prefix="passage: ")
+    got = [prefixed.embed_query("leases"), *prefixed.embed(["leases"])]
+    np.testing.assert_allclose(got, model.embed(["query: leases", "passage: leases"]), atol=1e-5)
 
 
 def test_a_failed_download_names_the_remedy(tmp_path):
@@ -96,9 +141,9 @@ def test_an_endpoint_gives_unit_vectors_of_its_own_width_in_order():
     [
         (404, {"error": "no such model"}, "answered 404.*no such model"),
         (200, {"vectors": []}, "OpenAI embeddings format"),
-        (200, {"data": [{"embedding": [1, 2]}]}, "1 vectors for 2 texts"),
-        (200, {"data": [{"embedding": [1, 2]}, {"embedding": [1, float("nan")]}]}, "NaN"),
-        (200, {"data": [{"embedding": [1, 2]}, {"embedding": [1, 2, 3]}]}, "3 wide"),
+        (200, {"data": []}, "0 vectors for 1 texts"),
+        (200, {"data": [{"embedding": [1, 2]}] * 3}, "3 vectors for 2 texts"),
+        (200, {"data": [{"embedding": [1, float("nan")]}]}, "NaN"),
     ],
 )
 def test_a_bad_answer_from_an_endpoint_is_refused(status, answer, fault):

@@ -1,6 +1,7 @@
 """Each test mounts a small file system that only its own process sees, so the faults are real, even for root."""
 
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -105,6 +106,25 @@ def test_an_erasure_with_no_room_to_rewrite_the_log_is_pending_until_there_is(on
         with Continuity(home) as memory:
             assert not any(b"quokka" in path.read_bytes() for path in home.rglob("*") if path.is_file())
             assert memory.verify().ok
+    """)
+
+
+def test_a_home_where_wal_cannot_work_is_named_as_such_and_loses_nothing(on_small_disk):
+    if not shutil.which("bindfs") or not os.access("/dev/fuse", os.W_OK):
+        pytest.skip("needs FUSE and `apt-get install bindfs`")
+    on_small_disk("""
+        with Continuity(home) as memory:
+            memory.record_turn("s", "user", "kept")
+        # Like many a shared folder, this one cannot map a file into memory.
+        subprocess.run(["bindfs", "--no-allow-other", "-o", "direct_io", disk, disk], check=True)
+        try:
+            assert "(WAL) does not work in" in fails_in_one_line("save")
+            with pytest.raises(ContinuityError, match="WAL.*choose a home on a local disk"):
+                Continuity(disk / "new")
+        finally:
+            subprocess.run(["umount", "--lazy", disk], check=True)
+        with Continuity(home) as memory, Continuity(disk / "new") as new:
+            assert turns(memory) == 1 and memory.verify().ok and new.verify().ok
     """)
 
 

@@ -19,7 +19,7 @@ class Analyzed(Model):
     turns: int
     handoffs: int
     pending: int  # turns that still wait
-    warning: str | None  # why the model could not be had
+    warning: str | None  # why the model could not be had, or what it refused
 
 
 class Analysis:
@@ -34,7 +34,8 @@ class Analysis:
             raise ContinuityError("redo: the embedder is off; set `embedder` to the model to move the store to")
         done = self._analyzer.run(redo=redo, progress=progress)
         pending = self._store.ask(lambda scope: len(pending_turns(scope.view)))
-        return Analyzed(turns=done.turns, handoffs=done.handoffs, pending=pending, warning=done.problem)
+        warning = done.problem or done.refusal_warning
+        return Analyzed(turns=done.turns, handoffs=done.handoffs, pending=pending, warning=warning)
 
     def run_after_import(self, progress: Progress | None = None) -> list[str]:
         """Return warnings. The history is in the log by now, so a model that fails is no more than that."""
@@ -48,7 +49,10 @@ class Analysis:
 
     def run_while(self, go_on: Callable[[], bool]) -> str | None:
         """Ask `go_on` after each batch. Return why the model could not be had, if it could not."""
-        return self._analyzer.run(go_on=go_on).problem
+        done = self._analyzer.run(go_on=go_on)
+        if done.refusal_warning:  # it is no reason to hold back the next run
+            self._store.diagnostics.log("warning", "not_analysed", cause=done.refusal_warning)
+        return done.problem
 
     def wake_background(self) -> None:
         if self._background:

@@ -1,8 +1,8 @@
 """Gives the turns of a batch their vectors and scores, keeping what was supplied or imported."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from continuity.analysis.models.embedder import Embedder
+from continuity.analysis.models.embedder import Embedder, Refusal
 from continuity.analysis.models.embedding import embed_passages
 from continuity.analysis.models.vectors import Vectors, from_blob, to_blob, unit, whole_vector
 from continuity.analysis.scoring.overlay_scores import OverlayMeanings, OverlayWords
@@ -23,20 +23,26 @@ class TurnScorer:
     def __init__(self) -> None:
         self._meanings: dict[tuple[str, ...], OverlayMeanings] = {}
 
-    def analyses(self, threads: Sequence[AnalysisInput], embedder: Embedder | None, redo: bool) -> Iterator[Finding]:
-        fresh: dict[str, Vectors] = {}
-        if embedder:
-            turns = [entry.turn for thread in threads for entry in thread.entries if _needs_vectors(entry, redo)]
-            embedded = embed_passages(embedder, [gist_of(turn) for turn in turns])
-            fresh = {turn.id: rows for turn, rows in zip(turns, embedded, strict=True)}
+    def analyses(
+        self,
+        threads: Sequence[AnalysisInput],
+        embedder: Embedder | None,
+        redo: bool,
+        refused: Callable[[Turn, Refusal], None],
+    ) -> Iterator[Finding]:
+        """What was yielded before the model fails is good."""
+        texts = [gist_of(entry.turn) for thread in threads for entry in thread.entries if _needs_vectors(entry, redo)]
+        embedded = embed_passages(embedder, texts) if embedder else iter(())
         for thread in threads:
             walk = _Walk(OverlayWords(thread.descriptions))
             for entry in thread.entries:
-                if embedder and entry.turn.id in fresh:
+                if embedder and _needs_vectors(entry, redo):
                     meanings = self._meanings_of(walk.words, embedder)
-                    yield walk.embedded(entry, embedder.name, fresh[entry.turn.id], meanings, redo)
-                else:
-                    yield from walk.stored(entry)
+                    if not isinstance(rows := next(embedded), Refusal):
+                        yield walk.embedded(entry, embedder.name, rows, meanings, redo)
+                        continue
+                    refused(entry.turn, rows)
+                yield from walk.stored(entry)
 
     def _meanings_of(self, words: OverlayWords, embedder: Embedder) -> OverlayMeanings:
         if words.descriptions not in self._meanings:
