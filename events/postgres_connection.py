@@ -115,7 +115,7 @@ class PostgresConnection:
                     self.close()
                     raise StoreError(
                         f"the log at {self.url.place} is behind a pooler in transaction or statement mode, which loses "
-                        "a session's locks and settings; point log_url at the server itself, or at a pool in session mode"
+                        "a session's locks and settings; point log_url at the server, or at a pool in session mode"
                     )
                 self._connection.execute(_SESSION)
             except (psycopg.Error, UnicodeError) as error:

@@ -7,6 +7,7 @@ from typing import Any
 import psycopg
 
 _BACKEND = b"SELECT pg_backend_pid()"
+_LOOKS = 2
 _ANSWER_SECONDS = 0.5
 
 
@@ -15,6 +16,9 @@ def shares_its_session(connection: psycopg.Connection[Any], connect: Callable[[]
     ours = _backend_of(connection)
     if ours == connection.info.backend_pid:  # a pooler makes up the id that it announces
         return False
+    # A pooler hands out either the session that was freed last, or each in turn.
+    if any(_backend_of(connection) != ours for _ in range(_LOOKS)):
+        return True
     return _backend_of_another_client(connect) == ours or _backend_of(connection) != ours
 
 

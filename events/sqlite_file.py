@@ -53,7 +53,6 @@ class SqliteFile:
         page_size: int = 4096,
         patience: float = PATIENCE_SECONDS,
     ) -> None:
-        require_fit_sqlite()
         self.path = path
         self.lock = threading.RLock()
         try:

@@ -16,6 +16,7 @@ from continuity.commands.state import State
 from continuity.commands.writer import Outcome, Writer
 from continuity.diagnostics import Diagnostics
 from continuity.events.errors import ContinuityError
+from continuity.events.sqlite_file import require_fit_sqlite
 from continuity.events.times import time_zone
 from continuity.home import find_home
 from continuity.projections.engine.file_runner import FileRunner
@@ -48,6 +49,7 @@ class Store:
         self.settings = Settings.load(self.home, settings)
         self.zone = time_zone(self.settings.timezone)
         self.diagnostics = Diagnostics(self.settings.log_level)
+        require_fit_sqlite()
         refuse_taken_names(self.home)
         self.log = open_log(self.home, self.settings)
         self.lifecycle = Lifecycle(self.settings.idle_minutes, self.settings.daily_hour, self.zone)
