@@ -7,7 +7,7 @@ from typing import Any
 import psycopg
 
 _BACKEND = b"SELECT pg_backend_pid()"
-_LOOKS = 2
+_LOOKS = 6  # on a busy pool, the session may come back by chance
 _ANSWER_SECONDS = 0.5
 
 

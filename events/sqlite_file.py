@@ -13,7 +13,7 @@ from continuity.events.errors import StoreError
 
 PATIENCE_SECONDS = 120.0
 _CHECKPOINT_WAIT_MS = 500
-_OLDEST_SQLITE = (3, 33, 0)  # the first with `sqlite_schema`
+_OLDEST_SQLITE = (3, 35, 0)  # the first to take ON CONFLICT DO UPDATE without a target
 
 # What a file system without shared memory maps, or without locks, makes of a write-ahead log.
 _NO_WAL = (sqlite3.SQLITE_IOERR_SHMMAP, sqlite3.SQLITE_IOERR_SHMLOCK, sqlite3.SQLITE_IOERR_LOCK)

@@ -80,7 +80,7 @@ def _last_turns(scope: Scope, since: int) -> list[_LastTurn]:
     in_segment = f"""FROM turns INDEXED BY turns_by_segment
         WHERE segment = s.segment AND time >= :since AND {scope.where_project} AND {_WORK} AND {CURRENT}"""
     rows = scope.view.rows(
-        f"""WITH s AS (
+        f"""WITH s AS MATERIALIZED (
                 SELECT segment, (SELECT count(*) FROM segment_sessions WHERE segment = segments.segment) > 1 AS shared
                 FROM segments WHERE {segments_in(scope)} AND {VISIBLE}),
             lasts AS (

@@ -15,11 +15,11 @@ def claim_version(monkeypatch, *version):
 
 
 def test_an_old_sqlite_is_refused_with_both_versions(home, log_url, monkeypatch):
-    claim_version(monkeypatch, 3, 32, 3)
-    with pytest.raises(ContinuityError, match=r"SQLite 3\.32\.3, which is too old; .* 3\.33\.0 or later"):
+    claim_version(monkeypatch, 3, 34, 1)
+    with pytest.raises(ContinuityError, match=r"SQLite 3\.34\.1, which is too old; .* 3\.35\.0 or later"):
         Continuity(home, log_url=log_url)
     assert not home.exists()
-    claim_version(monkeypatch, 3, 33, 0)
+    claim_version(monkeypatch, 3, 35, 0)
     with Continuity(home, log_url=log_url) as memory:
         assert memory.record_turn("s", "user", "hello").position
 
