@@ -16,6 +16,7 @@ from continuity.commands.state import State
 from continuity.commands.writer import Outcome, Writer
 from continuity.diagnostics import Diagnostics
 from continuity.events.errors import ContinuityError
+from continuity.events.sqlite_file import require_fit_sqlite
 from continuity.events.times import time_zone
 from continuity.home import find_home
 from continuity.projections.engine.file_runner import FileRunner
@@ -48,6 +49,7 @@ class Store:
         self.settings = Settings.load(self.home, settings)
         self.zone = time_zone(self.settings.timezone)
         self.diagnostics = Diagnostics(self.settings.log_level)
+        require_fit_sqlite()
         refuse_taken_names(self.home)
         self.log = open_log(self.home, self.settings)
         self.lifecycle = Lifecycle(self.settings.idle_minutes, self.settings.daily_hour, self.zone)
@@ -70,7 +72,9 @@ class Store:
             return None
         from continuity.analysis.models.embedding import choose_embedder
 
-        return choose_embedder(self.settings.embedder, self.settings.embedder_url, self.settings.embedder_api_key)
+        settings = self.settings
+        prefixes = settings.embedder_query_prefix, settings.embedder_passage_prefix
+        return choose_embedder(settings.embedder, settings.embedder_url, settings.embedder_api_key, *prefixes)
 
     def record(self, commands: Sequence[Command]) -> list[Outcome]:
         """Handle commands that bring in a caller's history, unless that would go to an excluded project."""
