@@ -204,7 +204,10 @@ def main() -> None:
     data = Data(
         read_locomo(arguments.data / "data" / "locomo10.json"),
         read_coding_questions(arguments.data / "data" / "coding-questions.jsonl")
-        + [each._replace(kind="long") for each in read_coding_questions(arguments.data / "data" / "long-questions.jsonl")],
+        + [
+            each._replace(kind="long")
+            for each in read_coding_questions(arguments.data / "data" / "long-questions.jsonl")
+        ],
         arguments.data / "samples",
         arguments.data / "long-samples",
     )

@@ -149,7 +149,9 @@ def _entries(scope: Scope, query: Query, ranking: Ranking) -> list[_Entry]:
             steps = [step for step in steps_after(scope, match.turn, failure) if step.turn.position not in taken]
             taken.update(step.turn.position for step in steps)
             stories[match.position] = _Entry(match, failure, steps)
-    return [stories.get(match.position) or _Entry(match, None, ()) for match in originals if match.position not in taken]
+    return [
+        stories.get(match.position) or _Entry(match, None, ()) for match in originals if match.position not in taken
+    ]
 
 
 def _lines(scope: Scope, entry: _Entry, ranking: Ranking) -> list[_Line]:
@@ -161,7 +163,9 @@ def _lines(scope: Scope, entry: _Entry, ranking: Ranking) -> list[_Line]:
     for step in steps:
         also = matches.get(step.turn.position) if step.is_speech else None
         odds = max(score + step.odds, also.score) if also else score + step.odds
-        lines.append((f"{_THEN}{inert(step.label)}", Quotable(inert(step.text), odds, 0, also.closeness if also else {})))
+        lines.append(
+            (f"{_THEN}{inert(step.label)}", Quotable(inert(step.text), odds, 0, also.closeness if also else {}))
+        )
     return lines
 
 
@@ -200,7 +204,9 @@ def _text(match: TurnMatch, failure: Failure | None, weights: Mapping[str, float
         parts.append(failure.text)
     elif match.deed:
         parts.append(clip(match.deed, _TOOL_TOKENS))
-    elif only_in_tools or match.signals.get("tool calls", 0) > match.signals.get("words", 0) or not turn.content.strip():
+    elif (
+        only_in_tools or match.signals.get("tool calls", 0) > match.signals.get("words", 0) or not turn.content.strip()
+    ):
         parts.append(excerpt("\n".join(f"(tool) {tool_text(tool)}" for tool in turn.tools), weights, _TOOL_TOKENS))
     return inert("\n".join(filter(None, parts)).strip()) or "(empty)"
 

@@ -10,7 +10,7 @@ _NAME = re.compile(r"\w+(?:[.-]\w+)*", re.ASCII)
 # The value of such an argument is one of a few that the tool defines, such as `in_progress`.
 _CHOICE = re.compile(r"(?:status|mode|type|permissions)$", re.IGNORECASE)
 _SCRIPTED_CALL = re.compile(r"\btools\.\w+\(")
-_STRING = re.compile(r'''(?:\b(\w{1,40})"?: ?)?"((?:[^"\\\n]|\\.)*+)"(?!:)|"(?=\w+":)''')
+_STRING = re.compile(r"""(?:\b(\w{1,40})"?: ?)?"((?:[^"\\\n]|\\.)*+)"(?!:)|"(?=\w+":)""")
 
 
 def arguments_of(calls: Iterable[tuple[str, object]]) -> str:

@@ -103,7 +103,7 @@ class _String:
         if self._quoted:
             if not is_whole and (count < 3 or count < _MOST_OF_IT * len(self._words)):
                 return None
-            is_error = (is_failure or count > 1) and self._about_trouble or (is_failure and count > 2)
+            is_error = ((is_failure or count > 1) and self._about_trouble) or (is_failure and count > 2)
             strength = 1.0 if is_error else share
         else:
             is_long = count > 3 and len(terms(needle)) > 1

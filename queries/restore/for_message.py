@@ -22,7 +22,15 @@ from continuity.queries.restore.cuts import Cut, keep_best_items
 from continuity.queries.restore.layout import Confidence, Outline, Part
 from continuity.queries.restore.parts import AnyHandoff, AnySection, from_derived, from_saved, section_part
 from continuity.queries.restore.quotes import derived_matches, quote_parts, quoted_turns
-from continuity.queries.restore.recent_work import Focus, count_handoffs, focus, newest_handoff, recency_of, recent_work, words_of
+from continuity.queries.restore.recent_work import (
+    Focus,
+    count_handoffs,
+    focus,
+    newest_handoff,
+    recency_of,
+    recent_work,
+    words_of,
+)
 from continuity.queries.scope import Scope
 from continuity.queries.superseded import Supersessions
 from continuity.queries.wording import age, counted, day

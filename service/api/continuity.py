@@ -36,8 +36,8 @@ from continuity.queries.audit.show import Shown, show
 from continuity.queries.audit.sql import SqlQuery, SqlResult
 from continuity.queries.lattice.overlays import OverlayTurns, overlay_turns
 from continuity.queries.lattice.resume import Resumed, resume
-from continuity.queries.restore.layout import Restore
 from continuity.queries.restore.counter import focus_with_counter
+from continuity.queries.restore.layout import Restore
 from continuity.queries.restore.recent_work import Focus
 from continuity.queries.rules import Rule, list_rules
 from continuity.queries.scope import AsOf

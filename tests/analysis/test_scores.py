@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from continuity import Continuity
-from continuity.api.door_access import DoorAccess
 from continuity.analysis.models.embedding import DEFAULT_MODEL
 from continuity.analysis.scoring.overlays import OVERLAYS
+from continuity.api.door_access import DoorAccess
 from tests.embeddings_server import embeddings_server
 from tests.kept_stores.make import FOLDER
 
