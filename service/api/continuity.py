@@ -39,8 +39,9 @@ from continuity.queries.audit.sql import SqlQuery, SqlResult
 from continuity.queries.conversation import Compaction, WholeTurn
 from continuity.queries.lattice.overlays import OverlayTurns, overlay_turns
 from continuity.queries.lattice.resume import Resumed, resume
+from continuity.queries.restore.counter import focus_with_counter
 from continuity.queries.restore.layout import Restore
-from continuity.queries.restore.recent_work import Focus, focus
+from continuity.queries.restore.recent_work import Focus
 from continuity.queries.rules import Rule, list_rules
 from continuity.queries.scope import AsOf
 from continuity.queries.segments import Segment, list_segments
@@ -216,7 +217,7 @@ class Continuity:
             self._store.record([DescribeOverlay.of(overlay=overlay, description=description, project=project)])
 
     def compact(self, session_id: str, budget: int = DEFAULT_RECAP_TOKENS, *, if_due: bool = False) -> Compacted:
-        """Record a compression of the session's latest segment, and return its recap. The log keeps every turn."""
+        """Record a compression of the session's lattice, and return its recap. The log keeps every turn."""
         return compaction.compact(self._store, session_id, budget, if_due=if_due)
 
     def forget(
@@ -343,7 +344,7 @@ class Continuity:
     def resume(
         self, session_id: str, as_of: AsOf = None, *, project: str | None = None, family: str | None = None
     ) -> Resumed:
-        """Return the lattice of the session's latest segment, and its turns' analyses. No model is called."""
+        """Return the session's lattice, across idle and daily splits, and its turns' analyses. No model is called."""
         due_at = self._store.settings.compact_at_tokens
         return self._store.ask(
             lambda scope: resume(scope.hiding_other_projects(), session_id, due_at), as_of, project, family
@@ -362,9 +363,9 @@ class Continuity:
         overlay, limit = overlay_named(name), count_of("limit", limit)
         return self._store.ask(lambda scope: overlay_turns(scope, overlay, limit), as_of, project, family)
 
-    def entity(self, project: str | None = None, *, as_of: AsOf = None) -> Focus:
-        """The active entity and the three hottest concepts."""
-        return self._store.ask(focus, as_of, project)
+    def entity(self, project: str | None = None, *, as_of: AsOf = None, family: str | None = None) -> Focus:
+        """The active entity, the three hottest concepts, and the number of prompts since the last recorded restore."""
+        return self._store.ask(focus_with_counter, as_of, project, family)
 
     def rules(self, project: str | None = None, as_of: AsOf = None) -> list[Rule]:
         """The rules that stand, those for all projects included: first the pinned ones, then the noticed."""

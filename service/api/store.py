@@ -24,6 +24,7 @@ from continuity.diagnostics import Diagnostics
 from continuity.events.errors import ContinuityError
 from continuity.events.log import Log
 from continuity.events.owners import Owner
+from continuity.events.sqlite_file import require_fit_sqlite
 from continuity.events.times import time_zone
 from continuity.home import find_home
 from continuity.projections.engine.file_runner import FileRunner
@@ -56,6 +57,7 @@ class Store:
         home = Path(find_home(given))
         settings = Settings.load(home, arguments)
         time_zone(settings.timezone)  # a bad one is refused before any file is made
+        require_fit_sqlite()
         refuse_taken_names(home)
         log = open_log(home, settings)
         refold_on_opening(log)
@@ -101,7 +103,9 @@ class Store:
             return None
         from continuity.analysis.models.embedding import choose_embedder
 
-        return choose_embedder(self.settings.embedder, self.settings.embedder_url, self.settings.embedder_api_key)
+        settings = self.settings
+        prefixes = settings.embedder_query_prefix, settings.embedder_passage_prefix
+        return choose_embedder(settings.embedder, settings.embedder_url, settings.embedder_api_key, *prefixes)
 
     def scrubbing(self) -> AbstractContextManager[Scrubbing]:
         """Build a caller's commands within this, so that they follow the setting."""
