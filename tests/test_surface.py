@@ -37,7 +37,7 @@ def python_surface():
     for package in ("queries", "sources", "hosts"):
         for module in walk_packages(import_module(f"continuity.{package}").__path__, f"continuity.{package}."):
             import_module(module.name)
-    by_name = {each.__name__: each for each in subclasses(Model)}
+    by_name = {each.__name__: each for each in (continuity.Continuity, *subclasses(Model))}
     yield from (f"continuity.{name}" for name in continuity.__all__)
     for name, method in METHODS.items():
         signature = inspect.signature(method)
