@@ -185,6 +185,7 @@ class Action(Model):
 
 class StoredCall(ToolCall):
     actions: tuple[Action, ...] | None = None  # None where the other fields tell them all
+    id: str | None = None  # the runtime's own, by which a later result finds it
 
 
 class TurnBody(Model):
@@ -192,6 +193,7 @@ class TurnBody(Model):
     speaker: str | None = None
     about: str | None = None  # the question that an answer answers, or the call that a rejection refuses
     tools: tuple[StoredCall, ...] = ()
+    item: Any = None  # the runtime's own message, in the form of `items.stored_item`
 
 
 class TurnRecorded(Payload):
@@ -319,6 +321,7 @@ class TurnAnalyzed(Payload):
     of: str  # the id of the turn's first event
     imported: bool = False  # the scores are another tool's
     given: bool = False  # so is the vector
+    scoring: int = 1  # which rules gave the scores, unless they were imported
     embedding_model: str | None = None
     width: int | None = None
     body: TurnScores | None = None

@@ -27,6 +27,8 @@ class Settings(Model):
     embedder: str = DEFAULT_MODEL
     embedder_url: str | None = None
     embedder_api_key: str | None = Field(None, repr=False)
+    embedder_query_prefix: str = ""
+    embedder_passage_prefix: str = ""
     chat_url: str | None = None
     chat_model: str | None = None
     chat_api_key: str | None = Field(None, repr=False)
@@ -34,6 +36,7 @@ class Settings(Model):
     file_embeddings: bool = True
     compact_at_tokens: int = Field(150_000, gt=0)
 
+    scrub_secrets: bool = True
     inject_on_prompt: bool = False
     inject_before_edit: bool = True
     excluded_projects: Annotated[tuple[str, ...], BeforeValidator(split_commas)] = ()

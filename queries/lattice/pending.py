@@ -29,6 +29,15 @@ def pending_turns(view: View, *, with_vectors_only: bool = False) -> list[int]:
     return positions
 
 
+def turns_with_old_scores(view: View, model: str | None, scoring: int) -> list[int]:
+    """The turns that older rules scored, and whose vectors will do for scoring them again: given, or this model's."""
+    old = "SELECT turn FROM analyses WHERE scoring < :scoring AND NOT imported AND replaced_at IS NULL"
+    if not view.rows(f"{old} LIMIT 1", scoring=scoring):
+        return []
+    usable = f"(SELECT given OR model IS :model {VECTORS_OF_TURN} ORDER BY position DESC LIMIT 1)"
+    return _in_conversation_order(view, f"id IN ({old}) AND {usable} AND NOT {PENDING}", model=model, scoring=scoring)
+
+
 def outdated_turns(scope: Scope, model: str) -> list[int]:
     """The turns whose analysis is not what this model and the present overlay descriptions would give."""
     view = scope.view
@@ -56,17 +65,18 @@ def pending_handoffs(view: View, model: str | None = None) -> list[int]:
     return [position for (position,) in view.rows(f"SELECT position FROM handoffs WHERE {_UNEMBEDDED}", model=model)]
 
 
-def sections_to_embed(view: View, positions: Sequence[int], model: str | None) -> dict[str, list[str]]:
-    """The sections' texts, by their handoff's id, for those of these handoffs that are pending still."""
+def sections_to_embed(view: View, positions: Sequence[int], model: str | None) -> dict[tuple[int, str], list[str]]:
+    """The sections' texts, by their handoff's position and id, for those of these handoffs that are pending still."""
     sql = f"SELECT id FROM handoffs WHERE position = :at AND {_UNEMBEDDED}"
     return {
-        handoff: [section.text for section in sections_of(view, position)]
+        (position, handoff): [section.text for section in sections_of(view, position)]
         for position in positions
         if (handoff := view.value(sql, at=position, model=model))
     }
 
 
 def _in_conversation_order(view: View, condition: str, **values: object) -> list[int]:
-    # The plus keeps SQLite from walking the whole of an index for the sake of its order.
-    sql = f"SELECT position FROM turns WHERE {condition} AND {CURRENT} ORDER BY +segment, agent, time, origin"
+    # A lattice's segments come in order, since a turn is scored against those before a split too.
+    opened = "(SELECT position FROM segments WHERE segment = turns.segment)"
+    sql = f"SELECT position FROM turns WHERE {condition} AND {CURRENT} ORDER BY {opened}, agent, time, origin"
     return [position for (position,) in view.rows(sql, **values)]

@@ -1,4 +1,4 @@
-"""A segment's lattice and the turn analyses rebuilt from it, with no model call."""
+"""A session's lattice and the turn analyses rebuilt from it, with no model call."""
 
 from collections import defaultdict
 from typing import Literal
@@ -7,14 +7,14 @@ from pydantic import ConfigDict, Field
 
 from continuity.analysis.scoring.recap_budget import ROUTINE_BELOW
 from continuity.analysis.text.cleaning import clean
-from continuity.events.errors import ContinuityError
+from continuity.events.errors import NotFoundError
 from continuity.events.types import EdgeType, Model, Role
 from continuity.projections.files.lattice_graph import Graph
 from continuity.projections.tables.analyses import pending_among
 from continuity.projections.view import VISIBLE
 from continuity.queries.lattice.compaction import tokens_in_context
 from continuity.queries.scope import Scope
-from continuity.queries.segments import active_segment, latest_segment_of_session, segments_in
+from continuity.queries.segments import active_segment, latest_segment_of_session, lattice_within, segments_in
 
 
 class _ScoredTurn(Model):
@@ -78,7 +78,7 @@ class Resumed(Model):
 def resume(scope: Scope, session_id: str, compact_at_tokens: int) -> Resumed:
     session_id = scope.names.whole_id(clean(str(session_id)))
     segment, family = segment_named(scope, session_id)
-    graph = Graph(scope.view, segment)
+    graph = graph_named(scope, session_id, segment)
     nodes = [LatticeNode(**graph.node_fields(node, embedding=True)) for node in graph.nodes]
     edges = [LatticeEdge(**fields) for fields in graph.edges()]
     metadata = LatticeMetadata(**graph.metadata(graph.session_id if nodes else session_id))
@@ -101,6 +101,11 @@ def resume(scope: Scope, session_id: str, compact_at_tokens: int) -> Resumed:
     )
 
 
+def graph_named(scope: Scope, name: str, segment: str) -> Graph:
+    """The lattice that the segment is part of, but for a segment's own key, which means that segment alone."""
+    return Graph(scope.view, [segment] if name == segment else lattice_within(scope, segment))
+
+
 def segment_named(scope: Scope, name: str) -> tuple[str, str]:
     """The segment, and its family, for a runtime session's id, else a family's key, else the segment's own key."""
     name = clean(str(name))
@@ -110,4 +115,4 @@ def segment_named(scope: Scope, name: str) -> tuple[str, str]:
     if family := scope.view.value(within, key=segment, **scope.values):
         return segment, scope.names.family(family)
     remedy = scope.names.remedy_for_prefix(name) or "`continuity segments` lists them"
-    raise ContinuityError(f"there is no session {name!r:.80} at this moment; {remedy}")
+    raise NotFoundError(f"there is no session {name!r:.80} at this moment; {remedy}")

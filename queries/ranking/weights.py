@@ -12,6 +12,7 @@ TURN_WEIGHTS = {
     "meaning": 2.6,
     "meaning throughout": 1.4,
     "meaning, where words fail": 4.0,
+    "meaning of a paraphrase": 20.0,
     "with previous": 0.6,
     "with neighbours": 1.5,
     "answers": 1.4,
@@ -53,5 +54,8 @@ SECTION_WEIGHTS = {
     "best words in thread": 0.5,
     "best meaning in thread": 0.8,
     "date": 4.9,
+    "only sets the scene": -1.5,
+    "entity": 2.5,
+    "the entity's work": 25.0,
     "withdrawn": -1.0,
 }

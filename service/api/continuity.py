@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from continuity.api import audit, compaction, importing, recall, recording, restore, rules, sessions, why
+from continuity.api import audit, compaction, conversation, importing, recall, recording, restore, rules, sessions, why
 from continuity.api.analyzing.analysis import Analysis, Analyzed
 from continuity.api.compaction import DEFAULT_RECAP_TOKENS, Compacted
 from continuity.api.forgetting.forget import ForgetRequest, forget
@@ -25,19 +25,23 @@ from continuity.commands.analyses import DescribeOverlay
 from continuity.commands.fields import in_zone
 from continuity.commands.focus import ActivateEntity
 from continuity.commands.projects.project import Project
-from continuity.commands.sessions import RecordCompaction, Split
+from continuity.commands.sessions import Split
 from continuity.events.errors import ContinuityError, StoreError
+from continuity.events.owners import Owner
 from continuity.events.times import Timestamp
 from continuity.events.types import Role, SplitReason
 from continuity.projections.engine.table_runner import Progress
+from continuity.queries.audit.feed import WholeEvent
 from continuity.queries.audit.log import Diff, LogEntry, Status, status
 from continuity.queries.audit.sessions import Session
 from continuity.queries.audit.show import Shown, show
 from continuity.queries.audit.sql import SqlQuery, SqlResult
+from continuity.queries.conversation import Compaction, WholeTurn
 from continuity.queries.lattice.overlays import OverlayTurns, overlay_turns
 from continuity.queries.lattice.resume import Resumed, resume
+from continuity.queries.restore.counter import focus_with_counter
 from continuity.queries.restore.layout import Restore
-from continuity.queries.restore.recent_work import Focus, focus
+from continuity.queries.restore.recent_work import Focus
 from continuity.queries.rules import Rule, list_rules
 from continuity.queries.scope import AsOf
 from continuity.queries.segments import Segment, list_segments
@@ -54,7 +58,7 @@ class Continuity:
     """One store of agent history. Threads may share an instance, and processes a home."""
 
     def __init__(self, home: str | os.PathLike[str] | None = None, **settings: object) -> None:
-        self._store = Store(home, settings)
+        self._store = Store.open(home, settings)
         sweep_after_erasures(self._store)
         self._analysis = Analysis(self._store)
 
@@ -63,6 +67,16 @@ class Continuity:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def for_owner(self, id: str) -> "Continuity":
+        """The same methods, confined to one end user as if to a store of their own. It is cheap, and reads no file."""
+        owner = Owner.named(id)
+        if self._store.owner not in (None, owner):
+            raise ContinuityError("this handle is confined to another owner; call `for_owner` on the store's own")
+        handle = object.__new__(Continuity)
+        handle._store = store = self._store.owners.store_of(owner)
+        handle._analysis = Analysis(store)
+        return handle
 
     # Writing
 
@@ -79,8 +93,13 @@ class Continuity:
         tools: Sequence[Mapping[str, Any]] = (),
         embedding: Sequence[float] | None = None,
         embedding_model: str | None = None,
+        *,
+        item: Any = None,
     ) -> TurnReceipt:
-        """Append one turn, and return once it is on disk. A repeated `turn_id` is a duplicate and changes nothing."""
+        """Append one turn, and return once it is on disk. A repeated `turn_id` is a duplicate and changes nothing.
+
+        `item` is the runtime's own message, any JSON, which `turns` gives back. It is neither searched nor quoted.
+        """
         fields = {
             "session_id": session_id,
             "role": role,
@@ -93,12 +112,23 @@ class Continuity:
             "tools": tools,
             "embedding": embedding,
             "embedding_model": embedding_model,
+            "item": item,
         }
         return recording.record_turn(self._store, fields)
 
     def record_turns(self, turns: Iterable[Mapping[str, Any]]) -> list[TurnReceipt]:
         """Append turns with the fields of `record_turn` in one commit: all of them, or none if one is bad."""
         return recording.record_turns(self._store, turns)
+
+    def record_result(
+        self, family: str, call_id: str, output: Any, error: bool | str = False, *, project: str | None = None
+    ) -> TurnReceipt:
+        """Give the conversation's latest tool call with that `id` its result. The same result again is a duplicate."""
+        return conversation.record_result(self._store, Within(None, project, family), call_id, output, error)
+
+    def abandon(self, mark: str) -> Receipt:
+        """Take a turn out of the conversation, as for an undo or a retry. It stays in history."""
+        return conversation.abandon(self._store, mark)
 
     def change_session(self, session_key: str, session_id: str) -> Receipt:
         """Note that a family goes on under a new runtime id, or adopt a session that had no key. Nothing splits."""
@@ -118,9 +148,9 @@ class Continuity:
         command = Split.of(key=session_key, reason=reason, timestamp=in_zone(timestamp, self._store.zone), **once)
         return recording.acknowledge(self._store, command)
 
-    def record_compaction(self, session_id: str, summary: str | None = None) -> Receipt:
-        """Note that the runtime compacted its context. Nothing splits."""
-        return recording.acknowledge(self._store, RecordCompaction.of(session={"id": session_id}, summary=summary))
+    def record_compaction(self, session_id: str, summary: str | None = None, request_id: str | None = None) -> Receipt:
+        """Note that the runtime compacted its context. Nothing splits. A repeated `request_id` is a duplicate."""
+        return recording.record_compaction(self._store, session_id, summary, request_id)
 
     def save_handoff(
         self,
@@ -137,7 +167,8 @@ class Continuity:
 
     def set_entity(self, name: str | None, project: str | None = None) -> Receipt:
         """Set the subject that the project's restores lean towards. None clears it."""
-        command = ActivateEntity.of(name=name, project=project_to_write(self._store, project))
+        with self._store.scrubbing():
+            command = ActivateEntity.of(name=name, project=project_to_write(self._store, project))
         return recording.acknowledge(self._store, command)
 
     def remember(self, text: str, project: str | None = None, *, everywhere: bool = False) -> RuleReceipt:
@@ -182,10 +213,11 @@ class Continuity:
     def describe_overlay(self, name: str, description: str | None, project: "str | Project | None" = None) -> None:
         """Have the project's turns scored against this text from now on. None brings back the built-in one."""
         overlay, project = overlay_named(name).key, project_to_write(self._store, project)
-        self._store.record([DescribeOverlay.of(overlay=overlay, description=description, project=project)])
+        with self._store.scrubbing():
+            self._store.record([DescribeOverlay.of(overlay=overlay, description=description, project=project)])
 
     def compact(self, session_id: str, budget: int = DEFAULT_RECAP_TOKENS, *, if_due: bool = False) -> Compacted:
-        """Record a compression of the session's latest segment, and return its recap. The log keeps every turn."""
+        """Record a compression of the session's lattice, and return its recap. The log keeps every turn."""
         return compaction.compact(self._store, session_id, budget, if_due=if_due)
 
     def forget(
@@ -202,8 +234,12 @@ class Continuity:
         dry_run: bool = False,
         secrets: bool = False,
         rule: str | None = None,
+        everything: bool = False,
     ) -> Forgetting:
-        """Erase what fits all that is given, with all that derives from it. With `text` or `secrets`, only those go."""
+        """Erase what fits all that is given, with all that derives from it. With `text` or `secrets`, only those go.
+
+        `everything` erases all of an owner's, and is refused without an owner.
+        """
         request = ForgetRequest.of(
             text=text,
             turn=turn,
@@ -215,6 +251,7 @@ class Continuity:
             since=since,
             until=until,
             secrets=secrets,
+            everything=everything,
         )
         return forget(self._store, request, lambda preview: not dry_run)
 
@@ -231,9 +268,33 @@ class Continuity:
         as_of: AsOf = None,
         *,
         branch: str | None = None,
+        record_for: str | None = None,
     ) -> Restore:
-        """What an agent needs to go on: what matches the message, or with none the latest work, on `branch` if any."""
-        return restore.restore(self._store, message, budget, full, after, branch, Within(as_of, project, family))
+        """What an agent needs to go on: what matches the message, or with none the latest work, on `branch` if any.
+
+        `record_for` is a session's id. The log then notes what that session was told, as a `restore_served` event.
+        """
+        within = Within(as_of, project, family)
+        return restore.restore(self._store, message, budget, full, after, branch, within, record_for)
+
+    def turns(
+        self,
+        family: str,
+        limit: int | None = None,
+        after: int | None = None,
+        as_of: AsOf = None,
+        *,
+        project: str | None = None,
+    ) -> list[WholeTurn]:
+        """A conversation's whole turns since its last reset, in order, each with its `item`.
+
+        A limit keeps the last ones, or with `after` the first past that position.
+        """
+        return conversation.turns(self._store, Within(as_of, project, family), limit, after)
+
+    def compactions(self, family: str, as_of: AsOf = None, *, project: str | None = None) -> list[Compaction]:
+        """A conversation's compactions since its last reset, in order, each with its `summary`."""
+        return conversation.compactions(self._store, Within(as_of, project, family))
 
     def recall(
         self,
@@ -283,9 +344,11 @@ class Continuity:
     def resume(
         self, session_id: str, as_of: AsOf = None, *, project: str | None = None, family: str | None = None
     ) -> Resumed:
-        """Return the lattice of the session's latest segment, and its turns' analyses. No model is called."""
+        """Return the session's lattice, across idle and daily splits, and its turns' analyses. No model is called."""
         due_at = self._store.settings.compact_at_tokens
-        return self._store.ask(lambda scope: resume(scope, session_id, due_at), as_of, project, family)
+        return self._store.ask(
+            lambda scope: resume(scope.hiding_other_projects(), session_id, due_at), as_of, project, family
+        )
 
     def overlay(
         self,
@@ -300,9 +363,9 @@ class Continuity:
         overlay, limit = overlay_named(name), count_of("limit", limit)
         return self._store.ask(lambda scope: overlay_turns(scope, overlay, limit), as_of, project, family)
 
-    def entity(self, project: str | None = None, *, as_of: AsOf = None) -> Focus:
-        """The active entity and the three hottest concepts."""
-        return self._store.ask(focus, as_of, project)
+    def entity(self, project: str | None = None, *, as_of: AsOf = None, family: str | None = None) -> Focus:
+        """The active entity, the three hottest concepts, and the number of prompts since the last recorded restore."""
+        return self._store.ask(focus_with_counter, as_of, project, family)
 
     def rules(self, project: str | None = None, as_of: AsOf = None) -> list[Rule]:
         """The rules that stand, those for all projects included: first the pinned ones, then the noticed."""
@@ -370,6 +433,19 @@ class Continuity:
             limit=limit,
         )
 
+    def events(
+        self,
+        after: int = 0,
+        types: Sequence[str] | None = None,
+        *,
+        project: str | None = None,
+        family: str | None = None,
+        limit: int | None = None,
+        as_of: AsOf = None,
+    ) -> list[WholeEvent]:
+        """The events past a position with their bodies, for a projection of one's own. Erasures pass every filter."""
+        return audit.read_events(self._store, Within(as_of, project, family), after, types, limit)
+
     def status(self, *, project: str | None = None, family: str | None = None, as_of: AsOf = None) -> Status:
         """How much is stored, by project and by type of event, and how many turns await analysis."""
         return self._store.ask(lambda scope: status(scope, self._store.log), as_of, project, family)
@@ -392,7 +468,7 @@ class Continuity:
 
     def close(self) -> None:
         """Write the changed files, and close the store."""
-        if self._store.closed:
+        if self._store.whole.closed:
             return
         try:
             self._analysis.stop_background()
