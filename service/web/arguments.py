@@ -91,7 +91,9 @@ def _field_type(parameter: inspect.Parameter, carrier: Carrier) -> object:
     if parameter.name == "tools":
         return Annotated[list[Tool], _TO_FIRST_FAULT]
     if parameter.name == "turns":
-        return Annotated[GenericAlias(list, arguments_of(Continuity.record_turn, carrier)), _TO_FIRST_FAULT]
+        # It lacks `owner`, so it cannot share the name of that route's own schema.
+        turn = create_model("BatchedTurnRequest", __base__=arguments_of(Continuity.record_turn, carrier))
+        return Annotated[GenericAlias(list, turn), _TO_FIRST_FAULT]
     if parameter.annotation == Sequence[float] | None:
         return Vector | None
     return _SPELLINGS[carrier].get(parameter.annotation, parameter.annotation)

@@ -39,7 +39,9 @@ def lost(home, names):
 
 
 def work(memory, session="s", number=1):
-    memory.record_turn(session, "user", f"Boil the {WORD}.", project="jam", embedding=[0.6, 0.8])
+    memory.record_turn(
+        session, "user", f"Deploy the {WORD} with docker, then restart it.", project="jam", embedding=[0.6, 0.8]
+    )
     memory.save_handoff(f"# HANDOFF S{number}\n## WORK\nPick {WORD}.", "jam")
     memory.analyze()
     memory.compact(session)

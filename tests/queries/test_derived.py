@@ -101,7 +101,8 @@ def test_a_very_long_segment_keeps_its_first_request_and_its_end(memory):
 
 
 def test_after_a_compaction_a_tab_gets_its_own_state_back(worked):
-    talk(worked, ("user", "Restyle the login page"), ("assistant", "", edit("login.css")), session="other")
+    worked.record_turn("other", "user", "Restyle the login page")
+    worked.record_turn("other", "assistant", "", tools=[edit("login.css")])
     worked.record_compaction("s")
     text = worked.restore(family="s", after="compaction").text
     for part in (

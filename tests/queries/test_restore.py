@@ -202,8 +202,8 @@ def test_a_handoff_saved_for_no_family_is_every_familys(archive):
     assert "Reworked webhook" in archive.restore("webhook", family="tab").text
 
 
-def test_neither_a_system_prompt_nor_a_new_key_hides_the_latest_work(memory):
+def test_a_system_prompt_hides_no_work_and_a_new_key_is_given_none(memory):
     memory.record_turn("a", "user", "Paint the shed", project="p")
     memory.record_turn("b", "system", "You are a helpful agent", session_key="new", project="p")
-    for family in (None, "new"):
-        assert memory.restore(project="p", family=family).sections[0].text.startswith('User: "Paint the shed')
+    assert memory.restore(project="p").sections[0].text.startswith('User: "Paint the shed')
+    assert "shed" not in memory.restore(project="p", family="new").text

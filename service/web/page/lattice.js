@@ -93,7 +93,7 @@ function nodeShapes(node, x, { overlays, step, height }) {
     reach,
     node.is_paradigm_shift && svg("path", { class: "shift-rule", d: `M${x} 17 V${ROWS_TOP} M${x} 17 l-5 -9 h10 z` }),
     joined.map(membership),
-    svg("circle", { class: "dot", "data-overlay": joined[0][0], cx: x, cy: SPINE, r: radius }),
+    svg("circle", { class: "dot", "data-overlay": joined[0]?.[0], cx: x, cy: SPINE, r: radius }),
   ];
 }
 

@@ -27,7 +27,7 @@ export function listed(...parts) {
 }
 
 export function scoresOf({ importance, overlays }) {
-  const telling = Object.entries(overlays).filter(([, score]) => score >= 1); // every turn has a best overlay
+  const telling = Object.entries(overlays).filter(([, score]) => score >= 1);
   return listed(
     `importance ${importance}`,
     telling.map(([name, score]) => `${name} ${Math.round(score)}`),

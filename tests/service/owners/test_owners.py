@@ -89,7 +89,7 @@ def test_coding_agents_are_shown_nothing_of_an_owners(memory, ann):
     ann.record_turn("s", "assistant", "For zebrafever.", tools=[{"name": "Edit", "input": {"file_path": "dose.py"}}])
 
     def telling(handle):
-        answers = handle.restore(full=True), handle.recall("I have"), handle.why("dose.py"), handle.sessions()
+        answers = handle.restore(full=True), handle.recall("treating"), handle.why("dose.py"), handle.sessions()
         return ["zebrafever" in str(each) for each in (*answers, handle.rules())]
 
     assert all(telling(ann)) and not any(telling(DoorAccess(memory).for_agents(Projects(), chats=False).memory))

@@ -127,7 +127,7 @@ def test_two_machines_do_not_analyse_a_turn_twice(joined):
         go_on.set()
         for analyst in analysts:
             analyst.join()
-        assert sorted(text for each in server.requests for text in each["input"] if "number" in text) == texts
+        assert sorted(text for each in server.requests for text in each["input"] if "Turn number" in text) == texts
     assert second.status().events["turn_analyzed"] >= len(texts)
 
 

@@ -44,7 +44,8 @@ def history(browser, server):
             "SessionStart", "recency", marks[:1], 123, project="harbour", session_id="till"
         )
         assert memory.analyze().pending == 0
-        return SimpleNamespace(marks=marks, lattice=memory.resume("tab-0").lattice)
+        first = memory.segments(family="timetable")[0].segment_key
+        return SimpleNamespace(marks=marks, lattice=memory.resume(first).lattice)
 
 
 def test_the_printed_link_signs_in_and_leaves_no_token_in_the_address(page, server):
