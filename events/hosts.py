@@ -14,9 +14,10 @@ class Host:
         prompt_event: str | None = None,  # the one among them that carries a prompt
         transcript_name: str | None = None,  # a pattern, by which the plugin's hook tells that this host called it
         has_chats: bool = False,  # each session may be with another person, and its hook is told the session's key
+        restores_at: tuple[str, ...] = (),  # the events that give the restore, where its SessionStart cannot
     ) -> None:
         self.name, self.title, self.events, self.prompt_event = name, title, events or {}, prompt_event
-        self.transcript_name, self.has_chats = transcript_name, has_chats
+        self.transcript_name, self.has_chats, self.restores_at = transcript_name, has_chats, restores_at
 
 
 BEFORE_EDIT = "PreToolUse"
@@ -37,6 +38,19 @@ HOSTS = (
     Host("codex", "Codex", _EVENTS, "UserPromptSubmit", transcript_name=r"(rollout-.+)?"),  # it may name none
     Host("pi", "pi", _FROM_PLUGIN, "UserPromptSubmit"),
     Host("openclaw", "OpenClaw", {"UserPromptSubmit": 15, "Stop": 15}, "UserPromptSubmit", has_chats=True),
+    Host(
+        "gemini-cli",
+        "Gemini CLI",
+        {"SessionStart": 15, "BeforeAgent": 15, "AfterTool": 15, "AfterAgent": 3, "SessionEnd": 3},
+        "BeforeAgent",
+        restores_at=("BeforeAgent", "AfterTool"),
+    ),
+    Host(
+        "opencode",
+        "OpenCode",
+        {"SessionStart": 15, "SubagentStart": 15, "UserPromptSubmit": 15, "Stop": 3},
+        "UserPromptSubmit",
+    ),
 )
 
 WITH_HOOKS = {host.name: host for host in HOSTS if host.events}

@@ -10,11 +10,21 @@ from continuity.analysis.actions.results import Fields
 from continuity.analysis.actions.scripts import calls_in_script
 from continuity.analysis.secrets import scrub_tool_input
 
-_SHELLS = {"bash", "shell", "shell_command", "exec", "exec_command", "local_shell", "powershell", "run_command"}
+_SHELLS = {
+    "bash",
+    "shell",
+    "shell_command",
+    "exec",
+    "exec_command",
+    "local_shell",
+    "powershell",
+    "run_command",
+    "run_shell_command",
+}
 _POLLS = {"write_stdin", "BashOutput", "TaskOutput"}
 _STOPS = {"KillShell", "KillBash", "TaskStop"}
 _JOB_FIELDS = ("session_id", "bash_id", "shell_id", "task_id")
-_EDITORS = re.compile(r"edit|write|patch|create_file|str_replace", re.IGNORECASE)
+_EDITORS = re.compile(r"edit|write|patch|create_file|str_replace|^replace$", re.IGNORECASE)
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 _LEADING_CD = re.compile(r"^cd (\S+) *(?:&&|;) *")
 _SCRIPT_STATE = re.compile(r"Script (completed|failed|terminated|running)(?: with cell ID (\S+))?")
@@ -81,7 +91,11 @@ def folders_in(name: str, arguments: Any) -> dict[str, list[str]]:
     folders = {}
     for _, each in [(name, arguments)] if calls is None else calls:
         if command := _whole_command(each):
-            given = [each.get(key) for key in ("workdir", "cwd", "working_directory")] if isinstance(each, dict) else []
+            given = (
+                [each.get(key) for key in ("workdir", "cwd", "working_directory", "dir_path")]
+                if isinstance(each, dict)
+                else []
+            )
             entered = [cd[1].strip("\"'")] if (cd := _LEADING_CD.match(command)) else []
             folders[_LEADING_CD.sub("", command)] = [*(path for path in given if isinstance(path, str)), *entered]
     return folders
@@ -132,7 +146,9 @@ def _changed_files(name: str, fields: dict[str, Any], command: str | None) -> li
     if not _EDITORS.search(name):
         return _PATCHED_FILE.findall(command or "")
     paths = [fields.get(key) for key in ("file_path", "path", "notebook_path", "filePath")]
-    patches = [text for text in (fields.get("input"), fields.get("patch")) if isinstance(text, str)]
+    patches = [
+        text for text in (fields.get("input"), fields.get("patch"), fields.get("patchText")) if isinstance(text, str)
+    ]
     return [path for path in paths if isinstance(path, str)] + _PATCHED_FILE.findall("\n".join(patches))
 
 

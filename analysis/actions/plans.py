@@ -8,6 +8,7 @@ from continuity.analysis.text.cleaning import one_line
 
 _STATUSES = {
     "completed": "done", "complete": "done", "done": "done", "in_progress": "in progress", "deleted": "deleted",
+    "cancelled": "deleted",
 }  # fmt: skip
 _APPROVED = re.compile(r"^## Approved Plan.*", re.MULTILINE)
 _OUTLINE = re.compile(r"#+ |\d+[.)] ")
@@ -25,7 +26,7 @@ def plan_change(name: str, arguments: Any, output: str | None) -> Fields:
         steps = [
             {"id": str(index), "text": one_line(str(text)), "status": _status(item)}
             for index, item in enumerate(items)
-            if isinstance(item, dict) and (text := item.get("content") or item.get("step"))
+            if isinstance(item, dict) and (text := item.get("content") or item.get("step") or item.get("description"))
         ]
         return {"plan": steps}
     if name == "TaskCreate" and (subject := arguments.get("subject")):

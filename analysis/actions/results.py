@@ -13,7 +13,9 @@ _HEADER = re.compile(r"(?:Command|Chunk ID|Exit code|Wall time): ")
 _EXITED = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\w+)$", re.MULTILINE)
 _FAILED = re.compile(r"(?:(?:Error: )?Exit code|failed in sandbox.{0,200}?exit code:) (-?\d{1,10})\b")
-_BACKGROUND = re.compile(r"Command (?:running in|was|did not).{0,100}?background.{0,40}?\bID: (\w+)")
+_BACKGROUND = re.compile(
+    r"Command (?:running in|is running in|moved to|was|did not).{0,100}?background.{0,40}?\bP?ID: (\w+)"
+)
 _STILL_RUNNING = re.compile(r"^Command still running \(session ([\w-]+), pid ", re.MULTILINE)
 _PROCESS_ENDED = re.compile(
     r"\n\nProcess (?:exited with (?:code (-?\d{1,10})|.{0,40})|stopped by request .{0,40})\.$", re.MULTILINE
@@ -26,9 +28,13 @@ _REFUSAL = re.compile(
     r"|This action was rejected due to|approval request failed|approval policy is .{0,200}?; reject command",
     re.DOTALL,
 )
-_TIMED_OUT = re.compile(r"^(?:Error: |error: )?command timed out\b", re.MULTILINE | re.IGNORECASE)
+_TIMED_OUT = re.compile(
+    r"^(?:Error: |error: )?command (?:timed out|was automatically cancelled)\b", re.MULTILINE | re.IGNORECASE
+)
 _INTERRUPTED = re.compile(
-    r"^(?:\[Request interrupted by user|Command (?:was )?aborted|Interrupted by user)", re.MULTILINE
+    r"^(?:\[Request interrupted by user|Command (?:was )?aborted|Interrupted by user|Command was cancelled by user"
+    r"|\[Operation Cancelled\]|Tool execution aborted)",
+    re.MULTILINE,
 )
 _SIGNALLED = (-1, 129, 130, 137, 143)
 _TRAILING_STATUS = re.compile(r"Command exited with code (\d{1,3})\s*$")
@@ -43,6 +49,11 @@ _ABORTED = re.compile(r"(?:Wall time: [\d.]+ seconds\n)?aborted(?: by user|$)|\[
 
 def exited(status: object) -> Fields:
     return {"exit_status": status, "failed": status != 0} if type(status) is int else {}
+
+
+def with_exit_status(status: int, output: str) -> str:
+    """For a host that tells the status apart. `command_result` reads it back."""
+    return f"Exit code: {status}\nOutput:\n{output}"
 
 
 def command_result(output: str, *, error: bool = False) -> Fields:

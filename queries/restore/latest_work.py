@@ -40,7 +40,10 @@ def latest_work(scope: Scope, branch: str | None, ground: Ground | None = None) 
     work = recent_work(scope)
     leading = work.leading
     on_branch = _on_branch(scope, leading, branch)
-    segments = _telling_segments(scope, on_branch or leading)
+    if on_branch and (later := _on_unknown_branch(scope, leading[: leading.index(on_branch[0])])):
+        on_branch, segments = [], _telling_segments(scope, [*later, *on_branch])
+    else:
+        segments = _telling_segments(scope, on_branch or leading)
     newest = newest_handoff(scope)
     outline = Outline(basis="branch and recency" if on_branch else "recency")
     if not segments and not newest:
@@ -105,6 +108,13 @@ def _on_branch(scope: Scope, segments: Sequence[RecentSegment], branch: str | No
     sql = f"SELECT session, min(time) FROM sessions WHERE branch = :branch AND {VISIBLE} GROUP BY session"
     entered = dict(scope.view.rows(sql, branch=branch))
     return [segment for segment in segments if entered.get(segment.session, segment.last_at + 1) <= segment.last_at]
+
+
+def _on_unknown_branch(scope: Scope, segments: Sequence[RecentSegment]) -> list[RecentSegment]:
+    """Some hosts never tell the branch, and their work may well be on this one."""
+    sql = f"SELECT session FROM sessions WHERE {VISIBLE} GROUP BY session HAVING count(host) AND NOT count(branch)"
+    unknown = {session for (session,) in scope.view.rows(sql)} if segments else set()
+    return [segment for segment in segments if segment.session in unknown]
 
 
 def _telling_segments(scope: Scope, segments: Sequence[RecentSegment]) -> list[RecentSegment]:

@@ -21,7 +21,7 @@ from continuity.events.atomic_file import atomic_file, unfinished_name
 _OVERDUE_SECONDS = 600
 _WATCHED_SECONDS = 7 * 24 * 3600
 _OWN_NAME = r"(?:\d+-\d+|[0-9a-f]{24})\.json(?:\.\d+\.partial)?"  # 0.2.0 and earlier name unfinished notes so
-DEFERRED = "deferred"  # the cause in a note of `deferred/`
+DEFERRED = "deferred"  # the cause of a compaction's start, once it has waited in `deferred/`
 _OWN_START = b'{"host": "'
 _TOLD_SECONDS = 90 * 24 * 3600  # a host keeps no session to resume for so long
 
@@ -109,7 +109,8 @@ class Spool:
             os.remove(path)
         except FileNotFoundError:
             return None
-        return Note(start.host, start.event, session, start.directory, start.transcript, DEFERRED)
+        cause = DEFERRED if start.cause == "compact" else start.cause
+        return Note(start.host, start.event, session, start.directory, start.transcript, cause)
 
     def _deferred_path(self, session: str) -> str:
         """Every prompt's hook looks there, and hashlib is slow to import."""

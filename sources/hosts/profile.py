@@ -191,6 +191,10 @@ class Profile:
         """For a host with chats."""
         return ContextStart("startup")
 
+    def compactions_in(self, transcript: Path) -> int:
+        """For a host whose row has `restores_at`. It is asked at each of those events, so it must be quick."""
+        return 0
+
     def may_hide_rewind(self, transcript: Path) -> bool:
         """At a compaction's SessionStart: whether a rewind may be unwritten, so that the restore must wait."""
         return False

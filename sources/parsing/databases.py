@@ -80,7 +80,7 @@ def parsed(
         yield from take_found(parser, place)
         if fault:
             yield fault._replace(place=place)
-    parser.finish()
+    parser.end()
     yield from take_found(parser, place)
 
 

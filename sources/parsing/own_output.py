@@ -11,6 +11,9 @@ _OPENING = re.compile(r"<continuity-record(?=[\s>])")
 _CLOSING = "</continuity-record>"
 _OWN_TOOL = re.compile(
     r"(?:mcp__)?(?:plugin_\w+?_)?continuity(?:__|[./:]|$)|(?:recall_past_conversation|warm_restore)$"
+    # Some hosts join the names with one underscore, which another server's name may have too.
+    r"|(?:mcp_)?continuity_(?:recall_past_conversation|warm_restore|show_turns|session_history|rules|why_file"
+    r"|save_handoff|remember|supersede)$"
 )
 _OWN_COMMAND = re.compile(
     r"""(?:^|[;&|(`]|\s-l?c\s)[ \t"']{0,8}

@@ -24,7 +24,11 @@ from continuity.sources.parsing.own_output import (
 )
 from continuity.sources.parsing.rewinds import Ancestry, forget_oldest
 from continuity.sources.parsing.transcripts import NeedsHistoryError
+from continuity.sources.reader import fields_of, text_of
 
+INTERRUPTED = "[Interrupted by the user]"
+
+_TARGETS = ("command", "file_path", "filePath", "notebook_path", "path", "url", "description")
 _RECENT_REPLIES = 32
 _PAUSE = MINUTE  # blocks that follow each other sooner count from the first, and share an event
 _MOST_REPEATS, _SPARE_CHARACTERS = 4, 100_000
@@ -36,6 +40,10 @@ class Origin(NamedTuple):
     source_key: str
     turn_id: str
     at: int | None
+
+    def part(self, ending: str) -> "Origin":
+        """For a further turn from the same record."""
+        return Origin(self.source_key + ending, self.turn_id + ending, self.at)
 
 
 class Saying(NamedTuple):
@@ -308,6 +316,13 @@ def _without_own_output(action: Fields) -> Fields:
     if not (output := action.get("output")):
         return action
     return action | {"output": LEFT_OUT if runs_continuity(action) else without_records(output, LEFT_OUT)}
+
+
+def described(tool: ToolUse) -> str:
+    """What a refusal was about."""
+    arguments = fields_of(tool.input)
+    target = next((arguments[name] for name in _TARGETS if text_of(arguments.get(name))), "")
+    return f"{tool.name} {target}".strip()
 
 
 def is_heartbeat(prompt: str) -> bool:

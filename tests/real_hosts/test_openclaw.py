@@ -19,7 +19,7 @@ IDLE_SECONDS = 60  # the least that the host takes
 
 RULE = "Answer in metric units."
 PLAN, PLAN_AGREED = "The crew meets at the lighthouse.", "I will bring the charts."
-SECRET, CORRECTION = "My locker is behind the boathouse.", "No, never mention it to the others."
+SECRET, CORRECTION = "My locker is behind the boathouse.", "No, I meant the blue one by the slipway."
 AFTER_COMPACTION, LATER, LOOK_UP = "Go on from there.", "One more thing.", "Look up what I told you."
 TRIP, PRY = "Plan my trip to the quarry.", "What do you know about the others?"
 DELEGATE, ERRAND = "Have someone check the timetable.", "Find the trains."

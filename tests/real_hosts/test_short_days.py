@@ -4,6 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.real_hosts.harness.gemini_cli import GeminiCli
+from tests.real_hosts.harness.opencode import OpenCode
 from tests.real_hosts.harness.pi import Pi
 from tests.real_hosts.harness.replies import Say
 from tests.real_hosts.harness.scripted_model import SUMMARY
@@ -19,7 +21,7 @@ RESUMED = "Where were we?"
 PROMPTS = (EARLIER, TASK, RULE, AFTER_COMPACTION, LOOK_UP, LONG_TASK, RESUMED)
 
 
-@pytest.fixture(scope="module", params=[Pi], ids=lambda driver: driver.name)
+@pytest.fixture(scope="module", params=[Pi, GeminiCli, OpenCode], ids=lambda driver: driver.name)
 def day(new_project, request):
     with new_project(request.param.name) as (machine, project):
         host, day = request.param(machine, project), SimpleNamespace(name=request.param.name)
@@ -29,13 +31,13 @@ def day(new_project, request):
         host.open()
         steps = host.add_file("rounding.py", "CENTS = 2\n"), host.shell("python3 -m unittest test_totals")
         day.first = host.type(TASK, *steps, Say(TASK_REPLY))[0]
-        day.second = host.type(RULE, Say("Understood."))[0]
+        day.second = host.type(RULE, Say("Understood.", input_tokens=50_000))[0]  # so that a summary is shorter
         day.while_open = machine.turns()
         host.compact()
         day.compacted = host.type(AFTER_COMPACTION, Say("Going on."))[0]
         calls = host.tool("recall_past_conversation", query="floats drift"), host.tool("show_turns", mark="t9999")
         day.looked_up = host.type(LOOK_UP, *calls, Say("It is on record."))[-1]
-        steps = host.shell("cat old.log", input_tokens=host.full_context), host.shell("wc -l old.log")
+        steps = host.shell("cat old.log", input_tokens=host.full_context), host.shell("wc -l old.log"), host.shell("ls")
         machine.model.go_on_after_summary(LONG_TASK)
         day.mid_task = host.type(LONG_TASK, *steps, Say("It has one line."))
         host.quit()
@@ -83,7 +85,8 @@ def test_a_compaction_is_followed_by_the_task_the_correction_and_the_failing_tes
 
 
 def test_a_compaction_in_the_middle_of_a_task_is_followed_by_a_restore_that_stays(day):
-    before, after, later = day.mid_task
+    before, *others = day.mid_task
+    after, later = others[1:] if day.name == GeminiCli.name else others[:2]  # it takes text only with a tool's result
     assert LONG_TASK not in before.restore
     assert LONG_TASK in after.restore
     assert later.restores.count(after.restore) == 1
@@ -93,7 +96,7 @@ def test_the_tools_answer_and_their_answers_are_not_stored(day):
     found, refused = day.looked_up.results[-2:]
     assert EARLIER_REPLY in found
     assert "t9999" in refused
-    assert len(day.calls) == 4
+    assert len(day.calls) == 5
 
 
 def test_a_resumed_session_goes_on_in_its_family_and_holds_its_restore_once(day):

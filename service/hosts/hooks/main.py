@@ -50,6 +50,9 @@ def _respond(home: str, words: list[str]) -> None:
     if WITH_HOOKS[host].has_chats:
         _respond_in_chat(home, note, message)
         return
+    if WITH_HOOKS[host].restores_at:
+        _respond_late(home, note, message)
+        return
     if note.event == BEFORE_EDIT:
         from continuity.hosts.hooks.before_edit import edit_context
 
@@ -106,6 +109,31 @@ def _respond_in_chat(home: str, note: Note, message: dict[str, object]) -> None:
     finally:
         _inject(note.event, "\n".join(filter(None, parts)))
         wake_worker(home)
+
+
+def _respond_late(home: str, note: Note, message: dict[str, object]) -> None:
+    from continuity.hosts.hooks.late_start import note_start, start_due
+
+    host, spool, restore, related, warning = WITH_HOOKS[note.host], Spool(home), "", "", None
+    is_prompt = note.event == host.prompt_event
+    if note.event == "SessionStart":
+        note_start(spool, note)
+    elif note.event in host.restores_at and (start := start_due(spool, note)):
+        from continuity.hosts.hooks.session_start import start_session
+
+        restore, warning, _ = start_session(home, start)
+    elif is_prompt or note.event not in host.restores_at:
+        spool.add(note)
+    else:
+        return  # each tool call comes here, and a worker for each would cost too much
+    wake_worker(home)
+    try:
+        if is_prompt and may_be_on(home, "inject_on_prompt"):
+            from continuity.hosts.hooks.prompt import prompt_context
+
+            related = prompt_context(home, note, message.get("prompt"))
+    finally:
+        _inject(note.event, "\n".join(filter(None, (restore, related))), warning)
 
 
 def _calling_host(message: dict[str, object]) -> str | None:

@@ -6,7 +6,6 @@ from typing import Any
 
 from continuity.commands.identity import Session
 from continuity.commands.sessions import Split
-from continuity.commands.turns.content import ToolUse
 from continuity.events.types import FAILED_REPLY
 from continuity.sources.hosts.claude_code.clear import first_message, session_cleared_at
 from continuity.sources.hosts.claude_code.profile import HOST, source_key
@@ -25,7 +24,7 @@ from continuity.sources.parsing.blocks import CALLS, block_text, blocks_of, cont
 from continuity.sources.parsing.json_lines import Record
 from continuity.sources.parsing.rewinds import forget_oldest
 from continuity.sources.parsing.transcripts import NeedsHistoryError, read_transcript, unknown
-from continuity.sources.parsing.turn_builder import Origin, Saying, TurnBuilder
+from continuity.sources.parsing.turn_builder import Origin, Saying, TurnBuilder, described
 from continuity.sources.reader import Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
 
 # These are no messages, whatever they hold. `_require_bookkeeping` has the rule for types that are yet to come.
@@ -42,7 +41,6 @@ _RESUME_KEEPS_ID = (2, 1)  # from this version on, a new session id over old rec
 _WORKTREE = re.compile(r"[/\\]\.claude[/\\]worktrees[/\\][^/\\]+")
 _SLASH = re.compile(r"/[\w:-]+(?:\s|$)")
 _TIMER = ("scheduled", "user")  # a sender, and a type of record
-_TARGETS = ("command", "file_path", "notebook_path", "path", "url", "description")
 
 
 def _recognise(preview: Preview) -> Glance | None:
@@ -156,7 +154,7 @@ class _Transcript(TurnBuilder):
         self._prepare(record, origin)
         results = [block for block in blocks if block.get("type") == "tool_result"]
         for number, block in enumerate(results):
-            self._result(block, record, _part_of(origin, f"r{number}"))
+            self._result(block, record, origin.part(f":r{number}"))
         if results or self.agent:
             self._prompt(blocks, record, origin)
             return
@@ -231,7 +229,7 @@ class _Transcript(TurnBuilder):
         role, text, kind = saying
         if plan := split_plan(text, marks):
             self.say(origin, "system", plan[0], "notice")
-            self.say(_part_of(origin, "feedback"), "user", plan[1])
+            self.say(origin.part(":feedback"), "user", plan[1])
         elif kind == "command" and text.split()[0] == "/clear":
             self._cleared(origin)
         else:
@@ -263,10 +261,10 @@ class _Transcript(TurnBuilder):
             rejected=refused or denied,
         )
         if refused and (reason := refusal_reason(output)):
-            self.say(origin, "user", reason, "rejection", about=tool and _described(tool))
+            self.say(origin, "user", reason, "rejection", about=tool and described(tool))
         elif not failed and (tool.name == "AskUserQuestion" if tool else output.startswith("User has answered")):
             for number, (question, answer) in enumerate(answers_of(output, record.get("toolUseResult"))):
-                self.say(_part_of(origin, f"a{number}"), "user", answer, "answer", about=question)
+                self.say(origin.part(f":a{number}"), "user", answer, "answer", about=question)
 
     def _cleared(self, origin: Origin) -> None:
         self.finish()
@@ -381,16 +379,6 @@ def _origin_of(queued: Queued) -> Origin:
 def _is_lone(reply: Record, preview: Preview) -> bool:
     """Version 2.0 does not write a subagent's prompt, so a warm-up leaves a file of one greeting."""
     return preview.records == [reply] and str(reply.get("version")).startswith("2.0.")
-
-
-def _part_of(origin: Origin, part: str) -> Origin:
-    return Origin(f"{origin.source_key}:{part}", f"{origin.turn_id}:{part}", origin.at)
-
-
-def _described(tool: ToolUse) -> str:
-    arguments = fields_of(tool.input)
-    target = next((arguments[name] for name in _TARGETS if text_of(arguments.get(name))), "")
-    return f"{tool.name} {target}".strip()
 
 
 def _read(source: Source) -> Iterator[Item]:

@@ -27,7 +27,7 @@ from continuity.sources.hosts.codex.text import (
 from continuity.sources.parsing.blocks import block_text, content_text, message_blocks
 from continuity.sources.parsing.json_lines import Record, parsed_if_json, records_of
 from continuity.sources.parsing.transcripts import NeedsHistoryError, feed, read_transcript, unknown
-from continuity.sources.parsing.turn_builder import Origin, TurnBuilder
+from continuity.sources.parsing.turn_builder import INTERRUPTED, Origin, TurnBuilder
 from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
 
 _BOOKKEEPING = {
@@ -213,7 +213,7 @@ class _Rollout(TurnBuilder):
         if event.get("type") == "turn_aborted" and event.get("reason") == "interrupted":
             origin = self._origin(at)
             if not self.agent:  # a subagent is stopped by its parent
-                self.say(origin, "system", "[Interrupted by the user]", "interruption")
+                self.say(origin, "system", INTERRUPTED, "interruption")
         elif event.get("type") == "thread_rolled_back":
             self.ancestry.step_back(int(event.get("num_turns") or 0))
             self.rewind(at)

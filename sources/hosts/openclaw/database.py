@@ -161,7 +161,7 @@ class _Store:
 
     def _is_fork(self, row: Record, ancestors: tuple[str, ...]) -> bool:
         """The host states no `reason` for one."""
-        return self._by_id.get(ancestors[0], {}).get("session_key") != row["session_key"]
+        return bool(self._by_id.get(ancestors[0], {}).get("session_key") != row["session_key"])
 
     def _spawner(self, row: Record) -> Window | None:
         key = text_of(row.get("spawned_by")) or text_of(row.get("parent_session_key"))

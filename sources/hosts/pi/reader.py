@@ -13,7 +13,7 @@ from continuity.sources.hosts.pi.text import as_typed
 from continuity.sources.parsing.blocks import CALLS, block_text, content_text, message_blocks
 from continuity.sources.parsing.json_lines import Record, parsed_if_json, records_of
 from continuity.sources.parsing.transcripts import read_transcript, unknown
-from continuity.sources.parsing.turn_builder import Origin, TurnBuilder, is_heartbeat
+from continuity.sources.parsing.turn_builder import INTERRUPTED, Origin, TurnBuilder, is_heartbeat
 from continuity.sources.reader import Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
 
 VERSION = 2  # of every reader that builds on `Entries`
@@ -105,7 +105,7 @@ class Entries(TurnBuilder):
         self.end_heartbeat()
         for number, inbound in enumerate(messages_in(as_typed(content_text(message_blocks(message.get("content")))))):
             if not inbound.is_instruction:
-                self._hear(message, inbound, _part_of(origin, f":{number}" if number else ""))
+                self._hear(message, inbound, origin.part(f":{number}" if number else ""))
 
     def _hear(self, message: Record, inbound: Inbound, origin: Origin) -> None:
         provenance = fields_of(message.get("provenance")).get("kind")
@@ -166,11 +166,7 @@ class Entries(TurnBuilder):
             elif (text := block_text(block)).strip() != SILENCE:
                 self.write(text)
         if message.get("stopReason") == "aborted":
-            self.say(_part_of(origin, _STOP), "system", "[Interrupted by the user]", "interruption")
-
-
-def _part_of(origin: Origin, ending: str) -> Origin:
-    return Origin(origin.source_key + ending, origin.turn_id + ending, origin.at)
+            self.say(origin.part(_STOP), "system", INTERRUPTED, "interruption")
 
 
 def _words_of(reply: Record) -> str:

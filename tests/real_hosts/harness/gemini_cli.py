@@ -41,6 +41,7 @@ class GeminiCli(Host):
 
     def resume(self):
         self.open("--resume", "latest")
+        self.terminal.expect("^✦")  # it takes prompts before it has loaded the session
 
     def enter(self, text):
         """It takes an Enter that comes just after a paste for a new line, so the key is pressed until it counts."""
@@ -54,14 +55,34 @@ class GeminiCli(Host):
         return self.terminal.shows(re.escape(reply))
 
     def compact(self):
-        self.enter("/compress")
-        self.terminal.expect("history compressed")
+        self._command("/compress", "Compresses the context", lambda: self.terminal.shows("history compressed"))
         self.wait_until_idle()
 
     def clear(self):
-        self.enter("/clear")
-        self.terminal.wait_until(lambda: not self.terminal.shows("^✦"), "an empty conversation")
+        self._command("/clear", "Clear the screen", lambda: not self.terminal.shows("^✦"))
         self.wait_until_idle()
+
+    def rewind(self, prompt):
+        """To before the last prompt, which comes back in the input box."""
+        terminal = self.terminal
+        self._command("/rewind", "Jump back", lambda: terminal.shows("Stay at current position"))
+        terminal.press("Up")
+        terminal.expect(rf"● +{re.escape(prompt)}")
+        terminal.press("Enter")
+        terminal.expect("Rewind conversation")
+        terminal.press("Enter")
+        terminal.wait_until(lambda: not terminal.shows("Rewind conversation"), "the dialog to close")
+        terminal.press_until("C-u", lambda: terminal.shows(self.ready))
+
+    def quit(self):
+        self._command("/quit", "Exit the cli", self.terminal.has_exited)
+
+    def _command(self, name, description, is_done):
+        """Enter takes the first suggestion, which for a moment is that of another command."""
+        terminal = self.terminal
+        terminal.paste(name)
+        terminal.expect(rf"{name}\s+▀+\s+{name[1:]}\b[^\n]*{description}")
+        terminal.press_until("Enter", is_done)
 
     def shell(self, command, **options):
         return Call("run_shell_command", {"command": command}, **options)

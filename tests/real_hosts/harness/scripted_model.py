@@ -22,7 +22,8 @@ class Request:
         self.text = "\n".join(strings_in(body))
         self.results = ["\n".join(strings_in(result)) for result in wire_format.results(body)]
         self.prompts = [_RECORD.sub("", prompt) for prompt in wire_format.prompts(body)]
-        in_results = {record for result in self.results for record in _RECORD.findall(result)}
+        of_tools = (result.partition("<hook_context>")[0] for result in self.results)
+        in_results = {record for result in of_tools for record in _RECORD.findall(result)}
         # Each host and model has its own place for a hook's context, so the whole body is searched.
         self.restores = [
             found for text in strings_in(body) for found in _RECORD.findall(text) if found not in in_results

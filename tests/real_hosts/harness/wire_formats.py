@@ -108,7 +108,9 @@ class ChatCompletions(WireFormat):
         return not body.get("tools")
 
     def asks_for_summary(self, prompt):
-        return re.search(r"conversation to summarize|messages above are (NEW|earlier)|anchored summary", prompt)
+        return re.search(
+            r"conversation to summarize|messages above are (NEW|earlier)|anchored summary|<prior-summary>", prompt
+        )
 
     def chunks(self, body, reply):
         if isinstance(reply, Say):

@@ -14,7 +14,7 @@ from continuity.commands.projects.git import checkout_at
 from continuity.events.errors import ContinuityError
 from continuity.mcp.server import Tools, list_tools
 from tests.service.hosts.agents import run_hook
-from tests.sources.histories import head, pi_chat, pi_session, write
+from tests.sources.histories import head, pi_chat, pi_message, pi_session, write
 from tests.sources.openclaw_store import add_entries, add_window, entry, new_store
 
 INES, BRAM, CREW = "agent:main:irc:direct:1", "agent:main:irc:direct:11", "agent:main:irc:group:7"
@@ -40,7 +40,12 @@ def gateway(memory, project):
 @pytest.fixture
 def prompt(home, project, gateway):
     def told(key, **changes):
-        message = {"hook_event_name": "UserPromptSubmit", "session_id": key[-2:], "session_key": key, "prompt": "locker"}
+        message = {
+            "hook_event_name": "UserPromptSubmit",
+            "session_id": key[-2:],
+            "session_key": key,
+            "prompt": "locker",
+        }
         message |= {"transcript_path": str(gateway[0]), "cwd": str(project)} | changes
         printed = run_hook(home, "openclaw", stdin=message)
         return printed["hookSpecificOutput"]["additionalContext"] if printed else ""
@@ -55,7 +60,9 @@ def history(memory, project, gateway):
     memory.import_paths()
     key = checkout_at(project).remote
     memory.record_turn("tab", "user", CODED, project=key, timestamp="2025-03-03T08:00Z")
-    memory.save_handoff(f"# {NOTED}\n\n## STATE\n{NOTED}", project=key, handoff_id="plan", timestamp="2025-03-03T07:00Z")
+    memory.save_handoff(
+        f"# {NOTED}\n\n## STATE\n{NOTED}", project=key, handoff_id="plan", timestamp="2025-03-03T07:00Z"
+    )
     memory.save_handoff(f"# {ELSEWHERE}\n\n## STATE\n{ELSEWHERE}", project="payroll")
     memory.remember(ELSEWHERE, project="payroll")
     return memory.remember(RULE, project=key)
@@ -135,7 +142,9 @@ def test_a_chat_changes_nothing_of_the_others(memory, home, tools_of, history):
 
 @pytest.mark.parametrize("flags", [["--chat="], ["--chat=a", "--chats"]])
 def test_a_server_for_no_chat_in_particular_is_refused(home, flags):
-    done = subprocess.run([sys.executable, "-m", "continuity", "--home", home, "mcp", *flags], capture_output=True, input=b"")
+    done = subprocess.run(
+        [sys.executable, "-m", "continuity", "--home", home, "mcp", *flags], capture_output=True, input=b""
+    )
     assert (done.returncode, b"--chat takes one chat's session key" in done.stderr) == (1, True)
 
 

@@ -18,7 +18,9 @@ def folder(tmp_path):
 
 def index(folder, sessions, name="sessions.json"):
     """Each key's sessions are given oldest first, with spaces between."""
-    entries = {key: {"sessionId": each.split()[-1], "usageFamilySessionIds": each.split()} for key, each in sessions.items()}
+    entries = {
+        key: {"sessionId": each.split()[-1], "usageFamilySessionIds": each.split()} for key, each in sessions.items()
+    }
     write(folder / name, [entries])
 
 
@@ -94,9 +96,15 @@ def test_what_the_host_writes_in_the_users_name_is_the_systems(memory, folder, w
 
 
 def test_each_message_that_was_queued_is_a_turn_of_its_sender(memory, folder):
-    queued = f"[Queued messages while agent was busy]\n\n---\nQueued #1\n{METADATA}one\n\n---\nQueued #2 (from Bram)\ntwo"
+    queued = (
+        f"[Queued messages while agent was busy]\n\n---\nQueued #1\n{METADATA}one\n\n---\nQueued #2 (from Bram)\ntwo"
+    )
     read(memory, folder, pi_message("user", queued), pi_message("user", "three", __openclaw={"senderName": "Cai"}))
-    assert [(turn.speaker, turn.content) for turn in turns(memory)] == [("Ines", "one"), ("Bram", "two"), ("Cai", "three")]
+    assert [(turn.speaker, turn.content) for turn in turns(memory)] == [
+        ("Ines", "one"),
+        ("Bram", "two"),
+        ("Cai", "three"),
+    ]
 
 
 def test_a_memory_flush_leaves_no_turn(memory, folder):
@@ -112,7 +120,9 @@ def test_a_note_of_delivery_is_a_turn_only_where_it_is_news(memory, folder):
 @pytest.mark.parametrize("relayed", [[pi_message("user", "News.", provenance={"kind": "inter_session"})], []])
 def test_a_heartbeat_ends_with_its_reply(memory, folder, relayed):
     answer = pi_message("assistant", "HEARTBEAT_OK", stopReason="length" if relayed else "stop")
-    told = read(memory, folder, *pi_chat("[OpenClaw heartbeat poll]"), answer, *relayed, pi_message("assistant", "Done."))
+    told = read(
+        memory, folder, *pi_chat("[OpenClaw heartbeat poll]"), answer, *relayed, pi_message("assistant", "Done.")
+    )
     assert (told[1][1], told[-1][1]) == ("heartbeat", "message")
 
 
@@ -176,7 +186,9 @@ def test_an_archive_whose_key_is_unknown_stays_alone(memory, folder):
 def test_an_archive_has_its_key_from_its_trace_or_from_the_index_that_an_upgrade_moved(memory, folder):
     archive(folder, "p1", 0, 60, "one")
     archive(folder, "p2", 60, 120, "two")
-    write(folder / "p1.trajectory.jsonl", [{"traceSchema": "openclaw-trajectory", "sessionId": "p1", "sessionKey": KEY}])
+    write(
+        folder / "p1.trajectory.jsonl", [{"traceSchema": "openclaw-trajectory", "sessionId": "p1", "sessionKey": KEY}]
+    )
     index(folder.parent / "session-sqlite-import-archive", {GROUP: "p2 p9"}, "legacy-store.sessions.json.imported-17")
     memory.import_paths(folder)
     assert reasons(memory) == [(KEY, "initial"), (GROUP, "initial")]
@@ -194,18 +206,27 @@ def test_a_file_with_no_header_goes_on_with_its_archive(memory, folder):
     write(folder / f"p1.jsonl.reset.{iso(2).replace(':', '-')}", lines[:3])
     write(folder / "p1.jsonl", lines[3:])
     memory.import_paths(folder)
-    assert (texts(memory), len({(turn.project, turn.segment) for turn in turns(memory)})) == (["one", "two", "three"], 1)
+    assert (texts(memory), len({(turn.project, turn.segment) for turn in turns(memory)})) == (
+        ["one", "two", "three"],
+        1,
+    )
 
 
 @pytest.mark.parametrize(
     ("variables", "state"),
-    [({}, ".openclaw"), ({"OPENCLAW_PROFILE": "work"}, ".openclaw-work"), ({"OPENCLAW_HOME": "~/bot"}, "bot/.openclaw")],
+    [
+        ({}, ".openclaw"),
+        ({"OPENCLAW_PROFILE": "work"}, ".openclaw-work"),
+        ({"OPENCLAW_HOME": "~/bot"}, "bot/.openclaw"),
+    ],
 )
 def test_a_bare_import_finds_the_sessions_and_passes_over_their_traces(memory, monkeypatch, variables, state):
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     folder = Path.home() / state / "agents/main/sessions"
     write(folder / "p1.jsonl", pi_session(pi_chat("one")))
-    write(folder / "p1.trajectory.jsonl", [{"traceSchema": "openclaw-trajectory", "type": "started", "sessionId": "p1"}])
+    write(
+        folder / "p1.trajectory.jsonl", [{"traceSchema": "openclaw-trajectory", "type": "started", "sessionId": "p1"}]
+    )
     for report in (memory.import_paths(), memory.import_paths(folder)):
         assert (report.formats, report.warnings) == ({"openclaw": 1}, ())

@@ -5,7 +5,18 @@ import pytest
 import zstandard
 
 from continuity.sources.hosts.pi.reader import Entries
-from tests.sources.histories import events, followed, head, pi_chat, pi_message, pi_session, reasons, texts, turns, write
+from tests.sources.histories import (
+    events,
+    followed,
+    head,
+    pi_chat,
+    pi_message,
+    pi_session,
+    reasons,
+    texts,
+    turns,
+    write,
+)
 from tests.sources.openclaw_store import KEY, add_entries, add_window, delete, entry, fork, new_store, rewind
 
 HOUR = 3600

@@ -3,7 +3,9 @@ import re
 from pathlib import Path
 
 from continuity.events.hosts import HOSTS, WITH_HOOKS, host_titles
+from continuity.mcp.server import list_tools
 from continuity.sources.hosts.profile import profile_of
+from continuity.sources.parsing.own_output import is_own_tool
 
 ROOT = Path(__file__).parents[3]
 FOLDERS = ("analysis", "commands", "events", "projections", "queries", "service", "sources")
@@ -60,3 +62,11 @@ def test_each_row_agrees_with_its_folder():
 
 def test_a_host_that_is_not_in_the_table_has_no_quirks():
     assert profile_of("from-a-newer-version").find_transcript("s1") is None
+
+
+def test_each_tool_is_known_as_its_own_however_a_host_joins_the_names():
+    names = [tool["name"] for tool in list_tools()]
+    assert names
+    for prefix in ("mcp__continuity__", "continuity__", "mcp_continuity_", "continuity_"):
+        assert [name for name in names if not is_own_tool(prefix + name)] == []
+    assert not is_own_tool("continuity_planner_search")
