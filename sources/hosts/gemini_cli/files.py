@@ -1,7 +1,6 @@
 """Gemini CLI's session files: whose session each is, and where it ran. Older versions wrote one JSON document."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -15,20 +14,26 @@ from continuity.sources.parsing.json_lines import Record, read_source
 from continuity.sources.parsing.transcripts import read_transcript
 from continuity.sources.reader import Glance, Item, Preview, Reader, Source, fields_of, text_of, time_of
 
-_DOCUMENT_START = re.compile(rb'\s*\{\s*"sessionId":\s*"[^"]+",\s*"projectHash":')
-
 
 def _header_of(preview: Preview) -> Record | None:
     """A prompt that is typed while a resume is still loading lands in a second file, which has no header."""
-    if preview.path.suffix == ".json":
-        return _document(preview.path) if _DOCUMENT_START.match(preview.head) else None
+    if _is_document(preview.path):
+        is_likely = b'"projectHash"' in preview.head or preview.path.parent.name == "chats"
+        return _first_header([_document(preview.path)]) if is_likely else None
     previews = [preview]
     if preview.path.parent.name == "chats" and preview.path.name.startswith("session-"):
         namesakes = (path for path in preview.path.parent.glob("session-*.jsonl") if path != preview.path)
         previews += [
             Preview(path, path) for path in sorted(namesakes) if short_id_in(path) == short_id_in(preview.path)
         ]
-    records = (record for each in previews for record in each.records)
+    return _first_header(record for each in previews for record in each.records)
+
+
+def _is_document(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
+
+
+def _first_header(records: Iterable[Record]) -> Record | None:
     return next((each for each in records if text_of(each.get("sessionId")) and "projectHash" in each), None)
 
 
@@ -65,7 +70,7 @@ def _read(source: Source) -> Iterator[Item]:
     agent = text_of(header.get("sessionId")) if header.get("kind") == "subagent" else None
     session_id = folder.name if agent and folder.parent.name == "chats" else header.get("sessionId")
     session = Session.of(id=session_id, project=source.project, host=HOST, directory=source.glance.directory)
-    if source.path.suffix != ".json":
+    if not _is_document(source.path):
         return read_transcript(source, lambda _, state: Messages(state, session, agent))
     messages = header["messages"] if isinstance(header.get("messages"), list) else []
     records = ((f"message {number}", fields_of(each)) for number, each in enumerate(messages, 1))
