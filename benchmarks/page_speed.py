@@ -56,6 +56,7 @@ def fill(home: Path, turns: int) -> dict[str, dict[str, object]]:
         ]
     question = sentence(chance, 5)
     return {
+        "Sessions": {"view": "sessions"},
         "Timeline": {"view": "timeline"},
         "Timeline, as of the middle": {"view": "timeline", "as_of": _START + (turns // 2 + 500) * _STEP},
         "The long segment's first page": {"view": "segment", "mark": f"t{receipts[0].position}"},

@@ -17,7 +17,7 @@ from continuity.projections.tables.search import tool_text
 from continuity.queries.after_error import Failure, Step, failure_in, steps_after
 from continuity.queries.ranking.exact import spaced
 from continuity.queries.ranking.query import Query
-from continuity.queries.ranking.sections import rank_sections
+from continuity.queries.ranking.sections import SectionMatch, rank_sections
 from continuity.queries.ranking.turns import Ranking, TurnMatch, rank_turns
 from continuity.queries.scope import Scope
 from continuity.queries.superseded import Supersessions, annotated, whole_label
@@ -115,15 +115,19 @@ def _notice(budget: int | None) -> list[str]:
     return [] if budget is not None and budget < _TERSE_BELOW else [Notice.RECALL]
 
 
+def matching_sections(scope: Scope, query: Query, turns: Ranking, limit: int) -> list[SectionMatch]:
+    """Of the best saved sections, those that match at least as well as any turn."""
+    matches = rank_sections(scope, query).matches[:limit]
+    least = max((match.coverage for match in turns.matches), default=0.0) if matches else 0.0
+    return [match for match in matches if match.coverage >= least]
+
+
 def _sections(scope: Scope, query: Query, turns: Ranking) -> list[_Line]:
-    """The saved sections that match at least as well as any turn, each with its label."""
-    matches = rank_sections(scope, query).matches[:_MOST_SECTIONS]
-    if not matches:
+    if not (matches := matching_sections(scope, query, turns, _MOST_SECTIONS)):
         return []
-    least = max((match.coverage for match in turns.matches), default=0.0)
     level = (turns.matches[0].score if turns.matches else 0.0) - matches[0].score  # the best of each kind are equals
     found = []
-    for match in (match for match in matches if match.coverage >= least):
+    for match in matches:
         [handoff] = handoffs_where(scope.view, "position = :at", at=match.handoff)
         section, superseded = match.section, Supersessions.within(scope).of_section(match.section)
         what = (f"handoff {handoff.number}", clip(section.name, 10), whole_label(superseded))

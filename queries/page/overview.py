@@ -19,17 +19,20 @@ class Overview(Model):
     position: int
     projects: list[ProjectName]  # the most recently active first
     project: str | None
+    zone: str  # in which the page gives every time, as the texts that agents get do
     stops: list[datetime]
 
 
-def overview(scope: Scope) -> Overview:
-    """Of the scope's project, else of the most recently active one."""
-    keys = sorted(scope.names.projects, key=lambda key: _last_activity(scope.within(key)), reverse=True)
-    project = scope.project or next(iter(keys), None)
+def overview(scope: Scope, zone: str, *, everywhere: bool) -> Overview:
+    """Of the scope's project, else of all or of the most recently active one. A forgotten one has nothing left."""
+    activity = {key: _last_activity(scope.within(key)) for key in scope.names.projects}
+    keys = sorted(filter(activity.get, activity), key=activity.__getitem__, reverse=True)
+    project = scope.project or (None if everywhere else next(iter(keys), None))
     return Overview(
         position=scope.view.position,
         projects=[ProjectName(key=key, label=scope.names.label(key)) for key in keys],
         project=project,
+        zone=zone,
         stops=[to_datetime(time) for time in _stops(scope.within(project))],
     )
 
@@ -37,7 +40,7 @@ def overview(scope: Scope) -> Overview:
 def _last_activity(scope: Scope) -> int:
     return max(
         scope.view.value(f"SELECT max(time) FROM {table} WHERE project = :key", key=key) or 0
-        for table in ("turns", "handoffs")
+        for table in ("turns", "handoffs", "rules")
         for key in scope.projects or ()
     )
 

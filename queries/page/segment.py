@@ -7,11 +7,13 @@ from continuity.analysis.scoring.overlays import OVERLAYS, joined_overlays
 from continuity.events.marks import Mark
 from continuity.events.times import to_datetime
 from continuity.events.types import EdgeType, Model, Role, ToolCall, TurnKind
+from continuity.projections.derived.actions import action_fields
 from continuity.projections.files.lattice_graph import edges_of
 from continuity.projections.tables.analyses import analyses_of, pending_among
 from continuity.projections.tables.annotations import Retraction, retractions_of
 from continuity.projections.tables.turns import CURRENT, IN_ORDER, Turn, turns_at
 from continuity.projections.view import VISIBLE, View
+from continuity.queries.page.markdown import Step, markdown_steps
 from continuity.queries.page.timeline import SegmentOutline, outline, page_start
 from continuity.queries.scope import Scope
 from continuity.queries.wording import author
@@ -32,7 +34,9 @@ class ConversationTurn(Model):
     by_subagent: bool
     about: str | None
     content: str
+    markdown: list[Step] | None  # of a reply
     tools: list[ToolCall]
+    files: list[str]  # those that it changed
     is_cut: bool  # `show` has the whole of it
     standing: list[Retraction]
 
@@ -61,33 +65,42 @@ class LatticeWindow(Model):
 
 class SegmentPage(Model):
     segment: SegmentOutline
+    before: ConversationTurn | None  # the last of the page before, for what fell between the two
     turns: list[ConversationTurn]
     lattice: LatticeWindow
     offset: int
     page_size: int
 
 
-def segment_page(scope: Scope, mark: str, offset: int | None) -> SegmentPage | None:
-    """Of a segment's mark, or of a turn's, which opens at that turn's page. None if there is no such segment yet."""
+def segment_page(scope: Scope, mark: str, offset: int | None, *, whole: bool = False) -> SegmentPage | None:
+    """Of a segment's mark, or of a turn's, which opens at that turn's page. None if there is no such segment yet.
+
+    With `whole`, the marked turn is not cut, since a match may lie anywhere in it.
+    """
     segment, turns_before = _locate(scope.view, Mark.read(mark))
     if segment is None:
         return None
     described = outline(scope, segment)
     start = page_start(turns_before if offset is None else offset, described.turns, PAGE_SIZE)
-    turns = _page_of_turns(scope.view, segment, start)
+    turns = _turns_from(scope.view, segment, start, PAGE_SIZE)
+    before = _turns_from(scope.view, segment, start - 1, 1) if start else []
     return SegmentPage(
         segment=described,
-        turns=[_shown(scope.view, turn, number) for number, turn in enumerate(turns, start + 1)],
+        before=_shown(scope.view, before[0], start, whole=False) if before else None,
+        turns=[
+            _shown(scope.view, turn, number, whole=whole and turn.mark == mark)
+            for number, turn in enumerate(turns, start + 1)
+        ],
         lattice=_lattice_window(scope.view, turns),
         offset=start,
         page_size=PAGE_SIZE,
     )
 
 
-def _page_of_turns(view: View, segment: str, start: int) -> list[Turn]:
+def _turns_from(view: View, segment: str, start: int, count: int) -> list[Turn]:
     # The skipping is done in the index alone, which keeps the last page of a long segment as quick as the first.
     rows = view.rows(
-        f"SELECT position FROM turns WHERE segment = :key AND {CURRENT} {IN_ORDER} LIMIT {PAGE_SIZE} OFFSET :start",
+        f"SELECT position FROM turns WHERE segment = :key AND {CURRENT} {IN_ORDER} LIMIT {count} OFFSET :start",
         key=segment,
         start=start,
     )
@@ -134,8 +147,12 @@ def _locate(view: View, mark: Mark) -> tuple[str | None, int]:
     return None, 0
 
 
-def _shown(view: View, turn: Turn, number: int) -> ConversationTurn:
-    tools = turn.tools
+def _shown(view: View, turn: Turn, number: int, *, whole: bool) -> ConversationTurn:
+    tools, content = (
+        (turn.tools, turn.content) if whole else (turn.tools[:_MOST_TOOLS], turn.content[:_MOST_CHARACTERS])
+    )
+    is_markdown = turn.role == "assistant" and len(content) <= _MOST_CHARACTERS
+    files = dict.fromkeys(file for action in action_fields(turn) for file in action.get("files") or ())
     return ConversationTurn(
         mark=turn.mark,
         number=number,
@@ -146,8 +163,10 @@ def _shown(view: View, turn: Turn, number: int) -> ConversationTurn:
         author=author(turn),
         by_subagent=turn.agent is not None,
         about=turn.about and turn.about[:_MOST_CHARACTERS],
-        content=turn.content[:_MOST_CHARACTERS],
-        tools=tools[:_MOST_TOOLS],
-        is_cut=len(turn.content) > _MOST_CHARACTERS or len(tools) > _MOST_TOOLS,
+        content=content,
+        markdown=markdown_steps(content) if is_markdown else None,
+        tools=tools,
+        files=list(files)[:_MOST_TOOLS],
+        is_cut=len(content) < len(turn.content) or len(tools) < len(turn.tools),
         standing=retractions_of(view, [turn.id])[turn.id],
     )

@@ -143,8 +143,16 @@ def _compactions(view: View, segment: str) -> list[Milestone]:
 
 
 def _milestone(handoff: Handoff) -> Milestone:
-    title = f"S{handoff.number} · {handoff.title or 'untitled'}"
-    return Milestone(mark=handoff.mark, at=to_datetime(handoff.time), title=_title(title))
+    return Milestone(mark=handoff.mark, at=to_datetime(handoff.time), title=title_of(handoff))
+
+
+def title_of(handoff: Handoff) -> str:
+    number, title = f"S{handoff.number}", handoff.title or handoff.entity or "untitled"
+    return _title(title if number in title.split() else f"{number} · {title}")
+
+
+def handoff_title(scope: Scope, mark: str) -> str | None:
+    return next(map(title_of, handoffs_where(scope.view, "position = :at", at=Mark.read(mark).position)), None)
 
 
 def _title(text: str) -> str:

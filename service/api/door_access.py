@@ -33,6 +33,7 @@ from continuity.sources.projects import Projects
 
 if TYPE_CHECKING:
     from continuity.capture.intake import Intake
+    from continuity.queries.ranking.query import QueryVector
 
 
 class DoorAccess:
@@ -213,6 +214,11 @@ class DoorAccess:
         self, message: str, as_of: AsOf, project: str | None, family: str | None
     ) -> dict[str, tuple[float, Mapping[str, float]]]:
         return restore.explain(self._store, message, Within(as_of, project, family))
+
+    def query_vector(self, query: str) -> "QueryVector | None":
+        from continuity.api.recall import query_vector
+
+        return query_vector(self._store, query)
 
     def session_list(self, as_of: AsOf, project: str | None, family: str | None = None, **rest: Any) -> SessionList:
         """As `sessions`, whose other arguments are `rest`, with counts of what was left out."""

@@ -7,13 +7,20 @@ export class SignedOut extends Error {}
 // A fragment is never sent to a server. Taking it out of the address keeps it from links that get shared.
 export function takeTokenFromLink() {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (token === null) return;
-  signIn(token);
-  history.replaceState(null, "", location.pathname + location.search);
+  if (token !== null) history.replaceState(null, "", location.pathname + location.search);
+  return token;
 }
 
-export function signIn(token) {
+// Whether the server takes it. One that it does not leaves the token before it in place.
+export async function signIn(token) {
+  try {
+    await send("/view/position", {}, token.trim());
+  } catch (error) {
+    if (error instanceof SignedOut) return false;
+    throw error;
+  }
   localStorage.setItem(TOKEN, token.trim());
+  return true;
 }
 
 export function get(path, fields = {}) {
@@ -29,8 +36,7 @@ export function given(fields) {
   return Object.entries(fields).filter(([, value]) => value !== null && value !== undefined && value !== "");
 }
 
-async function send(url, request) {
-  const token = localStorage.getItem(TOKEN) ?? "";
+async function send(url, request, token = localStorage.getItem(TOKEN) ?? "") {
   if (!/^[!-~]+$/.test(token)) throw new SignedOut();
   const headers = { ...request.headers, Authorization: `Bearer ${token}` };
   const response = await fetch(url, { ...request, headers }).catch(() => {

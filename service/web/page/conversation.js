@@ -1,30 +1,36 @@
 // A page of turns, with the compactions, handoffs and changes of runtime session that fell between them.
 
 import { html } from "./dom.js";
+import { goToLattice } from "./lattice.js";
+import { markdownElements } from "./markdown.js";
+import { withMatches } from "./matches.js";
 import { toView } from "./place.js";
-import { badge, markLink } from "./widgets.js";
+import { badge, fileLink, markLink } from "./widgets.js";
 import { clock, counted, day, scoresOf, shortKey } from "./wording.js";
 
 const FOLDED_CHARACTERS = 1200;
 const OPEN_TOOLS = 6;
 
-export function conversationList({ segment, turns, lattice }, wantedMark) {
+export function conversationList({ segment, before, turns, lattice }, wantedMark, words) {
   const nodes = new Map(lattice.nodes.map((node) => [node.mark, node]));
   const items = turns.map((turn, index) => [
-    dividers(segment, turns[index - 1], turn),
-    turnItem(turn, nodes.get(turn.mark), turn.mark === wantedMark),
+    dividers(segment, turns[index - 1] ?? before, turn, index === 0),
+    turn.mark === wantedMark
+      ? withMatches(turnItem(turn, nodes.get(turn.mark), true, words.length > 0), words)
+      : turnItem(turn, nodes.get(turn.mark)),
   ]);
   const isLastPage = turns.at(-1)?.number === segment.turns;
   const after = isLastPage && milestonesBetween(segment, Date.parse(turns.at(-1).at), Infinity);
-  return html("ol", { class: "turns", "aria-label": "Conversation" }, items, after);
+  const onkeydown = ({ key, target }) => key === "Escape" && goToLattice(target.closest(".turn")?.id);
+  return html("ol", { class: "turns", "aria-label": "Conversation", onkeydown }, items, after);
 }
 
-function dividers(segment, previous, turn) {
-  if (!previous) return divider(null, day(turn.at));
+function dividers(segment, previous, turn, opensPage) {
+  if (!previous) return [divider(null, day(turn.at)), milestonesBetween(segment, -Infinity, Date.parse(turn.at))];
   const isNewSession = previous.session !== turn.session && !previous.by_subagent && !turn.by_subagent;
   return [
     milestonesBetween(segment, Date.parse(previous.at), Date.parse(turn.at)),
-    day(previous.at) !== day(turn.at) && divider(null, day(turn.at)),
+    (opensPage || day(previous.at) !== day(turn.at)) && divider(null, day(turn.at)),
     isNewSession && divider("session", `Runtime session ${shortKey(turn.session)}`),
   ];
 }
@@ -41,7 +47,7 @@ function divider(kind, content) {
   return html("li", { class: "divider" }, kind && html("i", { class: `sign ${kind}` }), content);
 }
 
-function turnItem(turn, node, isWanted) {
+function turnItem(turn, node, isWanted = false, isUnfolded = false) {
   const content = turn.content.trim();
   const classes = ["turn", turn.role, turn.by_subagent && "subagent", !content && "wordless", ...turn.standing];
   return html(
@@ -59,19 +65,29 @@ function turnItem(turn, node, isWanted) {
       markLink(turn.mark),
     ),
     turn.about && html("blockquote", { dir: "auto" }, turn.about),
-    content !== "" && foldedText(content),
+    content !== "" && foldedText(content, turn.markdown, isUnfolded),
     toolList(turn.tools),
+    turn.files.length > 0 && changedFiles(turn.files),
     turn.is_cut &&
       html("a", { href: toView("record", { mark: turn.mark }) }, "This turn is cut here. Open it as text."),
   );
 }
 
-function foldedText(content) {
-  const text = (shown) => html("p", { class: "text", dir: "auto", tabindex: -1 }, withCodeSetOff(shown));
-  if (content.length <= 1.5 * FOLDED_CHARACTERS) return text(content);
-  const start = text(`${[...content].slice(0, FOLDED_CHARACTERS).join("")}…`);
+function changedFiles(paths) {
+  const links = paths.map((path, index) => [index > 0 && ", ", fileLink(path, path.split(/[\\/]/).at(-1))]);
+  return html("p", { class: "files quiet" }, "Changed ", links);
+}
+
+function foldedText(content, markdown, isUnfolded) {
+  const text = (characters) => {
+    if (markdown) return markdownElements(markdown, characters);
+    const shown = characters ? `${[...content].slice(0, characters).join("")}…` : content;
+    return html("p", { class: "text", dir: "auto", tabindex: -1 }, withCodeSetOff(shown));
+  };
+  if (isUnfolded || content.length <= 1.5 * FOLDED_CHARACTERS) return text();
+  const start = text(FOLDED_CHARACTERS);
   const unfold = ({ target }) => {
-    const whole = text(content);
+    const whole = text();
     start.replaceWith(whole);
     target.remove();
     whole.focus({ preventScroll: true });
@@ -82,7 +98,7 @@ function foldedText(content) {
   ];
 }
 
-// Markdown is not rendered. Code only gets its own typeface, and keeps every character.
+// A person's words are not rendered. Code only gets its own typeface, and keeps every character.
 function withCodeSetOff(text) {
   return text.split(/(```[^]*?```|`[^`\n]+`)/).map((part, index) => (index % 2 ? html("samp", {}, part) : part));
 }

@@ -72,7 +72,7 @@ function segmentSigns(segment, at) {
     html(
       "a",
       { class: `bar ${reason}`, href: toMark(segment.mark), style, title: label, "aria-label": label },
-      html("span", {}, html("b", {}, REASONS[reason].name), html("span", {}, ` ${turns}`)),
+      html("span", {}, segment.title || `${REASONS[reason].name} · ${turns}`),
     ),
     segment.sessions.map(sessionSign),
     segment.compactions.map((compaction) => milestone("compaction", "Compaction", compaction, at)),

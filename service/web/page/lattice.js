@@ -12,9 +12,10 @@ const EDGES = {
   conversation_reference: { name: "refers back", rise: 76 },
   semantic_similarity: { name: "similar meaning", rise: -64 },
 };
-const HINT = "Point at a turn, or walk along them with the arrow keys. Choose one to go to its text.";
+const HINT =
+  "Point at a turn, or walk along them with the arrow keys. Choose one to go to its text; Escape leads back.";
 
-export function latticePicture(turns, { overlays, nodes, edges }) {
+export function latticePicture(turns, { overlays, nodes, edges }, wantedMark) {
   if (nodes.length === 0) return awaitingAnalysis();
   const step = Math.min((WIDTH - LEFT - RIGHT) / turns.length, WIDEST_STEP);
   const places = new Map(turns.map(({ mark }, index) => [mark, LEFT + step * (index + 0.5)]));
@@ -26,11 +27,17 @@ export function latticePicture(turns, { overlays, nodes, edges }) {
     caption.replaceChildren(mark ? html("span", {}, text) : HINT);
     edges.forEach(({ source, target }, index) => lines[index].classList.toggle("lit", [source, target].includes(mark)));
   };
-  const column = (turn, index) => {
+  const entry = places.has(wantedMark) ? wantedMark : turns[0].mark;
+  const column = (turn) => {
     const node = nodes.find(({ mark }) => mark === turn.mark);
     const text = description(turn, node);
     const point = () => pointAt(turn.mark, text);
-    const link = { href: toMark(turn.mark), tabindex: index === 0 ? 0 : -1, "aria-label": text };
+    const link = {
+      id: `node-${turn.mark}`,
+      href: toMark(turn.mark),
+      tabindex: turn.mark === entry ? 0 : -1,
+      "aria-label": text,
+    };
     const shapes = nodeShapes(node, places.get(turn.mark), layout);
     return svg("a", { class: `node ${turn.role}`, ...link, onmouseenter: point, onfocus: point }, shapes);
   };
@@ -44,6 +51,18 @@ export function latticePicture(turns, { overlays, nodes, edges }) {
   );
   const scroller = html("div", { class: "scroller" }, picture);
   return html("figure", { class: "card lattice" }, scroller, caption, legend(nodes, edges));
+}
+
+// To that turn's place in it, else to where it was left.
+export function goToLattice(mark) {
+  const fold = document.getElementById("lattice");
+  if (!fold) return;
+  fold.open = true;
+  const entry = fold.querySelector(".node[tabindex='0']");
+  const node = document.getElementById(`node-${mark}`) ?? entry;
+  if (node) [entry.tabIndex, node.tabIndex] = [-1, 0];
+  (node ?? fold.firstElementChild).focus({ preventScroll: true });
+  fold.scrollIntoView({ block: "center" });
 }
 
 function awaitingAnalysis() {

@@ -7,18 +7,25 @@ import { showMasthead } from "./masthead.js";
 import { changed, currentPlace, followLinksInPlace } from "./place.js";
 import { recordView } from "./record.js";
 import { restoreView } from "./restore.js";
+import { rulesView } from "./rules.js";
 import { searchView } from "./search.js";
 import { segmentView } from "./segment.js";
+import { sessionsView } from "./sessions.js";
 import { showMoment } from "./slider.js";
 import { timelineView } from "./timeline.js";
-import { emptyStoreView, signInView } from "./welcome.js";
-import { heading } from "./widgets.js";
+import { emptyStoreView, signInView, signInWith } from "./welcome.js";
+import { whyView } from "./why.js";
+import { heading, tell } from "./widgets.js";
+import { setZone } from "./wording.js";
 
 const VIEWS = new Map([
+  ["sessions", sessionsView],
   ["timeline", timelineView],
   ["segment", segmentView],
   ["search", searchView],
   ["restore", restoreView],
+  ["rules", rulesView],
+  ["why", whyView],
   ["injections", injectionsView],
   ["record", recordView],
 ]);
@@ -26,37 +33,48 @@ const VIEWS = new Map([
 const main = document.querySelector("main");
 let overview = null;
 let latestDrawing = 0;
-let shownSubject = null; // the address that is shown, less its moment
+let shownSubject = null; // the address that is shown, less its moment and its length
 
-async function draw() {
+async function draw(event) {
   const drawing = ++latestDrawing;
   const isLatest = () => drawing === latestDrawing;
   const focused = document.activeElement;
-  takeTokenFromLink();
   main.ariaBusy = "true";
+  tell(null);
   const content = await contentOf(currentPlace(), isLatest).catch(faultView);
   if (!isLatest()) return;
   const stillFocused = document.activeElement === document.body ? focused : document.activeElement;
-  main.replaceChildren(html("div", {}, content));
+  const subject = changed({ as_of: null, limit: null });
+  const isNewSubject = subject !== shownSubject;
+  shownSubject = subject;
+  const drawn = html("div", {}, content);
+  if (!isNewSubject) carryOver(drawn);
+  main.replaceChildren(drawn);
   main.ariaBusy = "false";
   document.title = `${main.querySelector("h1").textContent} · Continuity`;
-  settle(stillFocused);
+  settle(stillFocused, isNewSubject, event?.state ?? {});
 }
 
 async function contentOf(place, isLatest) {
-  const isFresh = overview?.project === place.project && overview?.position === (await get("/view/position"));
-  const found = isFresh ? overview : await get("/view/overview", { project: place.project, mark: place.mark });
+  const token = takeTokenFromLink();
+  if (token !== null) await signInWith(token, "The token in that link");
+  const everywhere = place.view === "sessions" && !place.project;
+  const isSame = overview !== null && overview.project === (everywhere ? null : place.project);
+  const isFresh = isSame && overview.position === (await get("/view/position"));
+  const { project: named, mark } = place;
+  const found = isFresh ? overview : await get("/view/overview", { project: named, mark, everywhere });
   if (!isLatest()) return null;
   overview = found;
-  const { project, projects, stops } = overview;
-  history.replaceState(null, "", changed({ project }));
+  const { project, projects, stops, zone } = overview;
+  history.replaceState(history.state, "", changed({ project }));
+  setZone(zone);
   showMasthead(overview, place.view);
-  showMoment(stops, place.as_of);
+  showMoment(stops, place.as_of, zone);
   if (projects.length === 0) return emptyStoreView();
-  const label = projects.find(({ key }) => key === project)?.label;
-  if (label === undefined) throw new Error(`There is no project “${project}”. Pick one above.`);
+  const labels = new Map(projects.map(({ key, label }) => [key, label]));
+  if (!everywhere && !labels.has(project)) throw new Error(`There is no project “${project}”. Pick one above.`);
   if (!VIEWS.has(place.view)) throw new Error(`There is no view “${place.view}”. Pick one above.`);
-  return VIEWS.get(place.view)({ ...place, project, label });
+  return VIEWS.get(place.view)({ ...place, project, label: labels.get(project), labels });
 }
 
 function faultView(error) {
@@ -64,17 +82,32 @@ function faultView(error) {
   return [heading("This cannot be shown"), html("p", { class: "card fault", role: "alert" }, error.message)];
 }
 
+// What was typed and not sent, and what was folded away, outlast a move in time.
+function carryOver(drawn) {
+  for (const old of main.querySelectorAll(":is(input, select, details)[id]")) {
+    const successor = drawn.querySelector(`#${old.id}`);
+    if (successor) Object.assign(successor, old.matches("details") ? { open: old.open } : { value: old.value });
+  }
+}
+
 // Redrawing replaces the focused element. Its successor takes the focus, so that the keyboard keeps its place.
-function settle(focused) {
-  const subject = changed({ as_of: null });
-  const isNewSubject = subject !== shownSubject;
-  shownSubject = subject;
-  const wanted = isNewSubject ? main.querySelector("[data-wanted]") : null;
+function settle(focused, isNewSubject, { left, isChosen }) {
+  if (left) {
+    scrollTo(0, left.top);
+    (document.getElementById(left.focus) ?? main).focus({ preventScroll: true });
+    return;
+  }
+  const wanted = isNewSubject || isChosen ? main.querySelector("[data-wanted]") : null;
   if (isNewSubject) scrollTo(0, 0);
-  if (wanted) wanted.scrollIntoView({ block: "center" });
+  if (wanted) bringIntoView(wanted.querySelector("mark.first") ?? wanted);
   if (focused.isConnected && focused !== document.body) return;
   (wanted ?? document.getElementById(focused.id))?.focus({ preventScroll: true });
   if (document.activeElement === document.body && focused !== document.body) main.focus({ preventScroll: true });
+}
+
+// Something tall is shown from its start.
+function bringIntoView(element) {
+  element.scrollIntoView({ block: element.offsetHeight > innerHeight / 2 ? "start" : "center" });
 }
 
 document.getElementById("skip").addEventListener("click", () => main.focus());

@@ -1,7 +1,8 @@
 // A restore as an agent would get it, beside an account of why and at what cost. It is no injection, and logs none.
 
-import { post } from "./api.js";
+import { get, post } from "./api.js";
 import { html } from "./dom.js";
+import { toView } from "./place.js";
 import { addressForm, badge, choice, field, heading, markLink, recordText } from "./widgets.js";
 import { counted, day, listed } from "./wording.js";
 
@@ -27,14 +28,19 @@ export async function restoreView({ project, label, as_of, message, family, kind
       html("button", { id: "preview" }, "Preview"),
     ),
     // A refusal leaves the form in place, since the remedy is in one of its fields.
-    await post("/v1/restore", request).then(
-      (restore) => html("div", { class: "preview" }, recordText(restore.text), account(restore, limit)),
+    await preview(request).then(
+      (restore) => html("div", { class: "preview" }, recordText(restore.text), account(restore, limit, message)),
       (error) => html("p", { class: "card fault", role: "alert" }, error.message),
     ),
   ];
 }
 
-function account({ tokens, confidence, basis, sections, marks }, limit) {
+async function preview(request) {
+  if (request.family) await get("/view/family", { name: request.family });
+  return post("/v1/restore", request);
+}
+
+function account({ tokens, confidence, basis, sections, marks }, limit, message) {
   const part = (title, ...content) => html("section", {}, html("h2", {}, title), content);
   const turns = marks.filter((mark) => mark.startsWith("t"));
   return html(
@@ -50,7 +56,8 @@ function account({ tokens, confidence, basis, sections, marks }, limit) {
       ),
       limit && html("progress", { value: tokens, max: limit, "aria-label": "Share of the budget" }),
     ),
-    part("Why", html("p", {}, `Chosen by ${basis}. `, badge(`confidence ${confidence}`, confidence))),
+    // Confidence is measured only for the match to a message.
+    part("Why", html("p", {}, `Chosen by ${basis}. `, message && badge(`confidence ${confidence}`, confidence))),
     sections.length > 0 && part("Sections", html("ol", {}, sections.toSorted(byRank).map(sectionItem))),
     turns.length > 0 &&
       part(
@@ -75,7 +82,7 @@ function sectionItem({ mark, name, rank, derived, session, written_at }) {
     html(
       "div",
       { class: "row-title" },
-      markLink(mark, name),
+      html("a", { href: toView("record", { mark, section: derived ? name : null }), title: name }, name),
       badge(rank ? `match ${rank}` : "for context", rank ? "HIGH" : "outline"),
     ),
     html("span", { class: "quiet" }, listed(derived ? "derived handoff" : `handoff ${session}`, day(written_at))),

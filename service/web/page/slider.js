@@ -1,7 +1,7 @@
 // The as-of control. The slider stops where something happened, and its last stop is the present.
 
 import { changed, go } from "./place.js";
-import { minute } from "./wording.js";
+import { instantOf, minute, wallClock } from "./wording.js";
 
 const SETTLE_MS = 120;
 
@@ -9,12 +9,13 @@ const [bar, slider, exact, now] = ["moment", "slider", "exact", "now"].map((id) 
 let stops = [];
 let settling = null;
 
-export function showMoment(projectStops, asOf) {
+export function showMoment(projectStops, asOf, zone) {
+  document.getElementById("zone").textContent = zone;
   stops = projectStops;
   bar.hidden = stops.length === 0;
   slider.max = stops.length;
   if (settling !== null) return; // the person has moved on since this moment was asked for
-  const time = typeof asOf === "string" ? new Date(Number(asOf) || asOf) : NaN;
+  const time = typeof asOf === "string" ? instantOf(asOf) : NaN;
   slider.value = isNaN(time) ? stops.length : stops.findLastIndex((stop) => new Date(stop) <= time);
   describe(asOf, time);
 }
@@ -24,12 +25,8 @@ function describe(asOf, time) {
   bar.classList.toggle("past", asOf !== undefined);
   bar.querySelector("label").textContent = `As of ${position || (asOf === undefined ? "now" : "")}`;
   slider.setAttribute("aria-valuetext", position || (isNaN(time) ? "now" : minute(time)));
-  if (document.activeElement !== exact) exact.value = position ? "" : localTime(isNaN(time) ? new Date() : time);
+  if (document.activeElement !== exact) exact.value = position ? "" : wallClock(isNaN(time) ? new Date() : time);
   now.disabled = asOf === undefined;
-}
-
-function localTime(time) {
-  return new Date(time - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
 }
 
 function moveTo(asOf) {
@@ -43,7 +40,7 @@ function moveTo(asOf) {
 
 slider.addEventListener("input", () => moveTo(stops[slider.valueAsNumber]));
 exact.addEventListener("change", () => {
-  const time = new Date(exact.value);
+  const time = instantOf(exact.value);
   if (time > 0) moveTo(time.toISOString()); // a year that is still being typed is no time yet
 });
 now.addEventListener("click", () => {

@@ -84,6 +84,6 @@ function handoffRow({ mark, title, at }) {
     "li",
     {},
     html("div", { class: "row-title" }, badge("handoff", "saved"), markLink(mark, title)),
-    html("p", { class: "quiet" }, minute(at)),
+    html("p", { class: "quiet" }, clock(at) === "00:00" ? day(at) : minute(at)), // it may state only a date
   );
 }

@@ -1,10 +1,12 @@
 // The small parts that several views share.
 
 import { html } from "./dom.js";
-import { changed, go, toMark } from "./place.js";
+import { changed, go, toMark, toView } from "./place.js";
 import { REASONS } from "./wording.js";
 
 const MARK = /(?<=\[(?:[^\]\n]{0,80}[ ,])?|show )([thse]\d+(?:\.\d+)?)(?=[\]\-,; `])/;
+const SECTION = /^[A-Z]{4,}(?:, [^\n:]+)?:\n/;
+const FILE = /((?<![^\s`])[\w@.~/+-]*[\w-][./][\w./-]*\w)/;
 
 export function heading(title, ...explanation) {
   return html("div", { class: "heading" }, html("h1", {}, title), html("p", { class: "quiet" }, explanation));
@@ -26,6 +28,17 @@ export function markLink(mark, text = mark) {
   return html("a", { href: toMark(mark), class: text === mark && "mark" }, text);
 }
 
+export function fileLink(path, text = path) {
+  return html("a", { href: toView("why", { path }), title: `Why ${path} changed` }, text);
+}
+
+// A line under the masthead, until the next drawing.
+export function tell(content, { isFault = false } = {}) {
+  const line = html("p", { id: "told", role: isFault ? "alert" : "status", hidden: content === null }, content);
+  document.getElementById("told").replaceWith(line);
+  if (line.getBoundingClientRect().top < 0) line.scrollIntoView({ block: "nearest" }); // in a narrow window, the masthead scrolls away
+}
+
 export function field(label, control) {
   return html("label", { class: "field" }, html("span", {}, label), control);
 }
@@ -37,7 +50,8 @@ export function addressForm(...controls) {
     const named = [...event.target.elements].filter((control) => control.name);
     go(changed(Object.fromEntries(named.map((control) => [control.name, control.value]))));
   };
-  return html("form", { class: "controls", onsubmit: submit }, controls);
+  const onchange = ({ target }) => target.matches("select") && target.form.requestSubmit();
+  return html("form", { class: "controls", onsubmit: submit, onchange }, controls);
 }
 
 export function choice(name, options, chosen = "") {
@@ -58,12 +72,21 @@ export function pager(id, { offset, page_size: size }, total, names, fields = {}
   return html("nav", { class: "pager", "aria-label": "Pages" }, links.slice(0, 2), range, links.slice(2));
 }
 
-// Text as an agent gets it, with each mark in it made a link.
-export function recordText(text) {
-  const withLinks = (line) => line.split(MARK).map((part, index) => (index % 2 ? markLink(part) : part));
-  const styled = (line) => {
+// Text as an agent gets it, with each mark and each changed file made a link. The `wanted` section is set off.
+export function recordText(text, wanted = null) {
+  const linked = (line, pattern, link) => line.split(pattern).map((part, index) => (index % 2 ? link(part) : part));
+  const styled = (line, index, lines) => {
     if (/^<\/?continuity-record/.test(line)) return html("span", { class: "wrapper" }, line);
-    return /^(#{1,3} |▶ )/.test(line) ? html("b", {}, withLinks(line)) : withLinks(line);
+    if (/^FILES\b/.test(lines[index - 1] ?? "")) return linked(line, FILE, fileLink);
+    const parts = linked(line, MARK, markLink);
+    return /^(#{1,3} |▶ )/.test(line) || SECTION.test(line) ? html("b", {}, parts) : parts;
   };
-  return html("pre", { class: "card record" }, text.split(/(?<=\n)/).map(styled));
+  const lines = text.split(/(?<=\n)/);
+  const shown = lines.map(styled);
+  const start = wanted ? lines.indexOf(`${wanted}:\n`) : -1;
+  if (start >= 0) {
+    const section = shown.splice(start, [...lines, "\n"].indexOf("\n", start) - start);
+    shown.splice(start, 0, html("span", { class: "section", tabindex: -1, "data-wanted": true }, section));
+  }
+  return html("pre", { class: "card record", tabindex: -1 }, shown);
 }

@@ -2,16 +2,38 @@
 
 const DAY = { day: "numeric", month: "short", year: "numeric" };
 const CLOCK = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
+const WALL = { year: "numeric", month: "2-digit", day: "2-digit", ...CLOCK, second: "2-digit" };
 
-function format(options) {
-  const formatter = new Intl.DateTimeFormat(undefined, options);
-  return (time) => formatter.format(new Date(time));
+let zone = "UTC";
+
+// The server's, so that the page agrees with the texts that agents get, and a handoff keeps its date.
+export function setZone(name) {
+  zone = name;
+}
+
+function format(options, locale) {
+  const formatters = {};
+  return (time) =>
+    (formatters[zone] ??= new Intl.DateTimeFormat(locale, { ...options, timeZone: zone })).format(new Date(time));
 }
 
 export const day = format(DAY);
 export const shortDay = format({ ...DAY, year: undefined });
 export const clock = format(CLOCK);
 export const minute = format({ ...DAY, ...CLOCK });
+const swedish = format(WALL, "sv-SE"); // which writes dates as ISO 8601 does
+
+export function wallClock(time) {
+  return swedish(time).replace(" ", "T");
+}
+
+// Of milliseconds or an ISO time. One with no offset is in the page's zone.
+export function instantOf(text) {
+  if (!/^\d{4}-\d\d-\d\d(T[\d:]+)?$/.test(text)) return new Date(Number(text) || text);
+  const wall = Date.parse(text.includes("T") ? `${text}Z` : text);
+  const offsetAt = (time) => (time > 0 ? Date.parse(`${wallClock(time)}Z`) - time : 0);
+  return new Date(wall - offsetAt(wall - offsetAt(wall)));
+}
 
 export function span(start, end) {
   if (minute(start) === minute(end)) return minute(start);

@@ -9,5 +9,5 @@ def test_an_empty_store_says_how_to_begin_and_then_offers_what_arrives(page, vis
 
     api.post("/v1/turns", json={"session_id": "s", "role": "user", "content": "The very first words."})
     page.get_by_role("button", name="Show new events").click()
-    expect(page.locator(".lane-name a")).to_have_text("The very first words.")
+    expect(page.locator(".sessions .row-title a")).to_have_text("The very first words.")
     expect(page.get_by_role("slider")).to_be_visible()

@@ -21,12 +21,16 @@ def test_stored_text_stays_text_in_every_view(page, visit, writer):
     names = {"project": project, "session_key": MARKUP, "speaker": MARKUP, "embedding": [1.0, 0.0]}
     tool = {"name": MARKUP, "input": {MARKUP: MARKUP}, "output": MARKUP}
     turn = writer.record_turn(MARKUP, "user", f"{MARKUP} \x1b[2J \u202e", tools=[tool], **names)
+    writer.remember(MARKUP, project)
     writer.record_compaction(MARKUP, MARKUP)
     handoff = writer.save_handoff(f"# {MARKUP}\n\n## {MARKUP}\n{MARKUP}", project, MARKUP)
     DoorAccess(writer).record_served(MARKUP, MARKUP, [f"t{turn.position}"], 1, project=project, session_id=MARKUP)
 
     for place in (
+        {"view": "sessions"},
         {"view": "timeline"},
+        {"view": "rules"},
+        {"view": "why", "path": MARKUP},
         {"view": "search", "query": MARKUP},
         {"view": "restore", "message": MARKUP, "family": MARKUP},
         {"view": "injections"},

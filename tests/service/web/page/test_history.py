@@ -50,26 +50,36 @@ def history(browser, server):
 
 def test_the_printed_link_signs_in_and_leaves_no_token_in_the_address(page, server):
     page.goto(server.link)
-    expect(page.get_by_role("heading", level=1)).to_have_text("harbour")  # the most recently active
+    expect(page.get_by_role("heading", level=1)).to_have_text("Recent sessions")
     assert server.token not in page.url
     other_tab = page.context.new_page()
     other_tab.goto(page.url)
-    expect(other_tab.get_by_role("heading", level=1)).to_have_text("harbour")
+    expect(other_tab.get_by_role("heading", level=1)).to_have_text("Recent sessions")
 
 
 def test_without_the_token_it_shows_no_history_and_asks_for_it(page, server):
     page.goto(f"{server.url}/#token=wrong")
     expect(page.get_by_role("heading", level=1)).to_have_text("Sign in")
     assert "harbour" not in page.content()
+    page.get_by_label("Token").fill("mistyped")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("That token is not this server's.*the file token"))
     page.get_by_label("Token").fill(server.token)
     page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", level=1)).to_have_text("harbour")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Recent sessions")
+
+
+def test_a_stale_link_is_named_as_such_and_signs_nobody_out(page, visit, server):
+    visit(project="harbour")
+    page.goto(f"{server.url}/?project=garden#token=stale")
+    expect(page.get_by_role("alert")).to_contain_text("The token in that link is not this server's")
+    expect(page.get_by_role("heading", level=1)).to_have_text("garden")
 
 
 def test_the_timeline_has_a_lane_a_family_with_its_splits_and_milestones(page, visit):
     visit(project="harbour")
     timetable, tickets = (page.get_by_role("group", name=name) for name in ("ferry timetable", "Print the tickets"))
-    expect(timetable.locator(".bar b")).to_have_text(["start", "idle", "reset"])
+    expect(timetable.locator(".bar")).to_contain_text(["The ferry timetable", "Add the winter crossings", "reset"])
     expect(timetable.locator(".sign.session")).to_have_count(3)
     lefts = [bar.bounding_box()["x"] for bar in timetable.locator(".bar").all()]
     assert lefts[0] < tickets.locator(".bar").bounding_box()["x"] < lefts[1] < lefts[2]
@@ -130,8 +140,7 @@ def test_a_search_hit_opens_in_its_conversation_and_has_an_address(page, visit):
     page.locator(".hits .mark").click()
     expect(page.locator(".turn:focus")).to_contain_text("make buoys")
     page.reload()
-    page.locator(".turn:focus summary").click()
-    expect(page.get_by_text("no such beacon")).to_be_visible()
+    expect(page.locator(".turn:focus pre mark")).to_be_in_viewport()
     page.go_back()
     expect(page.get_by_role("searchbox")).to_have_value("beacon")
 
@@ -150,7 +159,7 @@ def test_the_preview_is_the_restore_with_its_reasons_and_its_cost(page, visit, a
     assert page.locator(".record").text_content() == told["text"]
     assert api.get("/v1/status").json()["position"] == position
     account.get_by_role("link", name="DECISIONS").first.click()
-    expect(page.get_by_role("heading", level=1)).to_have_text(re.compile(r"Handoff h\d+\.1"))
+    expect(page.get_by_role("heading", level=1)).to_have_text("S1 · Tickets")
 
 
 def test_a_past_injection_opens_and_leads_to_what_it_quoted(page, visit, history):
@@ -173,7 +182,8 @@ def test_the_keyboard_alone_reaches_a_turn_and_the_past(page, visit):
     visit(project="harbour")
     tab_to(page.get_by_role("link", name="The first segment of its family · 6 turns"))
     page.keyboard.press("Enter")
-    tab_to(page.locator(".node").first)
+    tab_to(page.get_by_role("button", name="Lattice"))
+    page.keyboard.press("Enter")
     for key in ("End", "ArrowLeft"):
         page.keyboard.press(key)
     expect(page.locator(".caption")).to_contain_text("hash passwords")
@@ -188,7 +198,7 @@ def test_the_keyboard_alone_reaches_a_turn_and_the_past(page, visit):
 
 def test_no_view_is_wider_than_a_narrow_window(page, visit, history):
     page.set_viewport_size({"width": 340, "height": 700})
-    for view in ("timeline", "segment", "search", "restore", "injections", "record"):
+    for view in ("sessions", "timeline", "segment", "search", "why", "rules", "restore", "injections", "record"):
         visit(view=view, project="harbour", mark=history.marks[0], query="timetable")
         expect(page.get_by_role("alert")).to_have_count(0)
         assert page.evaluate("() => document.documentElement.scrollWidth") <= 340, view
@@ -218,6 +228,7 @@ def test_it_follows_the_colour_scheme_with_readable_text(page, visit, scheme):
         ({"as_of": "soon"}, "'soon' is not a time"),
         ({"view": "segment", "mark": "x"}, "'x' is not a mark"),
         ({"view": "segment", "mark": "s99999"}, "no such segment"),
+        ({"view": "restore", "family": "timetabel"}, "there is no family 'timetabel'"),
         ({"project": "harbour", "as_of": "2020-01-01"}, "Nothing had happened here yet"),
     ],
 )
