@@ -12,7 +12,7 @@ import zstandard
 
 from continuity.sources.parsing.yaml_document import parse_yaml
 from tests.sources.histories import pi_chat, pi_session, write
-from tests.sources.hosts.test_openclaw import SCHEMA, add_window
+from tests.sources.openclaw_store import SCHEMA, add_window
 
 OVERLAY = ".sigma/overlays/conversation-structural/s.yaml"
 TURNS = "turns:\n- {turn_id: %s, role: user, content: x}\n"

@@ -184,7 +184,7 @@ def test_a_new_chat_takes_up_the_work_of_other_hosts_only_where_it_is_joined_to_
 def test_turns_that_bear_on_a_prompt_come_from_no_other_chat(home, prompt, history):
     with (home / "config.toml").open("a") as file:
         file.write("inject_on_prompt = true\n")
-    told = prompt(INES, session_id="a later window", prompt="Where is my locker, by the boathouse or with the crew?")
+    told = prompt(INES, session_id="a later window", prompt="Where is the locker?")
     assert [text for text in (*SAID.values(), CODED) if text in told] == [SAID[INES]]
 
 
