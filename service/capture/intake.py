@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from continuity.capture.fault_log import Faults
 from continuity.capture.spool import Note, Notes, Spool
@@ -17,9 +17,11 @@ from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.log import Log
 from continuity.events.types import RestoreServed
 from continuity.sources.hosts.profile import profile_of
-from continuity.sources.importer import Handle
 from continuity.sources.projects import Projects
 from continuity.sources.report import Tally
+
+if TYPE_CHECKING:  # most starts have nothing to import, and need not load the readers
+    from continuity.sources.importer import Handle
 
 
 class Recorder(NamedTuple):
@@ -28,7 +30,7 @@ class Recorder(NamedTuple):
     home: Path
     log: Log
     projects: Projects
-    handle: Handle
+    handle: "Handle"
     import_transcript: Callable[[str, float], Tally]  # within so many seconds
 
 
@@ -113,7 +115,7 @@ class Intake:
         if not last.transcript and (found := profile_of(last.host).find_transcript(last.session)):
             last.transcript = str(found)
         last.stamp = last.current_stamp()
-        paths = [note.transcript for note in notes.values() if note.transcript and note.current_stamp()]
+        paths = [note.transcript for note in notes.values() if note.transcript and (note.current_stamp() or [0])[0]]
         for path in dict.fromkeys(paths):
             tally = self._recorder.import_transcript(path, self._deadline - time.monotonic())
             if tally.new:

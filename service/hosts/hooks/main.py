@@ -24,6 +24,7 @@ _LONGEST_FIELD = 4096
 def run_hook(arguments: list[str]) -> None:
     """Does not return."""
     gc.disable()  # the process is gone before collecting would pay
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # else it reads the metadata of every installed package
     home = None
     try:
         given_home, words = _without_home(arguments)
