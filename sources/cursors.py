@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import orjson
 
+from continuity.events.backends.sqlite_file import DamagedFileError, SqliteFile, delete_database
 from continuity.events.errors import StoreError
 from continuity.events.log import Log
-from continuity.events.sqlite_file import DamagedFileError, SqliteFile, delete_database
 from continuity.sources.hosts.profile import profiles
 from continuity.sources.reader import Resumption
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from continuity.commands.state import State
+from continuity.events.backends.sqlite_file import DamagedFileError
 from continuity.events.envelope import GENESIS, Record, decode, event_id, payload_type
 from continuity.events.errors import StoreError
 from continuity.events.log import Log, Selection, Tip
-from continuity.events.sqlite_file import DamagedFileError
 from continuity.events.types import ContentErased
 
 _PAGE = 1_000

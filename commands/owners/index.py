@@ -8,11 +8,11 @@ from pathlib import Path
 
 from continuity.commands.owners.translation import Counterparts, inward
 from continuity.commands.state import HEADS_VERSION, State
+from continuity.events.backends.sqlite_file import DamagedFileError, SqliteFile, delete_database
 from continuity.events.envelope import GENESIS, Envelope, payload_of
 from continuity.events.log import Tip
 from continuity.events.migrations import latest_format
 from continuity.events.owners import Owner
-from continuity.events.sqlite_file import DamagedFileError, SqliteFile, delete_database
 
 START = Tip(0, GENESIS)
 

@@ -13,12 +13,12 @@ from continuity.commands.owners.index import START, OwnerIndex
 from continuity.commands.owners.translation import Counterparts, outward
 from continuity.commands.state import HEADS_VERSION
 from continuity.commands.writer import Batch, Outcome, Writer
+from continuity.events.backends.sqlite_file import DamagedFileError
 from continuity.events.envelope import Body, Envelope, Record, payload_of
 from continuity.events.errors import StoreError
 from continuity.events.log import Log, Result, Selection, Tip
 from continuity.events.migrations import Step
 from continuity.events.owners import Owner
-from continuity.events.sqlite_file import DamagedFileError
 
 _PAGE = 1_000
 

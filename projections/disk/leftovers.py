@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 from continuity.events.atomic_file import unfinished_name
+from continuity.events.backends.sqlite_file import ForeignFileError
 from continuity.events.errors import StoreError
-from continuity.events.sqlite_file import ForeignFileError
 from continuity.projections.disk.atomic import remove_file, starts_with, write_atomically
 
 OUTPUT_FILE = "warm_restore_output.md"

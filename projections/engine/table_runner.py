@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from continuity.events.backends.sqlite_file import BusyError, DamagedFileError, SqliteFile, delete_database, tables_in
 from continuity.events.envelope import GENESIS, random_key
 from continuity.events.errors import StoreError
 from continuity.events.log import Log, Tip
-from continuity.events.sqlite_file import BusyError, DamagedFileError, SqliteFile, delete_database, tables_in
 from continuity.events.types import ContentErased
 from continuity.projections.disk.leftovers import remove_restore_output, remove_scratch_folders
 from continuity.projections.disk.own_files import OwnFiles

@@ -4,23 +4,25 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from continuity.api import audit, compaction, conversation, importing, recall, recording, restore, rules, sessions, why
+from continuity.api import conversation
 from continuity.api.analyzing.analysis import Analysis, Analyzed
-from continuity.api.compaction import DEFAULT_RECAP_TOKENS, Compacted
 from continuity.api.forgetting.forget import ForgetRequest, forget
 from continuity.api.forgetting.report import Forgetting
 from continuity.api.forgetting.sweep import sweep_after_erasures
-from continuity.api.importing import PathName
 from continuity.api.maintenance.backup import Backup, back_up
 from continuity.api.maintenance.doctor import Diagnosis, diagnose
 from continuity.api.maintenance.export import Export, export
 from continuity.api.maintenance.replay import Replay, replay
 from continuity.api.maintenance.verify import Verification, verify
-from continuity.api.merge_projects import MergedProjects, merge_projects
-from continuity.api.recording import HandoffReceipt, Receipt, Supersession, TurnReceipt
+from continuity.api.reading import audit, recall, restore, sessions, why
 from continuity.api.request import count_of, overlay_named, project_to_write, query_text
-from continuity.api.rules import RuleReceipt
 from continuity.api.store import Store, Within
+from continuity.api.writing import compaction, importing, recording, rules
+from continuity.api.writing.compaction import DEFAULT_RECAP_TOKENS, Compacted
+from continuity.api.writing.importing import PathName
+from continuity.api.writing.merge_projects import MergedProjects, merge_projects
+from continuity.api.writing.recording import HandoffReceipt, Receipt, Supersession, TurnReceipt
+from continuity.api.writing.rules import RuleReceipt
 from continuity.commands.analyses import DescribeOverlay
 from continuity.commands.fields import in_zone
 from continuity.commands.focus import ActivateEntity

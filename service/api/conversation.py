@@ -1,9 +1,9 @@
 """A runtime's own conversation: reading it back, completing its calls, and taking turns out of it."""
 
 from continuity.analysis.text.cleaning import clean
-from continuity.api.recording import Receipt, TurnReceipt, acknowledge, turn_receipt
 from continuity.api.request import count_of
 from continuity.api.store import Store, Within
+from continuity.api.writing.recording import Receipt, TurnReceipt, acknowledge, turn_receipt
 from continuity.commands.turns.complete import CompleteCall
 from continuity.commands.turns.content import ToolUse
 from continuity.commands.turns.record import AbandonTurns

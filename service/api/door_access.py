@@ -8,15 +8,17 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from continuity.analysis.text.cleaning import clean
-from continuity.api import audit, directories, importing, recording, request, restore, rules, sessions
+from continuity.api import directories, request
 from continuity.api.continuity import Continuity
 from continuity.api.forgetting.forget import ForgetRequest, forget
 from continuity.api.forgetting.report import Forgetting
 from continuity.api.maintenance.export import export_to
-from continuity.api.merge_projects import MergedProjects, merge_projects
-from continuity.api.recall import query_vector
-from continuity.api.recording import HandoffReceipt, TurnReceipt
+from continuity.api.reading import audit, restore, sessions
+from continuity.api.reading.recall import query_vector
 from continuity.api.store import Within
+from continuity.api.writing import importing, recording, rules
+from continuity.api.writing.merge_projects import MergedProjects, merge_projects
+from continuity.api.writing.recording import HandoffReceipt, TurnReceipt
 from continuity.commands.focus import ActivateEntity
 from continuity.commands.projects.exclusion import ExcludedError
 from continuity.commands.projects.project import Project
@@ -216,7 +218,7 @@ class DoorAccess:
         return restore.explain(self._store, message, Within(as_of, project, family))
 
     def query_vector(self, query: str) -> "QueryVector | None":
-        from continuity.api.recall import query_vector
+        from continuity.api.reading.recall import query_vector
 
         return query_vector(self._store, query)
 

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
+from continuity.events.backends.sqlite_file import DamagedFileError, ForeignFileError, SqliteFile
+from continuity.events.backends.sqlite_log import SqliteLog
 from continuity.events.errors import ContinuityError
 from continuity.events.log import Log
-from continuity.events.sqlite_file import DamagedFileError, ForeignFileError, SqliteFile
-from continuity.events.sqlite_log import SqliteLog
 from continuity.projections.disk.own_files import LIST_FILE
 from continuity.projections.engine.table_runner import OWN_TABLES
 from continuity.settings import Settings
@@ -28,7 +28,7 @@ def open_log(home: Path, settings: Settings) -> Log:
     if not settings.log_url:
         return SqliteLog(home / "log.db")
     try:
-        from continuity.events.postgres_log import PostgresLog
+        from continuity.events.backends.postgres_log import PostgresLog
     except ImportError:
         raise ContinuityError(
             'log_url needs psycopg; install the `postgres` extra, in a clone with `pip install ".[postgres]"`'

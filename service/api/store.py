@@ -21,10 +21,10 @@ from continuity.commands.scrubbing import Scrubbing, scrubbing
 from continuity.commands.state import State
 from continuity.commands.writer import Outcome, Writer
 from continuity.diagnostics import Diagnostics
+from continuity.events.backends.sqlite_file import require_fit_sqlite
 from continuity.events.errors import ContinuityError
 from continuity.events.log import Log
 from continuity.events.owners import Owner
-from continuity.events.sqlite_file import require_fit_sqlite
 from continuity.events.times import time_zone
 from continuity.home import find_home
 from continuity.projections.engine.file_runner import FileRunner

@@ -6,10 +6,13 @@ import sys
 
 import click
 
-from continuity.cli import (
+from continuity.cli import demo
+from continuity.cli.command_list import CommandList
+from continuity.cli.completion import completion, paths
+from continuity.cli.output import note
+from continuity.cli.subcommands import (
     audit,
     conversation,
-    demo,
     forget,
     hosts,
     imports,
@@ -22,10 +25,7 @@ from continuity.cli import (
     sql,
     write,
 )
-from continuity.cli.command_list import CommandList
-from continuity.cli.completion import completion, paths
-from continuity.cli.output import note
-from continuity.cli.sessions import sessions
+from continuity.cli.subcommands.sessions import sessions
 from continuity.cli.welcome import welcome
 from continuity.events.errors import ContinuityError
 

@@ -46,9 +46,9 @@ def main(home, change, fate):
     else:
         with_other_heads(setattr)
     if not os.environ["CONTINUITY_LOG_URL"]:
-        from continuity.events.sqlite_log import SqliteLog as BackEnd
+        from continuity.events.backends.sqlite_log import SqliteLog as BackEnd
     else:
-        from continuity.events.postgres_log import PostgresLog as BackEnd
+        from continuity.events.backends.postgres_log import PostgresLog as BackEnd
     owner, name = (BackEnd, "_apply") if change == "format" else (Log, "replace_heads")
     work = getattr(owner, name)
 

@@ -14,9 +14,9 @@ from continuity.api.opening import open_log
 from continuity.commands.maintenance.copy import copy_verbatim
 from continuity.commands.state import ModelHead, State
 from continuity.events import migrations
+from continuity.events.backends.sqlite_log import SqliteLog
 from continuity.events.envelope import known_payload
 from continuity.events.log import Selection
-from continuity.events.sqlite_log import SqliteLog
 from continuity.settings import Settings
 from tests.events import later_release
 from tests.kept_stores.make import FOLDER, contents_of

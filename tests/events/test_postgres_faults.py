@@ -78,7 +78,7 @@ def test_another_writers_event_is_not_taken_for_the_lost_commit(tmp_path, postgr
 
 
 def test_a_commit_of_unknown_outcome_says_so_and_can_be_repeated(cluster, relayed, relay, monkeypatch):
-    monkeypatch.setattr("continuity.events.postgres_connection.RESTART_SECONDS", 0.2)
+    monkeypatch.setattr("continuity.events.backends.postgres_connection.RESTART_SECONDS", 0.2)
     relay.cut_at(COMMIT, delivered=True, then=cluster.stop)
     try:
         with pytest.raises(ContinuityError, match="may have been stored"):
@@ -190,5 +190,5 @@ def test_a_malformed_url_is_explained_without_quoting_it(cluster, home, url):
 
 
 def test_a_missing_driver_names_the_extra(cluster, home, monkeypatch):
-    monkeypatch.setitem(sys.modules, "continuity.events.postgres_log", None)
+    monkeypatch.setitem(sys.modules, "continuity.events.backends.postgres_log", None)
     assert "[postgres]" in refusal(home, cluster.url("postgres"))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from continuity import Continuity, ContinuityError
-from continuity.api.importing import import_transcript, source_lags
+from continuity.api.writing.importing import import_transcript, source_lags
 from continuity.sources.parsing import json_lines, transcripts
 from tests.sources.histories import (
     DIRECTORY,

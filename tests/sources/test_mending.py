@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from continuity import Continuity
-from continuity.api.importing import import_transcript, mend_known_files
+from continuity.api.writing.importing import import_transcript, mend_known_files
 from continuity.commands.turns.record import RecordTurn
 from continuity.projections.tables.identity import is_automated
 from tests.embeddings_server import embeddings_server, word_vector

@@ -9,8 +9,8 @@ from continuity.analysis.forgetting.masking import TextMask
 from continuity.api.forgetting.erase import erase
 from continuity.api.forgetting.report import Forgetting, report_on
 from continuity.api.forgetting.sweep import sweep_is_due
-from continuity.api.importing import take_in_spool
 from continuity.api.store import Store
+from continuity.api.writing.importing import take_in_spool
 from continuity.commands.command import Input
 from continuity.commands.fields import Key, Phrase
 from continuity.commands.maintenance.erasure import Erasure, ErasureTarget

@@ -8,10 +8,10 @@ from continuity.api.store import Store
 from continuity.commands.maintenance.verify import Chain
 from continuity.commands.state import HEADS_VERSION
 from continuity.events.atomic_file import atomic_file
+from continuity.events.backends.sqlite_file import side_files
+from continuity.events.backends.sqlite_log import SqliteLog
 from continuity.events.errors import ContinuityError, StoreError
 from continuity.events.log import Log, Selection, Tip
-from continuity.events.sqlite_file import side_files
-from continuity.events.sqlite_log import SqliteLog
 from continuity.events.types import ContentErased, Model
 from continuity.projections.engine.table_runner import Progress
 

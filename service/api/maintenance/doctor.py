@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, Self
 
 from continuity.api.forgetting.sweep import sweep_is_due
-from continuity.api.importing import source_lags
 from continuity.api.store import Store
+from continuity.api.writing.importing import source_lags
 from continuity.events import times
+from continuity.events.backends.sqlite_log import SqliteLog
 from continuity.events.errors import ContinuityError
-from continuity.events.sqlite_log import SqliteLog
 from continuity.events.types import Model
 from continuity.queries.lattice.pending import pending_analyses, turns_of_other_models
 from continuity.queries.wording import counted

@@ -5,8 +5,8 @@ import re
 from continuity.api.forgetting.sweep import try_sweep
 from continuity.api.store import Store
 from continuity.commands.maintenance.verify import BrokenChainError, Chain
+from continuity.events.backends.sqlite_log import SqliteLog
 from continuity.events.errors import ContinuityError
-from continuity.events.sqlite_log import SqliteLog
 from continuity.events.types import Model
 from continuity.projections.engine.table_runner import Progress
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from pydantic import BaseModel
 
-from continuity.events.sqlite_file import ForeignFileError
+from continuity.events.backends.sqlite_file import ForeignFileError
 from continuity.hosts.install.config_file import ConfigFile
 from continuity.hosts.install.entries import Blanks, Place, Wiring
 from continuity.hosts.install.plugin_copy import PluginCopy, Tools

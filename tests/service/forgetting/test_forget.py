@@ -204,7 +204,7 @@ def test_another_open_store_stops_returning_the_text_and_goes_on_writing(memory,
 
 
 def test_a_reader_of_old_pages_makes_it_pending_until_the_next_open(memory, home, monkeypatch):
-    monkeypatch.setattr("continuity.events.sqlite_file._CHECKPOINT_WAIT_MS", 10)
+    monkeypatch.setattr("continuity.events.backends.sqlite_file._CHECKPOINT_WAIT_MS", 10)
     fill(memory)
     reader = sqlite3.connect(home / "log.db", isolation_level=None)
     reader.execute("BEGIN")

@@ -3,7 +3,7 @@ import json
 import pytest
 import zstandard
 
-from continuity.api.importing import import_transcript
+from continuity.api.writing.importing import import_transcript
 from tests.service.hosts.agents import git, repository
 from tests.sources.histories import (
     DIRECTORY,

@@ -192,7 +192,7 @@ def _offer_history(project: Path | None, take_history: bool | None) -> list[str]
         take_history = click.confirm(f"Import the {found}, from all projects?", default=project is None, err=True)
     if not take_history:
         return [f"`continuity import` takes in the {found}."]
-    from continuity.cli.imports import import_
+    from continuity.cli.subcommands.imports import import_
     from continuity.hosts.hooks.start_worker import wake_worker
 
     click.get_current_context().invoke(import_, analyze=False)

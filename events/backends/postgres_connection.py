@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 import psycopg
 
+from continuity.events.backends.postgres_pooling import shares_its_session
+from continuity.events.backends.postgres_url import PostgresUrl
 from continuity.events.errors import StoreError
-from continuity.events.postgres_pooling import shares_its_session
-from continuity.events.postgres_url import PostgresUrl
 
 Result = TypeVar("Result")
 

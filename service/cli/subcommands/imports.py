@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 @json_option
 def import_(paths: tuple[str, ...], project: str | None, analyze: bool, as_json: bool) -> None:
     """Import transcripts and handoffs from files and folders. With no PATH, all that hosts keep on this machine."""
-    from continuity.api.import_projector import followed
+    from continuity.api.writing.import_projector import followed
 
     access = open_access()
     named = None if project is None else access.project_named(project).key

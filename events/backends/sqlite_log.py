@@ -6,11 +6,11 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from continuity.events.backends.sqlite_file import PATIENCE_SECONDS, SqliteFile
 from continuity.events.envelope import random_key
 from continuity.events.errors import StoreError
 from continuity.events.log import Log, Tip
 from continuity.events.migrations import Step, latest_format, migrate_sqlite
-from continuity.events.sqlite_file import PATIENCE_SECONDS, SqliteFile
 
 _SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
 
+from continuity.events.backends.postgres_connection import SCHEMA, ConnectionLostError, PostgresConnection
+from continuity.events.backends.postgres_url import PostgresUrl
 from continuity.events.envelope import Envelope, Record, random_key
 from continuity.events.errors import StoreError
 from continuity.events.log import Log, Result
 from continuity.events.migrations import Step, latest_format
-from continuity.events.postgres_connection import SCHEMA, ConnectionLostError, PostgresConnection
-from continuity.events.postgres_url import PostgresUrl
 
 # Advisory locks belong to one database, as a log does. The first number spells "cont".
 _WRITE_LOCK = "1668247156, 1"

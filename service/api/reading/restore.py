@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from continuity.analysis.text.cleaning import clean
-from continuity.api.recall import query_vector
+from continuity.api.reading.recall import query_vector
 from continuity.api.request import count_of, query_text
 from continuity.api.store import Store, Within
 from continuity.commands.annotations import RecordServed

@@ -1,0 +1,1 @@
+"""The log in SQLite and on PostgreSQL, and the connections to each."""

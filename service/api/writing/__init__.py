@@ -1,0 +1,1 @@
+"""The work of the methods that add to the log."""
