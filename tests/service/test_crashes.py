@@ -34,7 +34,7 @@ def test_the_harness_notices_a_lost_batch(home, tmp_path):
         ("events.log Log append", False),
         ("projections.engine.table_runner TableRunner discard_before", True),
         ("projections.engine.table_runner TableRunner purge", True),
-        ("events.sqlite_log SqliteLog purge", True),
+        ("events.backends.sqlite_log SqliteLog purge", True),
     ],
 )
 def test_an_interrupted_erasure_did_not_happen_or_finishes_at_the_next_open(memory, home, step, committed):
