@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from datetime import datetime
 
-from continuity.analysis.text.terms import terms
+from continuity.analysis.text.terms import is_unspaced, terms
 from continuity.events.times import to_datetime
 from continuity.events.types import Model
 from continuity.projections.tables.handoffs import handoffs_where
@@ -19,7 +19,7 @@ from continuity.queries.superseded import Supersessions
 from continuity.queries.wording import author
 
 MOST_TURNS, _MOST_SECTIONS = 30, 10
-_MOST_WORDS, _LONGEST_WORD = 12, 40
+_MOST_WORDS = 12
 _LEAD_IN, _EXCERPT = 100, 480  # characters
 _WORD = re.compile(r"\w+")
 
@@ -83,13 +83,8 @@ def _turn(match: TurnMatch, asked: Collection[str]) -> Found:
 def _words_in(text: str, asked: Collection[str]) -> list[str]:
     """In a script with no spaces a word is a whole clause, so there the term itself stands for it."""
     held = {word: terms(word) for word in dict.fromkeys(_WORD.findall(text))}
-    found = (
-        term if len(word) > _LONGEST_WORD or (term in word and not word.isascii() and len(held[word]) > 1) else word
-        for term in asked
-        for word in held
-        if term in held[word]
-    )
-    return list(dict.fromkeys(found))[:_MOST_WORDS]
+    found = (term if is_unspaced(term) else word for term in asked for word in held if term in held[word])
+    return [word[:_LEAD_IN] for word in dict.fromkeys(found)][:_MOST_WORDS]  # they go into an address
 
 
 def _excerpt(text: str, words: list[str]) -> str:

@@ -51,7 +51,7 @@ def test_a_hit_on_an_error_brings_the_diagnosis_the_edit_and_the_run_that_passed
     work(
         memory,
         run("make test", ERROR, 2),
-        ("That happens because the object is missing from the link line.", edit("/work/kiln/Makefile")),
+        ("That happens because the object is missing from the link line.", edit("/gone/kiln/Makefile")),
         run("make test", "12 passed", 0),
         "All is well again.",
         "Now for the brochure.",
@@ -72,7 +72,7 @@ def test_a_hit_on_an_error_brings_the_diagnosis_the_edit_and_the_run_that_passed
     ],
 )
 def test_a_later_run_that_was_not_seen_to_pass_is_not_told_as_the_fix(memory, retry, told):
-    work(memory, run("make test", ERROR, 2), ("Trying the link line.", edit("/work/kiln/Makefile")), retry)
+    work(memory, run("make test", ERROR, 2), ("Trying the link line.", edit("/gone/kiln/Makefile")), retry)
     last = memory.recall(f'"{ERROR}"').text.splitlines()[-2]
     assert told in last
     assert "` passed" not in last
@@ -92,9 +92,9 @@ def test_what_followed_an_error_stays_in_its_session_and_before_the_moment_asked
 @pytest.mark.parametrize("path", ["src/kiln/ramp.py", "kiln\\ramp.py", "/elsewhere/kiln/ramp.py"])
 def test_a_path_finds_the_request_behind_its_change_though_no_word_is_shared(memory, path):
     memory.record_turn("s", "user", "Pots crack when the heat climbs too fast, so slow it down.")
-    work(memory, edit("/work/src/kiln/ramp.py"))
+    work(memory, edit("/gone/src/kiln/ramp.py"))
     memory.record_turn("other", "user", "Wheelchairs cannot get into the shop.")
-    work(memory, edit("/work/src/shop/ramp.py"), session="other")
+    work(memory, edit("/gone/src/shop/ramp.py"), session="other")
     found = memory.recall(f"why did we change {path}?", limit=2)
     assert "Pots crack" in found.text
     assert "Wheelchairs" not in found.text

@@ -3,11 +3,13 @@
 import re
 import sqlite3
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 
 from continuity.commands.identity import Session
 from continuity.commands.turns.record import AbandonTurns
+from continuity.events.envelope import Envelope
 from continuity.events.log import Selection
 from continuity.events.types import TurnRecorded
 from continuity.sources.hosts.opencode.messages import Messages
@@ -18,7 +20,7 @@ from continuity.sources.parsing.transcripts import NeedsHistoryError
 from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Source, text_of
 
 _TIME_IN_KEY = re.compile(rf"{HOST}:(\d+)\.")
-_UNDO_REACH = 2_000  # turns
+_PAGE = 10
 
 
 def _recognise(preview: Preview) -> Glance | None:
@@ -86,16 +88,22 @@ class _Sessions:
 
     def _undone(self, session: Record) -> Iterator[Found]:
         """The host deletes what was undone at the next prompt, so those are the last turns that the log has."""
-        stored = self._source.log.read(
-            Selection((TurnRecorded.type,), session=session["id"]), _UNDO_REACH, newest_first=True
+        keys = (
+            (envelope.source_key, _TIME_IN_KEY.match(envelope.source_key)) for envelope in self._latest_turns(session)
         )
-        keys = ((envelope.source_key, _TIME_IN_KEY.match(envelope.source_key)) for envelope, _ in stored)
         timed = ((key, int(time[1])) for key, time in keys if time)
         gone = list(takewhile(lambda each: not self._has_message("time_created = ?", session, each[1]), timed))
         sql = "SELECT min(time_created) FROM message WHERE session_id = ? AND time_created > ?"
         # With no later message, this may be an older copy of the database.
         if gone and (at := self._db.execute(sql, (session["id"], gone[0][1])).fetchone()[0]):
             yield Found(AbandonTurns.of(source_keys=[key for key, _ in reversed(gone)], timestamp=at))
+
+    def _latest_turns(self, session: Record) -> Iterator[Envelope]:
+        """Newest first, a few at a time, since as a rule the first shows that nothing was undone."""
+        selection = Selection((TurnRecorded.type,), session=session["id"])
+        while page := self._source.log.read(selection, _PAGE, newest_first=True):
+            yield from (record.envelope for record in page)
+            selection = replace(selection, through=page[-1].envelope.position - 1)
 
     def _has_message(self, condition: str, session: Record, value: object) -> bool:
         sql = f"SELECT 1 FROM message WHERE session_id = ? AND {condition}"

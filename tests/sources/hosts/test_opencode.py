@@ -138,11 +138,11 @@ def test_a_reply_that_is_read_while_it_grows_ends_whole(host, memory):
 
 
 def test_what_an_undo_deleted_is_abandoned_once_the_talk_goes_on(host, memory):
-    host.chat("a", "Mend the tides.", "Mended.", "Drop the table.", "Dropped.")
+    host.chat("a", "Mend the tides.", "Mended.", *["Drop the table.", "Dropped."] * 12)
     memory.import_paths()
     host.db.execute("DELETE FROM message WHERE time_created >= ?", (milliseconds(3),))
     assert "Drop the table." in restored(memory)  # an older copy of the file would look the same
-    host.chat("a", "Keep the table.", start=9)
+    host.chat("a", "Keep the table.", start=99)
     memory.import_paths()
     assert [turn.content for turn in memory.turns("a")] == ["Mend the tides.", "Mended.", "Keep the table."]
 

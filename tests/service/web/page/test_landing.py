@@ -52,6 +52,12 @@ def test_a_match_deep_in_a_long_turn_is_unfolded_and_in_view(page, visit, writer
     expect(page.locator(".turn:focus mark")).to_be_in_viewport()
 
 
+def test_in_a_script_with_no_spaces_the_word_is_marked_and_not_its_clause(page, visit, writer):
+    talk(writer, "unspaced", ["今天窑炉的温度太高了"])
+    visit(view="search", project="unspaced", query="温度")
+    expect(page.locator(".hits mark")).to_have_text(["温度"])
+
+
 def test_a_match_in_one_of_many_tool_calls_is_opened_and_in_view(page, visit, writer):
     tools = [{"name": "bash", "input": {"command": f"fire {n}"}, "output": FILLER * 20} for n in range(60)]
     tools[55]["output"] += "no such thermocouple"
