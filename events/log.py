@@ -41,6 +41,7 @@ class Selection:
     after: int | None = None
     through: int | None = None
     positions: Collection[int] | None = None
+    sessions: Collection[str] | None = None
     project_prefix: str | None = None
     erasures: bool = False  # they belong to no project or session, and with this they pass the filters on those
 
@@ -50,6 +51,7 @@ class Selection:
         for column, allowed, otherwise in (
             ("type", self.types, ""),
             ("position", self.positions, ""),
+            ("session", self.sessions, ""),
             ("project", self.projects, or_erasure),
             ("family", self.families, or_erasure),
         ):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from continuity.analysis.models.vectors import from_blob, unit
+from continuity.analysis.models.vectors import unit
 from continuity.analysis.scoring.overlays import find_overlay
 from continuity.analysis.scoring.recap_budget import ROUTINE_BELOW
 from continuity.analysis.text.cleaning import one_line
@@ -135,7 +135,7 @@ def _announces_a_step(turn: Turn, analysis: Analysis | None) -> bool:
 def _cosine(vector: QueryVector | None, stored: TurnVectors | None) -> float | None:
     if vector is None or stored is None or (stored.model, stored.width) != (vector.model, vector.values.size):
         return None
-    return vector.trust * float((unit(from_blob(stored.blob, stored.width)) @ vector.values).max())
+    return vector.trust * float((unit(stored.rows) @ vector.values).max())
 
 
 def _closeness(cosine: float | None, coverage: float) -> float:

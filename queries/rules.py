@@ -100,6 +100,7 @@ def rules_where(scope: Scope, condition: str, **values: object) -> list[RuleRow]
     view = scope.view
     shown = f"{view.project_shown} AND (family IS NULL OR {view.family_shown})"
     sql = f"SELECT {', '.join(RuleRow._fields)} FROM rules WHERE {condition} AND {VISIBLE} AND {shown}"
+    sql += " ORDER BY position, span_start"
     rows = map(RuleRow._make, view.rows(sql, **values))
     return [row._replace(project=row.project and scope.names.project(row.project)) for row in rows]
 

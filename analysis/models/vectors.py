@@ -1,4 +1,4 @@
-"""Float32 vectors: checking them, and their form in a blob."""
+"""Float32 vectors: checking them, and their forms in a blob."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -50,3 +50,18 @@ def to_blob(vectors: Vectors) -> bytes:
 def from_blob(blob: bytes, width: int) -> Vectors:
     """Return the blob's vectors as the rows of a read-only matrix."""
     return np.frombuffer(blob, dtype=_STORED).reshape(-1, width)
+
+
+def to_small_blob(vectors: Vectors) -> bytes:
+    """A byte for each number. It keeps each row's direction, to a cosine of about 0.9999, and not its length."""
+    largest = np.abs(vectors).max(axis=-1, keepdims=True)
+    return bytes(np.rint(vectors / np.where(largest > 0, largest, 1) * 127).astype(np.int8).tobytes())
+
+
+def from_small_blob(blob: bytes, width: int) -> Vectors:
+    return unit(np.frombuffer(blob, dtype=np.int8).reshape(-1, width).astype(np.float32))
+
+
+def numbers_in(blob: bytes, *, is_small: bool) -> NDArray[np.float32 | np.int8]:
+    """Flat and unscaled, for a caller that joins many blobs."""
+    return np.frombuffer(blob, dtype=np.int8 if is_small else _STORED)

@@ -33,7 +33,7 @@ class Remembered(NamedTuple):
     """What a later turn needs to know of an earlier one."""
 
     id: str
-    vector: Vectors  # of length one
+    vector: Vectors | None  # of length one. A turn with no words has none
     names: frozenset[str]
     speaks: bool
 
@@ -58,13 +58,15 @@ class RecentTurns:
 
     def score(self, turn: Remembered, speech: Speech, overlays: Mapping[str, float], unrelated: float) -> Scores:
         """`unrelated` is the cosine distance that the model puts between texts with nothing in common."""
-        earlier = np.array([before.vector for before in self._recent]).reshape(-1, turn.vector.size)
+        if turn.vector is None:
+            return Scores(0, importance(speech, overlays, 0, is_shift=False), False, {}, self._references(turn, "", []))
+        embedded = [before for before in self._recent if before.vector is not None]
+        earlier = np.array([before.vector for before in embedded]).reshape(-1, turn.vector.size)
         distances = np.clip(1 - earlier @ turn.vector, 0, 2).tolist()
         recent = distances[-_NOVELTY_TURNS:]
         novelty = _novelty(recent)
         is_shift = speech.substance >= 1 and _leaves_subject(earlier[-_NOVELTY_TURNS:], recent, unrelated)
-        # The vector of a turn that only calls tools is much that of the tools' names.
-        pairs = zip(distances, self._recent, strict=True)
+        pairs = zip(distances, embedded, strict=True)
         spoken = [(distance, before.id) for distance, before in pairs if turn.speaks and before.speaks]
         return Scores(
             novelty=round(novelty, 4),

@@ -2,7 +2,8 @@
 
     python -m benchmarks.speed DATA [--only GROUP...] [--scratch DIR] [--shrink N]
 
-DATA holds data/locomo10.json and samples/. It needs the extra `benchmark`. See docs/speed.md for the method.
+DATA holds data/locomo10.json, samples/ and long-samples/. It needs the extra `benchmark`.
+See benchmarks/speed.md for the method.
 """
 
 import argparse
@@ -16,9 +17,13 @@ from tabulate import tabulate
 
 import continuity
 from benchmarks.speed import bulk, reads, writes
+from benchmarks.speed.first_day import first_day
+from benchmarks.speed.forgetting import forgetting
 from benchmarks.speed.stores import Stores
 
 GROUPS = {
+    "first-day": first_day,
+    "forget": forgetting,
     "write": writes.against_peers,
     "write-large": writes.at_a_million,
     "recall": reads.recall,

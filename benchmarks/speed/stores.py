@@ -21,6 +21,7 @@ class Stores:
         self.conversations = read_locomo(data / "data" / "locomo10.json")
         self.large, self.huge = 100_000 // shrink, 1_000_000 // shrink
         self.shrink = shrink
+        self.long_sessions = data / "long-samples"
         self._samples = data / "samples" / "claude-code"
         self._scratch = scratch
         self._names = count()

@@ -1,7 +1,8 @@
 """Works out from the log which bodies an erasure takes, and what is left of each."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from heapq import merge
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -9,10 +10,19 @@ from continuity.analysis.forgetting.masking import Mask
 from continuity.commands.handoffs.outlines import outline_after
 from continuity.events.envelope import Body, Draft, Envelope, Record, decode, payload_of, random_key, rewritten_body
 from continuity.events.log import Log, Selection
-from continuity.events.types import ContentErased, HandoffSaved, Payload, TurnCorrected, TurnExtended, TurnRecorded
+from continuity.events.types import (
+    PAYLOADS,
+    ContentErased,
+    HandoffSaved,
+    Payload,
+    TurnCorrected,
+    TurnExtended,
+    TurnRecorded,
+)
 
 _BODIES_IN_AN_EVENT = 5_000
 _TURNS = (TurnRecorded.type, TurnExtended.type, TurnCorrected.type)
+_RETELLING = [name for name, payload in PAYLOADS.items() if payload.retells_turns]
 
 
 @dataclass(frozen=True)
@@ -57,9 +67,17 @@ class Erasure:
         """Take in the events appended since the last call."""
         if self._seen and self._log.read(Selection(types=[ContentErased.type], after=self._seen), 1):
             self._start()  # what was to remain of a body may hold text that another erasure has just taken
-        for record in self._log.scan(Selection(after=self._seen)):
+        tip, projects = self._log.tip().position, self.target.selection.projects
+        new = Selection(after=self._seen, through=tip)
+        # What is made from a turn lies in its project, but for a summary, whose session may have moved on.
+        scans = [self._log.scan(replace(new, projects=projects, erasures=True))]
+        if projects is not None and not self.target.mask:
+            summaries = self._log.scan(replace(new, types=_RETELLING))
+            scans.append(record for record in summaries if record.envelope.project not in projects)
+        for record in merge(*scans, key=lambda record: record.envelope.position):
             self._consider(record)
             self._seen = record.envelope.position
+        self._seen = tip
 
     @property
     def met_altered_body(self) -> bool:

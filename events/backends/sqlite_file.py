@@ -101,13 +101,25 @@ class SqliteFile:
         """Move the write-ahead log into the file and empty it. False if a reader still needs its old pages."""
         with self.lock:
             try:
-                (patience,) = self.connection.execute("PRAGMA busy_timeout").fetchone()
-                self.connection.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_WAIT_MS}")
-                busy, _, _ = self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-                self.connection.execute(f"PRAGMA busy_timeout = {patience}")
+                return _checkpoint(self.connection)
             except sqlite3.Error as error:
                 raise self.explain(error) from None
-        return not busy
+
+    def rewrite(self) -> bool:
+        """As `purge`, and take off the disk every trace of deleted rows.
+
+        `secure_delete` zeroes a deleted row, but not the copies left behind when it was moved between pages.
+        """
+        try:
+            # A connection of its own, so that this process's other threads read on.
+            with closing(sqlite3.connect(self.path, timeout=PATIENCE_SECONDS, isolation_level=None)) as db:
+                db.execute("PRAGMA fullfsync = ON")
+                if not _checkpoint(db):  # it is not worth starting while a reader holds the old pages
+                    return False
+                db.execute("VACUUM")
+                return _checkpoint(db)
+        except sqlite3.Error as error:
+            raise self.explain(error) from None
 
     def close(self) -> None:
         with self.lock:
@@ -145,6 +157,14 @@ class SqliteFile:
             f"SQLite's write-ahead log (WAL) does not work in {self.path.parent} ({cause}), as on some network drives "
             "and folders shared with a virtual machine; choose a home on a local disk, with --home or CONTINUITY_HOME"
         )
+
+
+def _checkpoint(db: sqlite3.Connection) -> bool:
+    (patience,) = db.execute("PRAGMA busy_timeout").fetchone()
+    db.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_WAIT_MS}")
+    busy, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    db.execute(f"PRAGMA busy_timeout = {patience}")
+    return not busy
 
 
 def require_fit_sqlite() -> None:

@@ -56,12 +56,7 @@ class SqliteLog(Log):
         return super().tip()
 
     def purge(self) -> bool:
-        # `secure_delete` zeroes a deleted row, but not the copies left behind when it was moved between pages.
-        # Only rewriting the file removes those, which is not worth starting while a reader holds the old one.
-        if not self.file.purge():
-            return False
-        self._query("VACUUM")
-        return self.file.purge()
+        return self.file.rewrite()
 
     def take_identity_of(self, original: Log) -> None:
         """Make this empty log the start of a copy, which recognises what the original would."""

@@ -27,7 +27,8 @@ def warm_turns(view: View, project: str, since: int) -> list[Turn]:
 def hot_concepts(view: View, project: str, turns: Sequence[Turn], since: int) -> dict[str, float]:
     """Hottest first, from turns that come newest first. Ages count from the latest activity, so no clock is read."""
     touches = view.rows(
-        f"SELECT time, concept, count FROM touches WHERE project = :project AND time >= :since AND {VISIBLE}",
+        f"""SELECT time, concept, count FROM touches
+            WHERE project = :project AND time >= :since AND {VISIBLE} ORDER BY position""",
         project=project,
         since=since,
     )

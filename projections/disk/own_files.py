@@ -41,10 +41,10 @@ class OwnFiles:
             raise StoreError(f"cannot read {self._list} ({error.strerror}); check its permissions") from None
         return self._paths
 
-    def recognised(self) -> set[str]:
+    def recognised(self, passed_over: Collection[str] = ()) -> set[str]:
         """Those on the list, and those that it may lack: 0.1.0 can still be running here, and keeps none."""
         # A person's file may stand where one could not be written. Continuity's are closed to others.
-        unlisted = unlisted_files(self._home, self._log)
+        unlisted = unlisted_files(self._home, self._log, passed_over)
         return self.listed().union(path for path in unlisted if self._is_private(path))
 
     def holds(self, file: Path) -> bool:
@@ -75,6 +75,9 @@ class OwnFiles:
                     (self._home / folder).rmdir()
         if gone or self._read_at is None:
             self._rewrite(listed - gone)
+
+    def keep_only(self, paths: set[str]) -> None:
+        self.remove(self.recognised(paths) - paths)
 
     def _is_within(self, path: str) -> bool:
         """The list is a plain file, and may have come with a folder from elsewhere."""

@@ -1,9 +1,11 @@
 """Knows Continuity's files by their name and content, in a home that has no list of them, as 0.1.0 left it."""
 
+import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
+from glob import iglob
 from pathlib import Path
 
 import orjson
@@ -16,6 +18,7 @@ from continuity.projections.disk.atomic import starts_with
 from continuity.projections.files.handoffs import handoff_path
 from continuity.projections.files.lattice import has_own_layout
 
+_PLACES = ("lattices/*", "overlays/*/*", "state/*/*", "handoffs/*/*")
 _SEGMENT = r"\d{8}-[0-9a-f]{12}"
 _PROJECT = r"[a-z0-9-]+-[0-9a-f]{8}"
 _OWN_NAME = re.compile(
@@ -24,12 +27,13 @@ _OWN_NAME = re.compile(
 )
 
 
-def unlisted_files(home: Path, log: Log) -> Iterator[str]:
+def unlisted_files(home: Path, log: Log, passed_over: Collection[str] = ()) -> Iterator[str]:
     handoffs, indexes = [], []
-    for file in (
-        file for each in ("lattices/*", "overlays/*/*", "state/*/*", "handoffs/*/*") for file in home.glob(each)
-    ):
-        path, finished = file.relative_to(home).as_posix(), unfinished_name(file.name)
+    # Paths stay text until they are wanted, as there may be tens of thousands.
+    names = (name for each in _PLACES for name in iglob(each, root_dir=home, include_hidden=True))  # noqa: PTH207
+    for path in {name.replace(os.sep, "/") for name in names}.difference(passed_over):
+        file = home / path
+        finished = unfinished_name(file.name)
         if not _OWN_NAME.fullmatch(f"{path.rpartition('/')[0]}/{finished or file.name}"):
             continue
         if finished or has_own_layout(file):

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from continuity.events.log import Log, Tip
 from continuity.projections.disk.leftovers import SCRATCH_PREFIX
+from continuity.projections.engine.checkpoints import checkpoints
 from continuity.projections.engine.file_runner import FileRunner
-from continuity.projections.engine.table_runner import Progress, TableRunner, checkpoints
+from continuity.projections.engine.table_runner import Progress, TableRunner
 from continuity.projections.projector import FileProjector, TableProjector
 from continuity.projections.view import View
 
@@ -36,10 +37,10 @@ def differences(log: Log, views: TableRunner, files: FileRunner, progress: Progr
     found = views.read(lambda view: _survey(view, views, projectors))
     # The rebuild holds the same text as the home, so it stays under the home's protection.
     with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=views.home) as scratch:
-        fresh = TableRunner(Path(scratch), log, views.projectors, {each.folder for each in projectors})
+        fresh = TableRunner(Path(scratch), log, views.projectors, projectors)
         try:
             fresh.read(lambda view: None, progress, found.tip)
-            FileRunner(fresh, projectors).flush(to=found.tip)
+            FileRunner(fresh).flush(to=found.tip)
             expected = fresh.read(lambda view: _survey(view, fresh, projectors), to=found.tip)
         finally:
             fresh.close()

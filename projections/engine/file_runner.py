@@ -1,12 +1,13 @@
 """Keeps the projected files in step with the tables, rewriting only the units that changed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from continuity.events.envelope import GENESIS
 from continuity.events.log import Tip
 from continuity.projections.disk.atomic import write_atomically
-from continuity.projections.engine.table_runner import Checkpoint, Progress, TableRunner, checkpoints, save_checkpoint
+from continuity.projections.engine.checkpoints import Checkpoint, checkpoints, save_checkpoint
+from continuity.projections.engine.table_runner import Progress, TableRunner
 from continuity.projections.projector import FileProjector
 from continuity.projections.view import View
 
@@ -16,15 +17,10 @@ _BYTES_AT_A_TIME = 8_000_000
 
 
 class FileRunner:
-    def __init__(
-        self,
-        views: TableRunner,
-        projectors: Sequence[FileProjector],
-        on_taken: Callable[[Path], None] = lambda path: None,
-    ) -> None:
+    def __init__(self, views: TableRunner, on_taken: Callable[[Path], None] = lambda path: None) -> None:
         """`on_taken` hears of a file that is not written, since somebody else's is in its place."""
         self._on_taken = on_taken
-        self.projectors = {projector.name: projector for projector in projectors}
+        self.projectors = {projector.name: projector for projector in views.renderers}
         self._views = views
 
     def flush(self, progress: Progress | None = None, to: Tip | None = None) -> None:

@@ -4,7 +4,7 @@ import sqlite3
 import threading
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from continuity.events.backends.sqlite_file import BusyError, DamagedFileError, SqliteFile, delete_database, tables_in
 from continuity.events.envelope import GENESIS, random_key
@@ -14,7 +14,9 @@ from continuity.events.types import ContentErased
 from continuity.projections.disk.leftovers import remove_restore_output, remove_scratch_folders
 from continuity.projections.disk.own_files import OwnFiles
 from continuity.projections.engine.batches import next_batch
-from continuity.projections.projector import TableProjector
+from continuity.projections.engine.checkpoints import BOOKKEEPING, OWN_TABLES, Checkpoint, checkpoints, save_checkpoint
+from continuity.projections.engine.erasures import erased_between, withdraw_files
+from continuity.projections.projector import FileProjector, TableProjector
 from continuity.projections.view import View
 
 Answer = TypeVar("Answer")
@@ -25,34 +27,16 @@ _CACHE_KB = 32_000  # a batch that fits in the cache writes each page once
 _LOCK_WAIT_MS = 100
 _LOCK_ATTEMPTS = 3_000
 
-_BOOKKEEPING = {
-    # `build` names one life of a projector's tables. No erasure up to `clean_through` has left text in them.
-    "checkpoints": """CREATE TABLE checkpoints (projector TEXT PRIMARY KEY, version TEXT, position INTEGER, hash TEXT,
-        build TEXT, clean_through INTEGER)""",
-    # `clean_through` is a position, and means something only in a log that holds this event.
-    "built_from": "CREATE TABLE built_from (position INTEGER, hash TEXT)",
-    "files": "CREATE TABLE files (projector TEXT, unit TEXT, path TEXT, PRIMARY KEY (projector, unit, path))",
-    "stale_units": "CREATE TABLE stale_units (projector TEXT, unit TEXT, PRIMARY KEY (projector, unit))",
-    "file_parts": """CREATE TABLE file_parts (projector TEXT, unit TEXT, part TEXT, stamp TEXT, content BLOB,
-        PRIMARY KEY (projector, unit, part))""",
-}
-OWN_TABLES = {"stale_units", "file_parts"}
-
-
-class Checkpoint(NamedTuple):
-    version: str
-    position: int
-    hash: str
-    build: str
-    clean_through: int
-
 
 class TableRunner:
-    def __init__(self, home: Path, log: Log, projectors: Sequence[TableProjector], folders: Collection[str]) -> None:
+    def __init__(
+        self, home: Path, log: Log, projectors: Sequence[TableProjector], renderers: Sequence[FileProjector]
+    ) -> None:
         self.home = home
         self.projectors = projectors
-        self.own_files = OwnFiles(home, log, folders)
-        self.after_erasure: Callable[[], None] = lambda: None  # called once the tables have been rebuilt without it
+        self.renderers = renderers
+        self.own_files = OwnFiles(home, log, {each.folder for each in renderers})
+        self.after_erasure: Callable[[], None] = lambda: None  # called once the tables are without what it took
         self._path = home / "views.db"
         self._log = log
         self._lock = threading.RLock()
@@ -60,7 +44,7 @@ class TableRunner:
         self._cache: dict[str, Any] = {}
         self._builds: list[str] = []
         self._met_erasure = False
-        self._holds_dropped_pages = False
+        self._holds_dropped_pages = self._holds_deleted_rows = False
 
     def read(self, query: Callable[[View], Answer], progress: Progress | None = None, to: Tip | None = None) -> Answer:
         """Answer from tables that hold every event acknowledged so far."""
@@ -82,21 +66,32 @@ class TableRunner:
         self._insist(forget_checkpoints)
 
     def discard_before(self, erasure: int) -> None:
-        """Drop every table and file, unless all were built after the erasure at that position."""
+        """Drop from the tables and the files all that the erasures up to that position took."""
 
-        def start_over_if_older(db: sqlite3.Connection) -> bool:
-            sound = self._sound_checkpoints(db).values()
-            if not sound or not self._follow_this_log(db) or any(point.clean_through < erasure for point in sound):
+        def take_out(db: sqlite3.Connection) -> bool:
+            sound = self._sound_checkpoints(db)
+            if not sound or not self._follow_this_log(db):
                 self._start_over(db)
+            elif any(point.clean_through < erasure for point in sound.values()):
+                self._take_out(db, sound, erasure)
             return True
 
-        self._insist(start_over_if_older)
+        self._insist(take_out)
 
-    def purge(self) -> bool:
-        """Take what was dropped off the disk. False if a reader still needs it."""
+    def purge(self, *, rewrite: bool = False) -> bool:
+        """Take dropped tables off the disk, and with `rewrite` deleted rows too. False if a reader still needs them."""
         with self._lock:
-            self._holds_dropped_pages = False
-            return self._open().purge()
+            file, rewrite = self._open(), rewrite or self._holds_deleted_rows
+            self._holds_dropped_pages = self._holds_deleted_rows = False
+            if not rewrite:
+                return file.purge()
+        try:
+            return file.rewrite()
+        except DamagedFileError:
+            with self._lock:
+                self.close()
+                delete_database(self._path)
+            return True
 
     def remove_files(self, db: sqlite3.Connection, prefix: str = "") -> None:
         written = db.execute("SELECT path FROM files").fetchall() if "files" in tables_in(db) else ()
@@ -138,7 +133,7 @@ class TableRunner:
         if self._met_erasure:
             self._met_erasure = False
             self.after_erasure()
-        if self._holds_dropped_pages:
+        if self._holds_dropped_pages or self._holds_deleted_rows:
             self.purge()
         return answer[0]
 
@@ -190,9 +185,9 @@ class TableRunner:
             return start
         erasures = [event.envelope.position for event in events if isinstance(event.data, ContentErased)]
         if erasures and any(point.clean_through < erasures[-1] for point in points.values()):
-            self._start_over(db)
+            self._take_out(db, points, erasures[-1])
             self._met_erasure = True
-            return 0
+            return start
         last = events[-1].envelope
         for projector in self.projectors:
             point = points[projector.name]
@@ -201,9 +196,28 @@ class TableRunner:
                 save_checkpoint(db, projector.name, point._replace(position=last.position, hash=last.hash))
         return last.position
 
+    def _take_out(self, db: sqlite3.Connection, points: dict[str, Checkpoint], erasure: int) -> None:
+        """Project again what the erasures up to that one touched, or all if that is much or a rebuild is under way."""
+        projected, *others = {point.position for point in points.values()}
+        clean_through = min(point.clean_through for point in points.values())
+        are_whole = not others and len(points) == len(self.projectors)
+        erased = erased_between(self._log, clean_through, erasure, projected) if are_whole else None
+        if erased is None:
+            self._start_over(db)
+            return
+        withdraw_files(View(db, projected), erased, self.renderers, self.own_files)
+        remove_restore_output(self.home)
+        for projector in self.projectors:
+            projector.redo(db, erased)
+            point = points[projector.name]._replace(build=random_key(), clean_through=erasure)
+            save_checkpoint(db, projector.name, point)
+        db.execute("DELETE FROM built_from WHERE position < ?", (erasure,))
+        db.execute("INSERT INTO built_from VALUES (?, ?)", (erasure, self._log.hash_at(erasure)))
+        self._holds_deleted_rows = True
+
     def _sound_checkpoints(self, db: sqlite3.Connection) -> dict[str, Checkpoint]:
         tables = tables_in(db)
-        stored = checkpoints(db) if _BOOKKEEPING.keys() <= tables else {}
+        stored = checkpoints(db) if BOOKKEEPING.keys() <= tables else {}
         return {
             each.name: point
             for each in self.projectors
@@ -212,7 +226,7 @@ class TableRunner:
 
     def _follow_this_log(self, db: sqlite3.Connection) -> bool:
         """Not so after an older backup was put back, or when the tables were built from another log."""
-        if not _BOOKKEEPING.keys() <= tables_in(db):
+        if not BOOKKEEPING.keys() <= tables_in(db):
             return False
         seen = db.execute("SELECT position, hash FROM checkpoints UNION SELECT position, hash FROM built_from")
         return all(self._is_in_log(*event) for event in seen.fetchall())
@@ -247,7 +261,7 @@ class TableRunner:
         for (table,) in db.execute(every_table).fetchall():
             db.execute(f'DROP TABLE IF EXISTS "{table}"')
             self._holds_dropped_pages = True
-        for statement in _BOOKKEEPING.values():
+        for statement in BOOKKEEPING.values():
             db.execute(statement)
         self._cache = {}
 
@@ -263,11 +277,3 @@ class TableRunner:
 
     def _locked_out(self) -> StoreError:
         return StoreError(f"{self._path} stays locked; stop the process that holds it, or delete the file")
-
-
-def checkpoints(db: sqlite3.Connection) -> dict[str, Checkpoint]:
-    return {name: Checkpoint(*rest) for name, *rest in db.execute("SELECT * FROM checkpoints")}
-
-
-def save_checkpoint(db: sqlite3.Connection, projector: str, point: Checkpoint) -> None:
-    db.execute("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?)", (projector, *point))

@@ -1,9 +1,10 @@
 """Writes each saved handoff's latest version as `HANDOFF_S<N>.md`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import orjson
 
+from continuity.events.envelope import Envelope
 from continuity.projections.disk.atomic import safe_name
 from continuity.projections.projector import FileProjector
 from continuity.projections.tables.handoffs import LATEST_VERSION
@@ -25,6 +26,10 @@ class HandoffFiles(FileProjector):
             after=after,
         )
         return [orjson.dumps(row).decode() for row in rows]
+
+    def holding(self, view: View, events: Sequence[Envelope]) -> Iterable[str]:
+        sql = "SELECT project, number FROM handoffs WHERE position = :at"
+        return [orjson.dumps(row).decode() for each in events for row in view.rows(sql, at=each.position)]
 
     def render(self, view: View, unit: str) -> Mapping[str, bytes]:
         project, number = orjson.loads(unit)

@@ -7,6 +7,7 @@ from pathlib import Path
 import orjson
 
 from continuity.analysis.scoring.overlays import OVERLAYS, Overlay
+from continuity.events.envelope import Envelope
 from continuity.events.times import to_datetime
 from continuity.projections.disk.atomic import safe_name, starts_with
 from continuity.projections.files.lattice_graph import Fields, Graph, Node
@@ -27,7 +28,7 @@ _LAYOUTS = {
 
 
 class _SegmentFiles(FileProjector):
-    version = 2
+    version = 3
 
     def __init__(self, *, embeddings: bool) -> None:
         self._embeddings = embeddings
@@ -35,6 +36,13 @@ class _SegmentFiles(FileProjector):
     @property
     def output_version(self) -> str:
         return f"{self.version}{'' if self._embeddings else ' without embeddings'}"
+
+    def holding(self, view: View, events: Sequence[Envelope]) -> Iterable[str]:
+        segments: set[str] = set()
+        for event in events:
+            if event.segment and event.segment not in segments:
+                segments.update(lattice_segments(view, event.segment))
+        return segments
 
     def _segments_in(self, view: View, after: int, *tables: str) -> list[str]:
         touched = " UNION ".join(f"SELECT DISTINCT +segment FROM {table} WHERE position > :after" for table in tables)

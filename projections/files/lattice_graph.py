@@ -22,6 +22,7 @@ SIGMA_MODEL = "sigma-"  # and the width: the name for vectors from a file that d
 IN_LATTICE = "segment IN (SELECT value FROM json_each(:keys))"
 
 _TEMPORAL_WEIGHT = 0.5
+_DECIMALS = 3  # of a model's vector, whose length is one. More would be most of the home's size
 _UNSCORED = Analysis(False, 0, 0, False, {overlay.key: 0 for overlay in OVERLAYS}, [], [], [])
 
 
@@ -38,9 +39,10 @@ class Node(NamedTuple):
     def embedding(self) -> "Vectors | list[float]":
         if self.vectors is None:
             return []
-        from continuity.analysis.models.vectors import from_blob, whole_vector
+        from continuity.analysis.models.vectors import whole_vector
 
-        return whole_vector(from_blob(self.vectors.blob, self.vectors.width))
+        vector = whole_vector(self.vectors.rows)
+        return vector if self.vectors.given else vector.round(_DECIMALS) + 0  # the sum turns -0.0 into 0.0
 
 
 class Compaction(NamedTuple):

@@ -1,13 +1,14 @@
 """`warm_restore_index.json`: a project's handoffs with their text and terms, enough for another program to rank."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 
 import orjson
 
 from continuity.analysis.text.terms import terms
+from continuity.events.envelope import Envelope
 from continuity.events.project_keys import root_of
 from continuity.events.times import to_datetime
 from continuity.projections.derived.handoff import derive
@@ -34,15 +35,12 @@ class RestoreIndexFile(FileProjector):
     def changed(self, view: View, after: int) -> Iterable[str]:
         sources = [f"SELECT project FROM {table} WHERE position > :after" for table in _TOUCHING]
         rows = view.rows(" UNION ".join([*sources, "SELECT former FROM aliases WHERE position > :after"]), after=after)
-        names = Names(view)
         if view.rows("SELECT 1 FROM clock_setbacks WHERE position > :after", after=after):  # it reorders all
             rows += view.rows(" UNION ".join(sources), after=0)
-        touched = {project for (project,) in rows if project}
-        # A checkout that gets a remote parts from the others of its root commit.
-        if roots := set(filter(None, map(root_of, touched))):
-            touched |= {key for (key,) in view.rows("SELECT project FROM projects") if root_of(key) in roots}
-        touched |= {spelling for key in touched for spelling in names.spellings(key)}
-        return touched | set(map(names.project, touched))
+        return _with_kin(view, {project for (project,) in rows if project})
+
+    def holding(self, view: View, events: Sequence[Envelope]) -> Iterable[str]:
+        return _with_kin(view, {event.project for event in events if event.project})
 
     def render(self, view: View, unit: str) -> Mapping[str, bytes]:
         project, *formers = Names(view).project_keys(unit)
@@ -68,6 +66,15 @@ class RestoreIndexFile(FileProjector):
                 kept[part] = (stamp, make())
                 view.db.execute("INSERT OR REPLACE INTO file_parts VALUES (?, ?, ?, ?, ?)", (*owner, part, *kept[part]))
         return [kept[part][1] for part in wanted]
+
+
+def _with_kin(view: View, touched: set[str]) -> set[str]:
+    names = Names(view)
+    # A checkout that gets a remote parts from the others of its root commit.
+    if roots := set(filter(None, map(root_of, touched))):
+        touched |= {key for (key,) in view.rows("SELECT project FROM projects") if root_of(key) in roots}
+    touched |= {spelling for key in touched for spelling in names.spellings(key)}
+    return touched | set(map(names.project, touched))
 
 
 def _wanted_entries(view: View, keys: tuple[str, ...], bound: str) -> dict[str, tuple[str, Callable[[], bytes]]]:

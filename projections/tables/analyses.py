@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import orjson
 
@@ -22,13 +22,16 @@ from continuity.projections.projector import TableProjector
 from continuity.projections.tables.turns import Turn
 from continuity.projections.view import VISIBLE, View
 
+if TYPE_CHECKING:
+    from continuity.analysis.models.vectors import Vectors
+
 LATEST_ANALYSIS = f"{VISIBLE} AND (replaced_at IS NULL OR replaced_at > :position)"
 # The next three are SQL about one row of `turns`.
 # An analysis is refused if its turn has grown meanwhile, so one that comes after a version is of that version.
 ANALYSES_OF_VERSION = f"FROM analyses WHERE turn = turns.id AND position > turns.position AND {VISIBLE}"
 VECTORS_OF_TURN = f"FROM turn_vectors WHERE turn = turns.id AND {VISIBLE}"
-# A turn awaits analysis until it has a vector, and scores for the text that it has at the view's moment.
-PENDING = f"(NOT EXISTS (SELECT 1 {ANALYSES_OF_VERSION}) OR NOT EXISTS (SELECT 1 {VECTORS_OF_TURN}))"
+# A turn awaits analysis until it has scores for its text at the view's moment, and a vector if it has words.
+PENDING = f"(NOT EXISTS (SELECT 1 {ANALYSES_OF_VERSION}) OR NOT EXISTS (SELECT 1 {VECTORS_OF_TURN}) AND content != '')"
 _AMONG = "turn IN (SELECT value FROM json_each(:turns))"
 
 
@@ -48,7 +51,13 @@ class TurnVectors(NamedTuple):
     model: str
     width: int
     given: bool  # supplied or imported: one vector for the whole turn, of any length
-    blob: bytes
+    blob: bytes  # exact where it was given, and else small
+
+    @property
+    def rows(self) -> "Vectors":
+        from continuity.analysis.models.vectors import from_blob, from_small_blob
+
+        return (from_blob if self.given else from_small_blob)(self.blob, self.width)
 
 
 def analyses_of(view: View, turn_ids: Iterable[str]) -> dict[str, Analysis]:
@@ -103,7 +112,7 @@ def gist_of(turn: Turn) -> str:
 
 class AnalysesProjector(TableProjector):
     name = "analyses"
-    version = 2
+    version = 3
     schema = {
         "analyses": (
             # `importance` has no type, so that an imported 7.5 and a computed 7 both come back as they went in.
@@ -142,7 +151,8 @@ class AnalysesProjector(TableProjector):
             elif type(data) is TurnAnalyzed and data.body:
                 _add_analysis(db, envelope, data, data.body)
                 if vectors:
-                    _add_vectors(db, envelope, data.of, (data.embedding_model, data.width, data.given, vectors))
+                    blob = vectors if data.given else _small(vectors, data.width or 1)
+                    _add_vectors(db, envelope, data.of, (data.embedding_model, data.width, data.given, blob))
             elif type(data) is HandoffAnalyzed and data.body and vectors:
                 _add_sections(db, envelope, data, data.body.rows, vectors)
             elif type(data) is OverlayDescribed:
@@ -169,12 +179,18 @@ def _add_vectors(db: sqlite3.Connection, envelope: Envelope, turn: str, vectors:
 def _add_sections(
     db: sqlite3.Connection, envelope: Envelope, analyzed: HandoffAnalyzed, rows: Sequence[int], vectors: bytes
 ) -> None:
-    start = 0
+    start, vectors = 0, _small(vectors, analyzed.width)
     for ordinal, count in enumerate(rows, 1):
-        end = start + 4 * count * analyzed.width
+        end = start + count * analyzed.width
         model = (analyzed.embedding_model, analyzed.width)
         _insert(db, "section_vectors", envelope, analyzed.of, ordinal, envelope.project, *model, vectors[start:end])
         start = end
+
+
+def _small(vectors: bytes, width: int) -> bytes:
+    from continuity.analysis.models.vectors import from_blob, to_small_blob
+
+    return to_small_blob(from_blob(vectors, width))
 
 
 def _insert(db: sqlite3.Connection, table: str, envelope: Envelope, *values: object) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from continuity.events.envelope import Event
 from continuity.events.times import MINUTE
-from continuity.projections.projector import TableProjector
+from continuity.projections.projector import Erased, TableProjector
 from continuity.projections.view import View
 
 _JUMP = 5 * MINUTE  # less is the drift between machines
@@ -43,6 +43,9 @@ class ClockProjector(TableProjector):
                 )
             last = reading
         db.execute("REPLACE INTO clock (rowid, reading) VALUES (1, ?)", (last,))
+
+    def redo(self, db: sqlite3.Connection, erased: Erased) -> None:
+        """It reads no body."""
 
 
 class Clock:

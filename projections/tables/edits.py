@@ -13,7 +13,7 @@ from continuity.analysis.speech_acts import accepts
 from continuity.analysis.text.tokens import count_tokens
 from continuity.events.envelope import Envelope, Event
 from continuity.events.types import StoredCall, TurnBody, TurnCorrected, TurnExtended, TurnRecorded
-from continuity.projections.projector import TableProjector
+from continuity.projections.projector import Erased, TableProjector
 from continuity.projections.tables.edit_notes import PROJECTOR, VERSION, Kind, name_of
 
 _NOTE_TOKENS = 92  # so that any one fits into what the hook may say
@@ -71,6 +71,13 @@ class EditsProjector(TableProjector):
             elif type(data) is TurnCorrected and (data.body or data.withdrawn):
                 batch.take_correction(envelope, data)
         batch.write()
+
+    def redo(self, db: sqlite3.Connection, erased: Erased) -> None:
+        erased.delete_rows(db, "edits")
+        erased.delete_rows(db, "edit_notes")
+        sessions = {(envelope.session or "",) for envelope, data, _ in erased.events if type(data) is TurnRecorded}
+        db.executemany("DELETE FROM edit_threads WHERE session = ?", sessions)
+        self.apply(db, erased.events)
 
 
 class _Batch:

@@ -11,7 +11,7 @@ from continuity.analysis.text.cleaning import one_line
 from continuity.events.envelope import Event
 from continuity.events.marks import mark_of
 from continuity.events.types import HandoffBody, HandoffSaved
-from continuity.projections.projector import TableProjector
+from continuity.projections.projector import Erased, TableProjector
 from continuity.projections.tables.clock import Clock
 from continuity.projections.view import VISIBLE, View
 
@@ -136,6 +136,11 @@ class HandoffsProjector(TableProjector):
                     (saved.precedes, envelope.id),
                 )
             db.executemany("INSERT INTO sections VALUES (?, ?, ?, ?, ?, ?)", sections)
+
+    def redo(self, db: sqlite3.Connection, erased: Erased) -> None:
+        erased.delete_rows(db, "handoffs")
+        erased.delete_rows(db, "sections", "handoff")
+        self.apply(db, erased.events)
 
 
 def _digest(text: str) -> str:

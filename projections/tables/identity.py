@@ -14,7 +14,7 @@ from continuity.events.types import (
     SessionCorrected,
     TurnRecorded,
 )
-from continuity.projections.projector import TableProjector
+from continuity.projections.projector import Erased, TableProjector
 from continuity.projections.view import VISIBLE
 
 
@@ -75,6 +75,15 @@ class IdentityProjector(TableProjector):
         for envelope, data, _ in events:
             batch.take(envelope, data)
         batch.write()
+
+    def redo(self, db: sqlite3.Connection, erased: Erased) -> None:
+        for envelope, data, _ in erased.events:
+            if type(data) is RuntimeSessionChanged:
+                place = data.body or Place()
+                db.execute(
+                    "UPDATE sessions SET directory = ?, branch = ?, worktree = ? WHERE position = ?",
+                    (place.directory, place.branch, place.worktree, envelope.position),
+                )
 
 
 class _Firsts(dict[tuple[str | None, ...], tuple[int, int]]):

@@ -11,7 +11,6 @@ from continuity.analysis.text.nested_values import values_in
 from continuity.analysis.text.terms import terms
 from continuity.events.envelope import Envelope, Event
 from continuity.events.types import (
-    HandoffBody,
     HandoffSaved,
     ToolCall,
     TurnBody,
@@ -19,15 +18,17 @@ from continuity.events.types import (
     TurnExtended,
     TurnRecorded,
 )
-from continuity.projections.projector import TableProjector
+from continuity.projections.projector import Erased, TableProjector
 from continuity.projections.tables.handoffs import split_handoff
 from continuity.projections.tables.search_lists import (
     LISTS_SCHEMA,
     POSTINGS_SCHEMA,
     SECTIONS,
+    SPAN_EVENTS,
     TURNS,
-    append_postings,
-    append_records,
+    Entry,
+    append_documents,
+    delete_span,
     id_key,
 )
 from continuity.projections.tables.search_sketches import append_sketches
@@ -41,7 +42,7 @@ RECORD_FIELDS = {
     "key": "q",  # stands for the id of the turn, or of the handoff's version
     "digest": "I",  # equal for equal texts
     "thread": "i",  # a row of search_threads
-    "voice": "i",  # a row of search_voices
+    "voice": "i",  # stands for the role and the speaker, as search_voices lists them
     "length": "i",  # in terms
     "ordinal": "i",  # of a section in its handoff
     "flags": "i",
@@ -67,7 +68,7 @@ def tool_text(tool: ToolCall) -> str:
 
 class SearchProjector(TableProjector):
     name = "search"
-    version = 7
+    version = 8
     schema = {
         "search_lists": (LISTS_SCHEMA,),
         "search_postings": (POSTINGS_SCHEMA,),
@@ -77,46 +78,57 @@ class SearchProjector(TableProjector):
             "CREATE INDEX search_threads_by_name ON search_threads (project, family, name)",
         ),
         "search_voices": (
-            "CREATE TABLE search_voices (id INTEGER PRIMARY KEY, role TEXT, speaker TEXT)",
-            "CREATE INDEX search_voices_by_name ON search_voices (role, speaker)",
+            """CREATE TABLE search_voices (id INTEGER, span INTEGER, role TEXT, speaker TEXT,
+                PRIMARY KEY (id, span)) WITHOUT ROWID""",
         ),
     }
 
     def apply(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
         batch = _Batch(db)
         for envelope, data, _ in events:
-            if type(data) is TurnRecorded and data.body:
-                batch.add_turn(envelope, data, data.body)
+            if type(data) is TurnRecorded or type(data) is TurnCorrected:
+                batch.add_turn(envelope, data)
             elif type(data) is TurnExtended and data.body:
                 batch.add_extension(envelope, data, data.body)
-            elif type(data) is TurnCorrected and (data.body or data.withdrawn):
-                batch.add_turn(envelope, data, data.body or TurnBody(content=""))
-            elif type(data) is HandoffSaved and data.body:
-                batch.add_handoff(envelope, data, data.body)
+            elif type(data) is HandoffSaved:
+                batch.add_handoff(envelope, data)
         batch.write()
         append_sketches(db, events)
 
+    def redo(self, db: sqlite3.Connection, erased: Erased) -> None:
+        for span in {envelope.position // SPAN_EVENTS for envelope in erased.envelopes}:
+            delete_span(db, span)
+            db.execute("DELETE FROM search_voices WHERE span = ?", (span,))
+            for events in erased.batches(range(span * SPAN_EVENTS, (span + 1) * SPAN_EVENTS)):
+                self.apply(db, events)
+
 
 class _Batch:
+    """A thread has its row even if all its text is erased, so that an erasure renumbers none."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._documents: defaultdict[str, list[tuple[bytes, list[str]]]] = defaultdict(list)  # record, terms
-        self._thread = cache(partial(_row_id, db, "search_threads", ("project", "family", "name")))
-        self._voice = cache(partial(_row_id, db, "search_voices", ("role", "speaker")))
+        self._documents: defaultdict[str, list[Entry]] = defaultdict(list)
+        self._thread = cache(partial(_thread_id, db))
+        self._voice = cache(partial(_voice_id, db))
 
-    def add_turn(self, envelope: Envelope, turn: TurnRecorded | TurnCorrected, body: TurnBody) -> None:
+    def add_turn(self, envelope: Envelope, turn: TurnRecorded | TurnCorrected) -> None:
         ambient = turn.kind in ("heartbeat", "notice")
         name = f"{envelope.segment} {envelope.session} {turn.agent} {ambient}"
         thread = self._thread(envelope.project, envelope.family, name)
-        role = "assistant" if turn.agent else turn.role  # whoever prompts a subagent is not the person
-        calls, results = _calls_and_results(turn) if body.tools else ("", [])
-        voice = self._voice(role, body.speaker)
         if isinstance(turn, TurnRecorded):
             first, flags, since = envelope.id, MISSED * turn.missed, None
         else:
             first, flags, since = turn.turn, EXTENDS | CORRECTS | WITHDRAWN * turn.withdrawn, turn.blocks_at
+        if not (turn.body or flags & WITHDRAWN):
+            return
+        body = turn.body or TurnBody(content="")
+        role = "assistant" if turn.agent else turn.role  # whoever prompts a subagent is not the person
+        calls, results = _calls_and_results(turn) if body.tools else ("", [])
+        voice = self._voice(envelope.position // SPAN_EVENTS, role, body.speaker)
         self._add_version(envelope, first, body, calls, (thread, voice), flags | AMBIENT * ambient, since)
-        self._add_results(envelope, first, results)
+        if results:
+            self._add_results(envelope, first, results)
 
     def add_extension(self, envelope: Envelope, extension: TurnExtended, body: TurnBody) -> None:
         if extension.results_only:
@@ -150,28 +162,29 @@ class _Batch:
         record = _RECORD.pack(
             envelope.position, since or time, time, id_key(turn), crc32(text.encode()), *whose, length, 0, flags
         )
-        self._documents[TURNS].append((record, found))
+        self._documents[TURNS].append(Entry(envelope.position, record, found))
 
     def _add_results(self, envelope: Envelope, turn: str, results: Sequence[tuple[int, str]]) -> None:
         for at, output in results:
             if output:
                 fields = (envelope.position, at, at, id_key(turn), crc32(output.encode()), 0, 0, 0, 0, EXTENDS | RESULT)
-                self._documents[TURNS].append((_RECORD.pack(*fields), _aside(output)))
+                self._documents[TURNS].append(Entry(envelope.position, _RECORD.pack(*fields), _aside(output)))
 
-    def add_handoff(self, envelope: Envelope, saved: HandoffSaved, body: HandoffBody) -> None:
-        parsed, sections = split_handoff(envelope.position, body)
+    def add_handoff(self, envelope: Envelope, saved: HandoffSaved) -> None:
         thread = self._thread(envelope.project, envelope.family, envelope.id)
+        if saved.body is None:
+            return
+        parsed, sections = split_handoff(envelope.position, saved.body)
         shared = (envelope.position, envelope.occurred_at, saved.written_at, id_key(envelope.id))
         title = _aside(f"{parsed.title} {parsed.entity or ''}")
         for section in sections:
             found = terms(f"{section.heading}\n{section.text}")
             record = _RECORD.pack(*shared, int(section.digest[:8], 16), thread, 0, len(found), section.ordinal, 0)
-            self._documents[SECTIONS].append((record, found + title))
+            self._documents[SECTIONS].append(Entry(envelope.position, record, found + title))
 
     def write(self) -> None:
         for corpus, documents in self._documents.items():
-            first = append_records(self._db, corpus, [record for record, _ in documents])
-            append_postings(self._db, corpus, first, [found for _, found in documents])
+            append_documents(self._db, corpus, documents)
 
 
 def _calls_and_results(turn: TurnEvent) -> tuple[str, list[tuple[int, str]]]:
@@ -185,11 +198,17 @@ def _call_text(tool: ToolCall) -> str:
     return " ".join((tool.name, *map(str, values_in(tool.input))))
 
 
-def _row_id(db: sqlite3.Connection, table: str, columns: Sequence[str], *values: str | None) -> int:
-    row = db.execute(f"SELECT id FROM {table} WHERE {' AND '.join(f'{each} IS ?' for each in columns)}", values)
-    if known := row.fetchone():
-        return int(known[0])
-    return db.execute(f"INSERT INTO {table} VALUES (NULL{', ?' * len(values)})", values).lastrowid or 0
+def _thread_id(db: sqlite3.Connection, *thread: str | None) -> int:
+    known = db.execute("SELECT id FROM search_threads WHERE project IS ? AND family IS ? AND name = ?", thread)
+    if row := known.fetchone():
+        return int(row[0])
+    return db.execute("INSERT INTO search_threads VALUES (NULL, ?, ?, ?)", thread).lastrowid or 0
+
+
+def _voice_id(db: sqlite3.Connection, span: int, role: str, speaker: str | None) -> int:
+    voice = crc32(f"{role} {speaker or ''}".encode()) >> 1
+    db.execute("INSERT OR IGNORE INTO search_voices VALUES (?, ?, ?, ?)", (voice, span, role, speaker))
+    return voice
 
 
 def _aside(text: str) -> list[str]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from continuity.events.envelope import Event
 from continuity.events.types import HandoffAnalyzed, TurnAnalyzed, TurnRecorded
-from continuity.projections.tables.search_lists import SECTIONS, TURNS, append_records, id_key
+from continuity.projections.tables.search_lists import SECTIONS, TURNS, Entry, append_records, id_key
 
 # The sketch follows these fields. `offset` counts documents from the first with that key: a section's ordinal less one.
 SKETCH_FIELDS = {"position": "q", "time": "q", "key": "q", "offset": "q"}
@@ -35,7 +35,7 @@ def append_sketches(db: sqlite3.Connection, events: Sequence[Event]) -> None:
     for event in events:
         if event.vectors:
             for name, record in _records(event, event.vectors):
-                lists[name].append(record)
+                lists[name].append(Entry(event.envelope.position, record))
     for name, records in lists.items():
         append_records(db, name, records)
 

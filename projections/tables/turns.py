@@ -10,7 +10,7 @@ import orjson
 from continuity.events.envelope import Envelope, Event
 from continuity.events.marks import Mark
 from continuity.events.types import Role, ToolCall, TurnBody, TurnCorrected, TurnExtended, TurnKind, TurnRecorded
-from continuity.projections.projector import TableProjector
+from continuity.projections.projector import Erased, TableProjector
 from continuity.projections.tables.annotations import ABANDONMENTS
 from continuity.projections.view import VISIBLE, View
 
@@ -117,6 +117,12 @@ class TurnsProjector(TableProjector):
                 _extend(db, envelope, data, data.body)
             elif type(data) is TurnCorrected and (data.body or data.withdrawn):
                 _correct(db, envelope, data)
+
+    def redo(self, db: sqlite3.Connection, erased: Erased) -> None:
+        erased.delete_rows(db, "turns")
+        erased.delete_rows(db, "tool_calls", "turn")
+        erased.delete_rows(db, "late_results")
+        self.apply(db, erased.events)
 
 
 def timed_calls(turn: TurnEvent) -> Iterator[tuple[ToolCall, int | None]]:

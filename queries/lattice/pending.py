@@ -34,7 +34,8 @@ def turns_with_old_scores(view: View, model: str | None, scoring: int) -> list[i
     old = "SELECT turn FROM analyses WHERE scoring < :scoring AND NOT imported AND replaced_at IS NULL"
     if not view.rows(f"{old} LIMIT 1", scoring=scoring):
         return []
-    usable = f"(SELECT given OR model IS :model {VECTORS_OF_TURN} ORDER BY position DESC LIMIT 1)"
+    latest = f"(SELECT given OR model IS :model {VECTORS_OF_TURN} ORDER BY position DESC LIMIT 1)"
+    usable = f"coalesce({latest}, :model IS NOT NULL)"  # a turn with no words has none
     return _in_conversation_order(view, f"id IN ({old}) AND {usable} AND NOT {PENDING}", model=model, scoring=scoring)
 
 
@@ -76,7 +77,8 @@ def sections_to_embed(view: View, positions: Sequence[int], model: str | None) -
 
 
 def _in_conversation_order(view: View, condition: str, **values: object) -> list[int]:
-    # A lattice's segments come in order, since a turn is scored against those before a split too.
+    # The newest family comes first. Its segments come in order, as a turn is scored against those before a split too.
     opened = "(SELECT position FROM segments WHERE segment = turns.segment)"
-    sql = f"SELECT position FROM turns WHERE {condition} AND {CURRENT} ORDER BY {opened}, agent, time, origin"
+    sql = f"""SELECT position FROM turns WHERE {condition} AND {CURRENT}
+        ORDER BY max(time) OVER (PARTITION BY family) DESC, family, {opened}, agent, time, origin"""
     return [position for (position,) in view.rows(sql, **values)]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from continuity.projections.tables.search import AMBIENT, SILENT
-from continuity.projections.tables.search_lists import BLOCK_DOCUMENTS, SECTIONS
+from continuity.projections.tables.search_lists import SECTIONS
 from continuity.queries.ranking.index_arrays import Array, IndexArrays
 from continuity.queries.scope import Scope
 
@@ -87,7 +87,7 @@ class Corpus:
 
     @cached_property
     def voices(self) -> set[int]:
-        return set(np.flatnonzero(np.bincount(self.column("voice"))).tolist())
+        return set(np.unique(self.column("voice")).tolist())
 
     @cached_property
     def mean_length(self) -> float:
@@ -103,7 +103,7 @@ class Corpus:
         return np.lexsort((-self.documents[slots], -self.field("dated", slots), -scores))
 
     def postings(self, condition: str, **values: object) -> list[tuple[str, int, bytes]]:
-        blocks = list(range(len(self.arrays) // BLOCK_DOCUMENTS + 1))
+        blocks = list(self.arrays.blocks)
         return self._view.rows(_POSTINGS.format(condition), corpus=self.name, blocks=str(blocks), **values)
 
     def occurrences(self, postings: list[tuple[str, int, bytes]], *, aside: bool = False) -> tuple[Array, Array]:
@@ -111,7 +111,7 @@ class Corpus:
         if not postings:
             return _NOWHERE
         _, blocks, offsets = zip(*postings, strict=True)
-        starts = np.repeat(np.array(blocks) * BLOCK_DOCUMENTS, [len(each) // 2 for each in offsets])
+        starts = np.repeat([self.arrays.blocks[block] for block in blocks], [len(each) // 2 for each in offsets])
         slots = (self._aside_slot_of if aside else self.slot_of)[starts + np.frombuffer(b"".join(offsets), np.uint16)]
         slots = np.sort(slots[slots >= 0])
         firsts = np.flatnonzero(np.concatenate([[True], slots[1:] != slots[:-1], [True]]))

@@ -1,6 +1,7 @@
 """Loads the search index's records into NumPy arrays, which the process keeps and extends as the log grows."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from continuity.projections.tables.search import (
     SILENT,
     WITHDRAWN,
 )
-from continuity.projections.tables.search_lists import read_records
+from continuity.projections.tables.search_lists import BLOCK_DOCUMENTS, SPAN_EVENTS, block_of, read_records
 from continuity.projections.view import END_OF_TIME, View
 
 Array = NDArray[Any]
@@ -39,7 +40,9 @@ class Columns:
 
     def extend(self, view: View) -> Array:
         """Read the records that were added since the last call, and return their indexes."""
-        records = np.frombuffer(read_records(view.db, self._name, self._count, self._record.itemsize), self._record)
+        first = int(self["position"][-1]) + 1 if self._count else 0
+        records = np.frombuffer(read_records(view.db, self._name, first), self._record)
+        records = records[np.searchsorted(records["position"], first) :]
         start, end = self._count, self._count + len(records)
         for field, column in self._storage.items():
             if end > len(column):
@@ -64,6 +67,7 @@ class IndexArrays(Columns):
         self._corrected_at: Array = np.zeros(0, np.int64)
         self.order: Array = np.zeros(0, np.int64)  # the documents, lane by lane and in sequence
         self.lane: Array = np.zeros(0, np.int64)
+        self.blocks: dict[int, int] = {}  # the first document of each block of postings
 
     @classmethod
     def of(cls, view: View, corpus: str) -> "IndexArrays":
@@ -90,6 +94,12 @@ class IndexArrays(Columns):
         return np.where(known[places] == keys, holders[first[places]], -1)
 
     def _take_in(self, added: Array) -> None:
+        starts = np.searchsorted(self["position"], np.arange(0, self["position"][-1] + SPAN_EVENTS + 1, SPAN_EVENTS))
+        self.blocks = {
+            block_of(span, first - start): first
+            for span, (start, end) in enumerate(pairwise(starts.tolist()))
+            for first in range(start, end, BLOCK_DOCUMENTS)
+        }
         self.origin = np.concatenate([self.origin, added])
         self.replaced_at = np.concatenate([self.replaced_at, np.full(len(added), END_OF_TIME)])
         self._replaced_time = np.concatenate([self._replaced_time, np.zeros(len(added), np.int64)])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from continuity.analysis.models.vectors import from_blob, to_blob, unit
+from continuity.analysis.models.vectors import numbers_in, to_blob, unit
 from continuity.events.errors import ContinuityError
 from continuity.projections.tables.search_lists import TURNS
 from continuity.projections.tables.search_sketches import SKETCH_FIELDS, list_name, sketch
@@ -108,13 +108,14 @@ class Space:
     def _vectors(self, slots: Array) -> tuple[Array, Array]:
         """The unit vectors of those documents' passages in one matrix, and the row at which each document starts."""
         columns = [self.events[slots].tolist()]
-        sql = "SELECT vectors FROM turn_vectors WHERE position = ?"
+        sql = "SELECT given, vectors FROM turn_vectors WHERE position = ?"
         if self._corpus.name != TURNS:
             columns.append(self._corpus.field("ordinal", slots).tolist())
-            sql = "SELECT vectors FROM section_vectors WHERE position = ? AND ordinal = ?"
-        blobs = [self._db.execute(sql, key).fetchone()[0] for key in zip(*columns, strict=True)]
-        starts = np.cumsum([0, *(len(blob) // (4 * self._width) for blob in blobs[:-1])])
-        return unit(from_blob(b"".join(blobs), self._width)), starts
+            sql = "SELECT FALSE, vectors FROM section_vectors WHERE position = ? AND ordinal = ?"
+        stored = (self._db.execute(sql, key).fetchone() for key in zip(*columns, strict=True))
+        numbers = [numbers_in(blob, is_small=not given) for given, blob in stored]
+        starts = np.cumsum([0, *(len(each) // self._width for each in numbers[:-1])])
+        return unit(np.concatenate(numbers, dtype=np.float32).reshape(-1, self._width)), starts
 
 
 def model_of_width(scope: Scope, width: int, named: str | None, usual: str) -> str | None:

@@ -43,7 +43,7 @@ def path_bearings(scope: Scope, search: Search) -> dict[int, Bearing]:
         return {}
     corpus, worth = search.corpus, search.words.worth
     share = sum(worth.get(term, 0) for term in dict.fromkeys(terms(" ".join(paths)))) / sum(worth.values())
-    people = [voice for (voice,) in scope.view.rows("SELECT id FROM search_voices WHERE role = 'user'")]
+    people = [voice for (voice,) in scope.view.rows("SELECT DISTINCT id FROM search_voices WHERE role = 'user'")]
     may_commit = search.words.beside_text("commit")
     strengths, deeds = defaultdict[int, float](float), {slot: f"(edited) {file}" for slot, file in changes.items()}
     for number in np.unique(corpus.field("thread", np.array(list(changes)))).tolist():

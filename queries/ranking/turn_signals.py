@@ -27,15 +27,20 @@ _SECOND_NAMED, _ROLE_NAMED = 0.6, 0.5  # of the lift that the first speaker in a
 
 def named_voices(scope: Scope, corpus: Corpus, query: Query) -> tuple[Array, set[str]]:
     """By slot, how far the query asks for that speaker; and the terms of the names that it uses."""
-    voices = scope.view.rows("SELECT id, role, speaker FROM search_voices")
-    lifts = np.zeros(len(voices) + 1, np.float32)
-    lifts[[voice for voice, role, _ in voices if role == query.role]] = _ROLE_NAMED
+    voices = scope.view.rows("SELECT DISTINCT id, role, speaker FROM search_voices")
+    spoken_by, lifts = corpus.column("voice"), np.zeros(len(corpus), np.float32)
+    if of_role := [voice for voice, role, _ in voices if role == query.role]:
+        lifts[np.isin(spoken_by, of_role)] = _ROLE_NAMED
     said = terms(query.text)
-    names = {voice: terms(speaker) for voice, _, speaker in voices if speaker and voice in corpus.voices}
-    places = {voice: said.index(name[0]) for voice, name in names.items() if name and name[0] in said}
+    names = {voice: terms(speaker) for voice, _, speaker in voices if speaker}
+    places = {
+        voice: said.index(name[0])
+        for voice, name in names.items()
+        if name and name[0] in said and voice in corpus.voices
+    }
     for voice, place in places.items():
-        lifts[voice] = 1 if place == min(places.values()) else _SECOND_NAMED
-    return lifts.take(corpus.column("voice")), {term for voice in places for term in names[voice]}
+        lifts[spoken_by == voice] = 1 if place == min(places.values()) else _SECOND_NAMED
+    return lifts, {term for voice in places for term in names[voice]}
 
 
 def rough_context(search: Search) -> Array:

@@ -8,7 +8,7 @@ from continuity.events.backends.sqlite_log import SqliteLog
 from continuity.events.errors import ContinuityError
 from continuity.events.log import Log
 from continuity.projections.disk.own_files import LIST_FILE
-from continuity.projections.engine.table_runner import OWN_TABLES
+from continuity.projections.engine.checkpoints import OWN_TABLES
 from continuity.settings import Settings
 
 

@@ -75,8 +75,8 @@ class Store:
         self.lifecycle = Lifecycle(self.settings.idle_minutes, self.settings.daily_hour, self.zone)
         self.writer = Writer(self.log, self.lifecycle)
         renderers = [] if owner else file_projectors(embeddings=self.settings.file_embeddings)
-        self.views = TableRunner(self.home, self.log, table_projectors(), {each.folder for each in renderers})
-        self.files = FileRunner(self.views, renderers, self._warn_of_taken)
+        self.views = TableRunner(self.home, self.log, table_projectors(), renderers)
+        self.files = FileRunner(self.views, self._warn_of_taken)
         self.listeners: list[Callable[[Sequence[Outcome]], None]] = []
         self.closed = False
         self._embedder = cache(self._choose_embedder)  # a copy by `hiding` shares the model

@@ -1,11 +1,11 @@
 """Gives the turns of a batch their vectors and scores, keeping what was supplied or imported."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 
 from continuity.analysis.models.embedder import Embedder, Refusal
 from continuity.analysis.models.embedding import embed_passages
-from continuity.analysis.models.vectors import Vectors, from_blob, to_blob, unit, whole_vector
+from continuity.analysis.models.vectors import Vectors, from_small_blob, to_blob, to_small_blob, unit, whole_vector
 from continuity.analysis.scoring.overlay_scores import OverlayMeanings, OverlayWords
 from continuity.analysis.scoring.scores import (
     REMEMBERED_TURNS,
@@ -51,6 +51,8 @@ class TurnScorer:
                         yield from walk.stored(entry, None)
                     else:
                         yield walk.embedded(entry, embedder.name, rows, meanings, redo)
+                elif embedder and not entry.vectors and not entry.turn.content:
+                    yield from walk.wordless(entry, embedder.name, redo)
                 elif embedder and _has_old_scores(entry) and _is_by(embedder, entry):
                     yield from walk.stored(entry, self._meanings_of(walk.words, embedder))
                 else:
@@ -67,11 +69,13 @@ class _Walk:
 
     def __init__(self, words: OverlayWords) -> None:
         self.words = words
-        self._conversations: dict[tuple[str, int], RecentTurns] = {}
+        self._conversations: defaultdict[str, RecentTurns] = defaultdict(RecentTurns)
         self._tools: deque[set[str]] = deque(maxlen=REMEMBERED_TURNS)  # the names that each recent turn called
 
-    def embedded(self, entry: Entry, model: str, rows: Vectors, meanings: OverlayMeanings, redo: bool) -> Finding:
-        turn, direction, conversation = entry.turn, whole_vector(rows), self._conversation(model, rows)
+    def embedded(self, entry: Entry, model: str, exact: Vectors, meanings: OverlayMeanings, redo: bool) -> Finding:
+        # As later batches will read them from the tables, so that no score depends on where a batch ends.
+        rows = from_small_blob(to_small_blob(exact), exact.shape[1])
+        turn, direction, conversation = entry.turn, whole_vector(rows), self._conversations[model]
         imported = entry.analysis if entry.analysis and entry.analysis.imported and not redo else None
         if imported:
             scores = TurnScores.model_validate(imported._asdict())
@@ -86,16 +90,26 @@ class _Walk:
             width=rows.shape[1],
             body=scores,
         )
-        return analyzed, to_blob(rows)
+        return analyzed, to_blob(exact)
+
+    def wordless(self, entry: Entry, model: str, redo: bool) -> Iterator[Finding]:
+        """It gets no vector, which would be much that of its tools' names."""
+        turn, conversation = entry.turn, self._conversations[model]
+        tags: Sequence[str] = entry.analysis.tags if entry.analysis else ()
+        if entry.asked_for and (redo or entry.is_pending or _has_old_scores(entry)):
+            scores = self._scores(turn, None, None, conversation, None)
+            tags = scores.tags
+            yield TurnAnalyzed(of=turn.id, scoring=SCORING, body=scores), None
+        self._remember(conversation, turn, None, tags)
 
     def stored(self, entry: Entry, meanings: OverlayMeanings | None) -> Iterator[Finding]:
         """A turn that came with its vector is scored without the model, which may not be the one that made it."""
         turn, stored = entry.turn, entry.vectors
         if stored is None:
             return
-        rows = from_blob(stored.blob, stored.width)
+        rows = stored.rows
         direction = unit(rows[0]) if stored.given else whole_vector(rows)
-        conversation = self._conversation(stored.model, rows)
+        conversation = self._conversations[stored.model]
         tags: Sequence[str] = entry.analysis.tags if entry.analysis else ()
         if meanings or (stored.given and entry.asked_for and (entry.is_pending or _has_old_scores(entry))):
             scores = self._scores(turn, rows, direction, conversation, meanings)
@@ -104,14 +118,19 @@ class _Walk:
         self._remember(conversation, turn, direction, tags)
 
     def _scores(
-        self, turn: Turn, rows: Vectors, direction: Vectors, conversation: RecentTurns, meanings: OverlayMeanings | None
+        self,
+        turn: Turn,
+        rows: Vectors | None,
+        direction: Vectors | None,
+        conversation: RecentTurns,
+        meanings: OverlayMeanings | None,
     ) -> TurnScores:
         calls = calls_in(turn)
         tools = {name for name, _ in calls}.union(*self._tools)
         said, arguments = without_tools(turn.content, tools), without_tools(arguments_of(calls), tools)
         by_person = turn.role == "user" and not turn.agent and turn.kind not in _MACHINE_MADE
         speech = Speech(said if _speaks(turn) else "", arguments, by_person, has_tools=bool(calls))
-        overlay_scores = meanings.scores(speech, rows) if meanings else self.words.scores(speech)
+        overlay_scores = meanings.scores(speech, rows) if meanings and rows is not None else self.words.scores(speech)
         named = names(f"{said}\n{arguments}")
         own = Remembered(turn.turn_id, direction, frozenset(named), _speaks(turn))
         unrelated = meanings.unrelated_distance if meanings else USUAL_UNRELATED_DISTANCE
@@ -127,15 +146,14 @@ class _Walk:
             links=tuple(links),
         )
 
-    def _remember(self, conversation: RecentTurns, turn: Turn, direction: Vectors, tags: Sequence[str]) -> None:
+    def _remember(self, conversation: RecentTurns, turn: Turn, direction: Vectors | None, tags: Sequence[str]) -> None:
         conversation.remember(Remembered(turn.turn_id, direction, frozenset(tags), _speaks(turn)))
         self._tools.append({name for name, _ in calls_in(turn)})
 
-    def _conversation(self, model: str, rows: Vectors) -> RecentTurns:
-        return self._conversations.setdefault((model, rows.shape[1]), RecentTurns())
-
 
 def _needs_vectors(entry: Entry, redo: bool) -> bool:
+    if not (entry.turn.content or entry.vectors):
+        return False
     return entry.asked_for and (redo or (entry.is_pending and not (entry.vectors and entry.vectors.given)))
 
 

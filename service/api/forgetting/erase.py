@@ -14,7 +14,7 @@ def erase(store: Store, erasure: Erasure) -> Forgetting:
             each.views.discard()
     done = report_on(erasure, None, pending=not try_sweep(store, patient=True, thorough=True))
     try:
-        store.whole.files.flush()  # here, so that the rebuild does not fall to the next hook
+        store.whole.files.flush()  # here, so that the work does not fall to the next hook
     except StoreError as error:
         store.diagnostics.log("warning", "files_not_written", cause=str(error))
     return done.model_copy(update={"position": event.position if event else None})

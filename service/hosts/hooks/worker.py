@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # A host may call its hook before the last reply is on disk, so the transcripts get a second look this much later.
 _SETTLING_SECONDS = 0.5
 _SLICE_SECONDS = 1.0
+_NICENESS = 10  # analysis takes only the processor time that the agent and its builds leave
 
 
 def main(home: str) -> None:
@@ -76,6 +77,8 @@ def _mend(access: "DoorAccess", spool: Spool) -> None:
 
 def _analyse(access: "DoorAccess", spool: Spool) -> bool:
     """It gives way to each new note. False if the model cannot be had, which holds up no capture."""
+    if sys.platform != "win32":
+        os.nice(max(_NICENESS - os.nice(0), 0))
     try:
         if problem := access.analyze_while(lambda: not spool.waiting()):
             raise ContinuityError(problem)

@@ -55,8 +55,8 @@ def test_later_events_and_other_projects_change_no_score(tmp_path):
         expected = rankings(alone)
 
     with Continuity(tmp_path / "crowded") as crowded:
-        add(crowded, 1, "other", count=search_lists.BLOCK_DOCUMENTS // 2)
-        add(crowded, 2, "other", count=search_lists.BLOCK_DOCUMENTS // 2 - 70)  # the next lie in two blocks
+        add(crowded, 1, "other", count=search_lists.SPAN_EVENTS // 2)
+        add(crowded, 2, "other", count=search_lists.SPAN_EVENTS // 2 - 70)  # the next lie in two blocks
         add(crowded, 0, "pottery")
         position = crowded.status().position
         assert rankings(crowded) == expected
