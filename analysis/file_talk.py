@@ -8,18 +8,19 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.sentence_ends import QUOTE_BREAK
 
 _READ_AT_MOST = 20_000  # characters
 
 _PART = r"[A-Za-z0-9_.\-\u00c0-\u024f\u0400-\u04ff]"
-_PATH = re.compile(rf"(?<!{_PART})(?:[A-Za-z]:(?=[/\\]))?(?:{_PART}|[/\\])++")
-_FILE_NAME = re.compile(r".*\.[A-Za-z]\w{0,11}|[A-Z][a-z]+file|LICENSE|CODEOWNERS|README|CHANGELOG")
-_NO_FILE = re.compile(r"e\.g|i\.e|[ap]\.m|z\.b", re.IGNORECASE)
-_MAY_NAME_A_FILE = re.compile(r"\.[A-Za-z]|/|[a-z]file\b|LICENSE|CODEOWNERS|README|CHANGELOG")
-_URL = re.compile(r"\bhttps?://\S+")
+_PATH = lazy_pattern(rf"(?<!{_PART})(?:[A-Za-z]:(?=[/\\]))?(?:{_PART}|[/\\])++")
+_FILE_NAME = lazy_pattern(r".*\.[A-Za-z]\w{0,11}|[A-Z][a-z]+file|LICENSE|CODEOWNERS|README|CHANGELOG")
+_NO_FILE = lazy_pattern(r"e\.g|i\.e|[ap]\.m|z\.b", re.IGNORECASE)
+_MAY_NAME_A_FILE = lazy_pattern(r"\.[A-Za-z]|/|[a-z]file\b|LICENSE|CODEOWNERS|README|CHANGELOG")
+_URL = lazy_pattern(r"\bhttps?://\S+")
 
-_RULE = re.compile(
+_RULE = lazy_pattern(
     r"(?:^\W*|[,;:–—] *|- |\b(?:please|and|but|so|just|also|you|we|should|must|let'?s) )"
     r"(?:never|always|do ?n[o']t(?! (?:know|see|think|have|worry|forget|understand))|avoid|keep(?! going)|stop \w+ing"
     r"|only (?:use|edit|change|touch|add))\b"
@@ -34,7 +35,7 @@ _RULE = re.compile(
     r"|不要|别[再用改动删碰]|必须|禁止|不能|不准|务必|ないで|必ず|してはいけ|ないよう|지 ?마|반드시",
     re.IGNORECASE,
 )
-_REASON = re.compile(
+_REASON = lazy_pattern(
     r"\b(?:because|so that|since (?:it|they|we|the|that|this|several|some|many|most|no)"
     r"|so (?:it|they|we|no\w*) (?:stays?|keeps?|cannot|can't|do(?:es)?n't|won't|never|no longer)"
     r"|otherwise|to (?:avoid|prevent)|on purpose|(?<!that )(?:deliberately|intentionally)|by design"
@@ -43,30 +44,32 @@ _REASON = re.compile(
     r"|因为|为了|以免|原因是|ため[、に]|ので、|なぜなら|때문",
     re.IGNORECASE,
 )
-_EXPLANATION = re.compile(
+_EXPLANATION = lazy_pattern(
     r"\b(?:so|instead of|rather than|since|root cause|the (?:issue|problem|bug|cause|reason|fix) (?:is|was)|caused by"
     r"|which (?:means|caus\w+|made|makes|broke))\b|原因|問題は|问题是",
     re.IGNORECASE,
 )
-_ANNOUNCEMENT = re.compile(
+_ANNOUNCEMENT = lazy_pattern(
     r"(?:(?:now|first|next|then),? )?(?:let me|let's|i'll|i will|(?:i|we) need to|i'm (?:also )?[\w-]+ing)\b",
     re.IGNORECASE,
 )
-_PASSING = re.compile(r"\b(?:(?:is|are) still \w+ing|still fail\w*|remaining \w*(?:failure|error)s?|then i'll)\b", re.I)
-_SUGGESTION = re.compile(
+_PASSING = lazy_pattern(
+    r"\b(?:(?:is|are) still \w+ing|still fail\w*|remaining \w*(?:failure|error)s?|then i'll)\b", re.I
+)
+_SUGGESTION = lazy_pattern(
     r"\b(?:i can|could|would|might|maybe|should|consider|recommend\w*|suggest\w*|option)\b|'d ", re.I
 )
-_RECOMMENDATION = re.compile(r"\b(?:recommend\w*|suggest|propose|i'd|we should|best)\b|建议|推荐|おすすめ|推奨", re.I)
-_REFERENCE = re.compile(
+_RECOMMENDATION = lazy_pattern(r"\b(?:recommend\w*|suggest|propose|i'd|we should|best)\b|建议|推荐|おすすめ|推奨", re.I)
+_REFERENCE = lazy_pattern(
     r"\b(?:it|its|them|they|there|(?:that|this|the) (?:file|one))\b|它|[这那]个文件|[こそ]のファイル", re.I
 )
 
 # Text that is pasted from a terminal is wrapped: a long line ends in mid-sentence, or a command's in a backslash.
 _WRAP = r"(?<=[^\n]{59}[a-z, \r])\n(?= *[a-z]+[ .,'’])|(?<= \\)\n"
-_LINE = re.compile(rf"^[ \t]*```(?s:.*?)(?:^[ \t]*```|\Z)|^(.+(?:(?:{_WRAP}).+)*)$", re.MULTILINE)
-_NOT_PROSE = re.compile(r"\s*(?:#{1,6} |\||[-=*_─]{3,}\s*$|\*\*[\w ]{1,25}:?\*\*:?\s*$)")
-_MARKUP = re.compile(r"^\s*(?:[-*•>]|\d+[.)])\s+|\*\*|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?")
-_LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\n]{1,500}\)")
+_LINE = lazy_pattern(rf"^[ \t]*```(?s:.*?)(?:^[ \t]*```|\Z)|^(.+(?:(?:{_WRAP}).+)*)$", re.MULTILINE)
+_NOT_PROSE = lazy_pattern(r"\s*(?:#{1,6} |\||[-=*_─]{3,}\s*$|\*\*[\w ]{1,25}:?\*\*:?\s*$)")
+_MARKUP = lazy_pattern(r"^\s*(?:[-*•>]|\d+[.)])\s+|\*\*|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?")
+_LINK = lazy_pattern(r"\[([^\]\n]{1,200})\]\([^)\n]{1,500}\)")
 
 
 class Sentence(NamedTuple):

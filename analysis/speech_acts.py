@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.sentence_ends import QUOTE_BREAK
 from continuity.analysis.text.terms import terms
 from continuity.analysis.text.tokens import choose, clip, count_tokens
@@ -14,34 +15,34 @@ _SYMBOLS = str.maketrans("", "", "/\\|{}[]<>=$#@_~^*+%;0123456789")
 _PASTED_SYMBOLS = 0.08
 _READ_AT_MOST = 20_000  # characters; a reply makes its point well before that
 
-_ASSENT = re.compile(
+_ASSENT = lazy_pattern(
     r"\W*(?:(?:ok(?:ay)?|y|yes|yeah|yep|yup|sure|fine|alright|agreed|approved|lgtm|sounds? good|please do|proceed"
     r"|go (?:ahead|for it|with)|do (?:it|that|both)|let'?s (?:do (?:it|that)|go with)|option \w"
     r"|the (?:first|second|last) one|ja|oui|sí|да)\b|[1-9a-d]\W*$|好|可以|行|同意|是的|就这|はい)",
     re.IGNORECASE,
 )
-_NUDGE = re.compile(
+_NUDGE = lazy_pattern(
     r"^\W*(?:continue|go on|carry on|keep going|hi|hello|hey|继续)\W*$|\bthank(?:s| you)\W*$|谢谢", re.I
 )
-_THANKS = re.compile(r"\b(?:thanks|thank you|danke|merci|gracias|obrigad[oa]|спасибо)\W*$|谢谢|ありがとう|감사", re.I)
-_CONCEDES = re.compile(
+_THANKS = lazy_pattern(r"\b(?:thanks|thank you|danke|merci|gracias|obrigad[oa]|спасибо)\W*$|谢谢|ありがとう|감사", re.I)
+_CONCEDES = lazy_pattern(
     r"\W*(?:(?:ah|oh|yes)\W+)?(?:you'?re (?:\w+ )?right|agreed|good (?:point|catch|call)|got it|right\b|fair)", re.I
 )
-_GOES_ON = re.compile(
+_GOES_ON = lazy_pattern(
     r"^\W*(?:and|but|so|yes|yeah|hm+|oh|what about|why|that|it|this|und|aber|et|mais|pero|mas|и|но)\b"
     r"|\b(?:also|still|again|too|then|auch|aussi|también|também|тоже)\b|还|也|まだ|それ|はい|아직",
     re.IGNORECASE,
 )
-_ANEW = re.compile(
+_ANEW = lazy_pattern(
     r"\W*(?:(?:ok(?:ay)?|good|great|thanks|nice)\W+)*(?:(?:now|next|jetzt|maintenant|ahora|agora|теперь)\b(?! it)"
     r"|(?:a )?(?:new|different|another|separate) (?:task|feature|topic|thing)|unrelated|moving on|接下来|次に|次は)",
     re.IGNORECASE,
 )
-_HOUSEKEEPING = re.compile(
+_HOUSEKEEPING = lazy_pattern(
     r"!|/(?:compact|clear|new|resume|rewind|branch|fork|exit|quit|model|effort|config|permissions|status|context|cost"
     r"|usage|mcp|ide|theme|skills|help|login|doctor|rename|export)(?:\s|$)"
 )
-_CORRECTION = re.compile(
+_CORRECTION = lazy_pattern(
     r"^\W*(?:no|nope|wait|stop|actually|wrong|not (?:that|this|like|what))\b"
     r"|(?<!\bi )(?<!we )(?<!they )\b(?:don'?t|do not|never) (?!know|see|think|understand|get\b|have\b|work|seem|mind)"
     r"|\bi (?:don'?t|do not) (?:want|like)\b|\b(?:i (?:said|told you|meant|asked)|that'?s (?:wrong|not)|revert|undo"
@@ -50,29 +51,29 @@ _CORRECTION = re.compile(
     r"|不要|不对|不是这|别[再用改动删]|错了",
     re.IGNORECASE,
 )
-_RECOMMENDS = re.compile(
+_RECOMMENDS = lazy_pattern(
     r"\b(?:recommend\w*|suggest|propose|i'?d (?:go|use|pick|lean)|best (?:option|approach)|we (?:should|could))\b"
     r"|建议|推荐",
     re.IGNORECASE,
 )
-_REASON = re.compile(
+_REASON = lazy_pattern(
     r"\b(?:because|since|so that|which means|root cause|the (?:issue|problem|bug|cause) (?:is|was))\b|因为|原因", re.I
 )
-_FILLER = re.compile(
+_FILLER = lazy_pattern(
     r"^(?:(?:perfect|great|excellent|done|good|awesome|got it|sure|okay|ok|alright|absolutely|all done|i see"
     r"|(?:good|great) (?:point|question|catch|idea)|you'?re (?:absolutely )?right)(?:[!.,:]+\s*|$))+",
     re.IGNORECASE,
 )
-_NARRATION = re.compile(
+_NARRATION = lazy_pattern(
     r"(?:now,? |first,? |next,? )?(?:let me|let's|i'll|i will|i need to|i'm going to|here'?s (?:a|what|the)|here is"
     r"|i (?:now )?have (?:a \w+|enough) (?:understanding|picture|context|information))\b",
     re.IGNORECASE,
 )
-_COURTESY = re.compile(r"anything else|how can i help|what would you like|any (?:other|further) ", re.IGNORECASE)
-_FENCED = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE)
-_NOT_PROSE = re.compile(r"\s*(?:#{1,6} |\||[-=*_─]{3,}\s*$|\*\*[\w ]{1,25}:?\*\*:?\s*$)")
-_DECORATION = re.compile(r"^\s*(?:[-*•>]|\d+[.)])\s+|\*\*|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?")
-_LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\n]{1,500}\)")
+_COURTESY = lazy_pattern(r"anything else|how can i help|what would you like|any (?:other|further) ", re.IGNORECASE)
+_FENCED = lazy_pattern(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE)
+_NOT_PROSE = lazy_pattern(r"\s*(?:#{1,6} |\||[-=*_─]{3,}\s*$|\*\*[\w ]{1,25}:?\*\*:?\s*$)")
+_DECORATION = lazy_pattern(r"^\s*(?:[-*•>]|\d+[.)])\s+|\*\*|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?")
+_LINK = lazy_pattern(r"\[([^\]\n]{1,200})\]\([^)\n]{1,500}\)")
 
 
 def is_assent(text: str) -> bool:

@@ -1,15 +1,14 @@
 """Finds the families that are chats on a messaging channel, where each may be with a different person."""
 
-import re
-
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.queries.scope import Scope
 
 # OpenClaw's keys, whoever recorded them: `agent:main:main`, `agent:main:telegram:direct:42`, `discord:channel:7`.
-_CHAT_KEY = re.compile(r"^agent:[^:]+:.|:(?:direct|dm|group|channel|room):")
+_CHAT_KEY = lazy_pattern(r"^agent:[^:]+:.|:(?:direct|dm|group|channel|room):")
 _OF_A_CHAT_HOST = "SELECT DISTINCT family FROM sessions WHERE host IN ('openclaw', 'lossless-claw')"
 # A session file that was copied out of OpenClaw's folder reads as pi's, but still names its workspace.
 _OF_PI = "SELECT DISTINCT family, directory FROM sessions WHERE host = 'pi' AND directory IS NOT NULL"
-_WORKSPACE = re.compile(r"[/\\](?:\.openclaw(?:-[^/\\]+)?|clawd)(?:[/\\]|$)")
+_WORKSPACE = lazy_pattern(r"[/\\](?:\.openclaw(?:-[^/\\]+)?|clawd)(?:[/\\]|$)")
 # Timers and subagents open no segment and record no host. Only OpenClaw has timers, or a key for a subagent.
 _WITH_NO_HOST = """SELECT DISTINCT family FROM turns
     WHERE segment IS NULL AND (kind = 'heartbeat' OR family NOT GLOB 'session:*')"""

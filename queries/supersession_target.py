@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.sentence_ends import DECISION_SENTENCE
 from continuity.events.errors import ContinuityError, NotFoundError
 from continuity.events.marks import Mark
@@ -13,7 +14,7 @@ from continuity.queries.scope import Scope
 
 _LIST_ITEM = r"[ \t]*(?:[-*+]|\d+[.)])[ \t]+"
 # A list item with its indented lines, or else a sentence.
-_DECISION = re.compile(
+_DECISION = lazy_pattern(
     rf"^{_LIST_ITEM}(?P<item>.+(?:\n(?!{_LIST_ITEM})[ \t]+\S.*)*)|(?P<sentence>{DECISION_SENTENCE})",
     re.MULTILINE,
 )

@@ -5,11 +5,12 @@ import re
 from html import escape
 
 from continuity.analysis.text.cleaning import one_line, printable
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.tokens import clip
 
 _TAG = "continuity-record"
 OPENING_TAG, CLOSING_TAG = f"<{_TAG}>", f"</{_TAG}>"
-_OWN_TAG = re.compile(rf"<(?=\s*/?\s*{_TAG})", re.IGNORECASE)
+_OWN_TAG = lazy_pattern(rf"<(?=\s*/?\s*{_TAG})", re.IGNORECASE)
 
 
 def wrapped(*lines: str, **attributes: str | None) -> str:

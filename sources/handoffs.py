@@ -8,6 +8,7 @@ from continuity.analysis.handoffs.parser import parse_handoff
 from continuity.analysis.handoffs.splitter import split
 from continuity.analysis.text.decoding import decode_text
 from continuity.analysis.text.documents import MAX_NOTE, LimitError
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.commands.handoffs.save import SaveHandoff, handoff_id_of
 from continuity.events.errors import ContinuityError
 from continuity.sources.hosts.profile import profiles
@@ -16,8 +17,10 @@ from continuity.sources.parsing.turn_builder import storable
 from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Source, time_of
 
 _SUFFIXES = (".md", ".markdown", ".mdown")
-_HEADING = re.compile(r"^#{1,3} +\S", re.MULTILINE)
-_TEMPLATE_HEADING = re.compile(r"^## +(?:CONTEXT|WORK|DECISIONS|STATE|THREADS|FILES)\s*$", re.MULTILINE | re.IGNORECASE)
+_HEADING = lazy_pattern(r"^#{1,3} +\S", re.MULTILINE)
+_TEMPLATE_HEADING = lazy_pattern(
+    r"^## +(?:CONTEXT|WORK|DECISIONS|STATE|THREADS|FILES)\s*$", re.MULTILINE | re.IGNORECASE
+)
 _STANDING_DOCUMENTS = ("readme", "changelog", "contributing", "license", "agents", "memory", "template")
 
 

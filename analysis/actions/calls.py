@@ -9,6 +9,7 @@ from continuity.analysis.actions.plans import approved_plan, plan_change
 from continuity.analysis.actions.results import Fields
 from continuity.analysis.actions.scripts import calls_in_script
 from continuity.analysis.secrets import scrub_tool_input
+from continuity.analysis.text.patterns import lazy_pattern
 
 _SHELLS = {
     "bash",
@@ -24,14 +25,14 @@ _SHELLS = {
 _POLLS = {"write_stdin", "BashOutput", "TaskOutput"}
 _STOPS = {"KillShell", "KillBash", "TaskStop"}
 _JOB_FIELDS = ("session_id", "bash_id", "shell_id", "task_id")
-_EDITORS = re.compile(r"edit|write|patch|create_file|str_replace|^replace$", re.IGNORECASE)
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
-_LEADING_CD = re.compile(r"^cd (\S+) *(?:&&|;) *")
-_SCRIPT_STATE = re.compile(r"Script (completed|failed|terminated|running)(?: with cell ID (\S+))?")
+_EDITORS = lazy_pattern(r"edit|write|patch|create_file|str_replace|^replace$", re.IGNORECASE)
+_PATCHED_FILE = lazy_pattern(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+_LEADING_CD = lazy_pattern(r"^cd (\S+) *(?:&&|;) *")
+_SCRIPT_STATE = lazy_pattern(r"Script (completed|failed|terminated|running)(?: with cell ID (\S+))?")
 _SCRIPT_ERROR = "Script error:"
-_PLAN_NOTICE = re.compile(r"(?:please )?implement (?:this|the following) plan:", re.IGNORECASE)
-_JOB_NOTICE = re.compile(r"<(?:task|bash)-notification>")
-_UNNAMED_JOB_NOTICE = re.compile(r"\[\w+ exec completion\]")
+_PLAN_NOTICE = lazy_pattern(r"(?:please )?implement (?:this|the following) plan:", re.IGNORECASE)
+_JOB_NOTICE = lazy_pattern(r"<(?:task|bash)-notification>")
+_UNNAMED_JOB_NOTICE = lazy_pattern(r"\[\w+ exec completion\]")
 
 ONLY_JOB = "?"  # a job that a notice does not name, and that is known only if no other is running
 

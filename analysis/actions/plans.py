@@ -5,13 +5,14 @@ from typing import Any
 
 from continuity.analysis.actions.results import Fields
 from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.patterns import lazy_pattern
 
 _STATUSES = {
     "completed": "done", "complete": "done", "done": "done", "in_progress": "in progress", "deleted": "deleted",
     "cancelled": "deleted",
 }  # fmt: skip
-_APPROVED = re.compile(r"^## Approved Plan.*", re.MULTILINE)
-_OUTLINE = re.compile(r"#+ |\d+[.)] ")
+_APPROVED = lazy_pattern(r"^## Approved Plan.*", re.MULTILINE)
+_OUTLINE = lazy_pattern(r"#+ |\d+[.)] ")
 _SHORT_PLAN = 700  # characters
 
 

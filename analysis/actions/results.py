@@ -6,45 +6,47 @@ from typing import Any
 
 import orjson
 
+from continuity.analysis.text.patterns import lazy_pattern
+
 # The fields of `Action` in `events/types.py`, which this folder may not import. What was not seen is left out.
 Fields = dict[str, Any]
 
-_HEADER = re.compile(r"(?:Command|Chunk ID|Exit code|Wall time): ")
-_EXITED = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", re.MULTILINE)
-_RUNNING = re.compile(r"^Process running with session ID (\w+)$", re.MULTILINE)
-_FAILED = re.compile(r"(?:(?:Error: )?Exit code|failed in sandbox.{0,200}?exit code:) (-?\d{1,10})\b")
-_BACKGROUND = re.compile(
+_HEADER = lazy_pattern(r"(?:Command|Chunk ID|Exit code|Wall time): ")
+_EXITED = lazy_pattern(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", re.MULTILINE)
+_RUNNING = lazy_pattern(r"^Process running with session ID (\w+)$", re.MULTILINE)
+_FAILED = lazy_pattern(r"(?:(?:Error: )?Exit code|failed in sandbox.{0,200}?exit code:) (-?\d{1,10})\b")
+_BACKGROUND = lazy_pattern(
     r"Command (?:running in|is running in|moved to|was|did not).{0,100}?background.{0,40}?\bP?ID: (\w+)"
 )
-_STILL_RUNNING = re.compile(r"^Command still running \(session ([\w-]+), pid ", re.MULTILINE)
-_PROCESS_ENDED = re.compile(
+_STILL_RUNNING = lazy_pattern(r"^Command still running \(session ([\w-]+), pid ", re.MULTILINE)
+_PROCESS_ENDED = lazy_pattern(
     r"\n\nProcess (?:exited with (?:code (-?\d{1,10})|.{0,40})|stopped by request .{0,40})\.$", re.MULTILINE
 )
-_STATUS = re.compile(r"<status>(\w+)</status>")
-_STATUS_CODE = re.compile(r"(?:<exit_code>|exit code )(-?\d{1,10})\b")
-_REFUSAL = re.compile(
+_STATUS = lazy_pattern(r"<status>(\w+)</status>")
+_STATUS_CODE = lazy_pattern(r"(?:<exit_code>|exit code )(-?\d{1,10})\b")
+_REFUSAL = lazy_pattern(
     r"(?:(?:exec command|patch) )?rejected by (?:user|configuration)|(?:exec command|patch|`.{0,4000}?`) rejected: "
     r"|(?:exec_command|shell) failed\b.{0,4000}?\bRejected\(|(?:Command|Tool call) blocked by PreToolUse hook"
     r"|This action was rejected due to|approval request failed|approval policy is .{0,200}?; reject command",
     re.DOTALL,
 )
-_TIMED_OUT = re.compile(
+_TIMED_OUT = lazy_pattern(
     r"^(?:Error: |error: )?command (?:timed out|was automatically cancelled)\b", re.MULTILINE | re.IGNORECASE
 )
-_INTERRUPTED = re.compile(
+_INTERRUPTED = lazy_pattern(
     r"^(?:\[Request interrupted by user|Command (?:was )?aborted|Interrupted by user|Command was cancelled by user"
     r"|\[Operation Cancelled\]|Tool execution aborted)",
     re.MULTILINE,
 )
 _SIGNALLED = (-1, 129, 130, 137, 143)
-_TRAILING_STATUS = re.compile(r"Command exited with code (\d{1,3})\s*$")
-_DENIAL = re.compile(
+_TRAILING_STATUS = lazy_pattern(r"Command exited with code (\d{1,3})\s*$")
+_DENIAL = lazy_pattern(
     r"(?:Error: )?(?:Permission (?:to use|for this) \w+.{0,4000}?(?:has been|was) denied|\w+ requested permissions"
     r"|This (?:Bash )?command (?:requires|contains)|(?:Hook )?PreToolUse\b|<tool_use_error>|The user doesn't want"
     r"|failed to parse function arguments|exec_command failed)",
     re.DOTALL,
 )
-_ABORTED = re.compile(r"(?:Wall time: [\d.]+ seconds\n)?aborted(?: by user|$)|\[Request interrupted by user")
+_ABORTED = lazy_pattern(r"(?:Wall time: [\d.]+ seconds\n)?aborted(?: by user|$)|\[Request interrupted by user")
 
 
 def exited(status: object) -> Fields:

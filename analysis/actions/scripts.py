@@ -8,14 +8,16 @@ from collections import deque
 from contextlib import suppress
 from typing import Any
 
-_SCRIPT = re.compile(r"\btools(?:\.\w+|\[.\w+.\])\(|\bALL_TOOLS\b|\A\s*(?://|const |text\()")
-_TOKEN = re.compile(
+from continuity.analysis.text.patterns import lazy_pattern
+
+_SCRIPT = lazy_pattern(r"\btools(?:\.\w+|\[.\w+.\])\(|\bALL_TOOLS\b|\A\s*(?://|const |text\()")
+_TOKEN = lazy_pattern(
     r"""//.*|/\*(?s:.*?)(?:\*/|\Z)
     |"(?:[^"\\\n]|\\[\s\S])*+"?|'(?:[^'\\\n]|\\[\s\S])*+'?|(?:String\.raw)?`(?:[^`\\]|\\[\s\S])*+`?
     |[\w$]+|\S""",
     re.VERBOSE,
 )
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
+_ESCAPE = lazy_pattern(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 _CLOSING = {"{": "}", "[": "]", "(": ")"}
 _DEEPEST = 12

@@ -6,6 +6,8 @@ from functools import lru_cache
 from html.entities import codepoint2name
 from itertools import islice
 
+from continuity.analysis.text.patterns import lazy_pattern
+
 _BACKSLASHES = 8  # each level of JSON within JSON doubles them
 _PROBED = 24  # characters
 _FULLY_ESCAPED = 200  # encoders seldom escape letters and digits, and in a long text that is too slow to look for
@@ -13,7 +15,7 @@ _PERCENT = "%(?:25){0,2}"
 _SHORT_ESCAPES = {"\n": "n", "\r": "r", "\t": "t", "\f": "f", "\b": "b", "\x1b": "e"}
 _SPACES = " \n\r\t\f\v\x1c\x1d\x1e\x1f\xa0\u3000"
 _ENTITIES = codepoint2name | {ord("'"): "apos"}
-_UNIT = re.compile(r"""\s+|\\+|(?<=[^'"\\])(?P<quote>['"])(?=[^'"\\])|.""", re.DOTALL)
+_UNIT = lazy_pattern(r"""\s+|\\+|(?<=[^'"\\])(?P<quote>['"])(?=[^'"\\])|.""", re.DOTALL)
 
 
 def any_spelling(text: str) -> re.Pattern[str]:

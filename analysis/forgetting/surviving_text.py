@@ -6,8 +6,9 @@ from typing import Any
 
 from continuity.analysis.forgetting.alignment import common_text, masked_passages
 from continuity.analysis.forgetting.masking import FORGOTTEN
+from continuity.analysis.text.patterns import lazy_pattern
 
-_TOKEN = re.compile(rf"{re.escape(FORGOTTEN)}|\w+|\W")
+_TOKEN = lazy_pattern(rf"{re.escape(FORGOTTEN)}|\w+|\W")
 
 
 def remainder(mine: Any, theirs: Any) -> Any:

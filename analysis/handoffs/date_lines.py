@@ -11,15 +11,16 @@ from continuity.analysis.handoffs.dates import first_date, is_only_a_date
 from continuity.analysis.handoffs.first_splitter import Span
 from continuity.analysis.handoffs.headings import section_name
 from continuity.analysis.handoffs.languages import CREATED, OTHER_DAY, WRITTEN, in_english
+from continuity.analysis.text.patterns import lazy_pattern
 
 _MOST_LINES = 40
 _LONGEST_LINE = 300
 _LONGEST_LABEL_WORDS = 5
-_FIELD = re.compile(r"([^\W\d][^:]{0,39}?) ?(?:(?<!\d):|:(?!\d\d)) ?(.+)")
-_KNOWN_LABEL = re.compile(rf"({WRITTEN.pattern})(?: [-–—])? ?((?:\d|[^\W\d]+,? \d|[^\W\d]+, ).*)")  # needs no colon
-_REMARK = re.compile(r" ?\([^()]*\)")
+_FIELD = lazy_pattern(r"([^\W\d][^:]{0,39}?) ?(?:(?<!\d):|:(?!\d\d)) ?(.+)")
+_KNOWN_LABEL = lazy_pattern(rf"({WRITTEN.pattern})(?: [-–—])? ?((?:\d|[^\W\d]+,? \d|[^\W\d]+, ).*)")  # needs no colon
+_REMARK = lazy_pattern(r" ?\([^()]*\)")
 # A place or a weekday before the date, and a zone's name or a full stop after it.
-_AROUND_A_DATE = re.compile(r"^[^\d, ]{0,20} ?, ?|(?<=:\d\d) (?![ap]m|utc|gmt)[a-z]{2,4}$|[ .]+$")
+_AROUND_A_DATE = lazy_pattern(r"^[^\d, ]{0,20} ?, ?|(?<=:\d\d) (?![ap]m|utc|gmt)[a-z]{2,4}$|[ .]+$")
 
 
 class Label(IntEnum):

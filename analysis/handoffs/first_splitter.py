@@ -13,20 +13,21 @@ from typing import NamedTuple
 
 from continuity.analysis.handoffs.dates import is_only_a_date
 from continuity.analysis.handoffs.headings import section_name
+from continuity.analysis.text.patterns import lazy_pattern
 
 Span = tuple[int, int]
 Bounds = tuple[tuple[Span, ...], ...]  # for each section: its heading's characters, then those of its text
 
-_FENCE = re.compile(r"[ \t]*(`{3,}+(?!.*`)|~{3,}+)")
-_HEADING = re.compile(r" {0,3}(#{1,6})(?:\s+|(?<=##)(?=[^\W\d]))(\S.*)")
-_UNDERLINE = re.compile(r"(={3,}|-{3,})[ \t]*$")
-_RULE = re.compile(r"[ \t]*(?:-{3,}|\*{3,}|_{3,})?[ \t]*+$")
-_LABEL = re.compile(r"(?:\*\*([^*]{1,40})\*\*:?|([^\W\d][\w ]{1,30})[:：])[ \t]*$")
-_FIELD = re.compile(
+_FENCE = lazy_pattern(r"[ \t]*(`{3,}+(?!.*`)|~{3,}+)")
+_HEADING = lazy_pattern(r" {0,3}(#{1,6})(?:\s+|(?<=##)(?=[^\W\d]))(\S.*)")
+_UNDERLINE = lazy_pattern(r"(={3,}|-{3,})[ \t]*$")
+_RULE = lazy_pattern(r"[ \t]*(?:-{3,}|\*{3,}|_{3,})?[ \t]*+$")
+_LABEL = lazy_pattern(r"(?:\*\*([^*]{1,40})\*\*:?|([^\W\d][\w ]{1,30})[:：])[ \t]*$")
+_FIELD = lazy_pattern(
     r"[-*# \t]{0,8}(written|date|updated|created|session|bonfire|entity|title|日期|时间)\**[ \t]?[:：]\**[ \t]*+(.*)",
     re.IGNORECASE,
 )
-_STOCK_LINE = re.compile(
+_STOCK_LINE = lazy_pattern(
     r"[-*_( \t]{0,8}(?:none|n/a|nothing|无|暂无"
     r"|no (?:open )?\w{1,12} (?:recorded|provided)|no (?:blockers|open threads))[.。*_) \t]{0,8}$",
     re.IGNORECASE,

@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable
 from unicodedata import normalize
 
+from continuity.analysis.text.patterns import lazy_pattern
+
 # Without accents, which the names of files often lack.
-_HANDOFF = re.compile(
+_HANDOFF = lazy_pattern(
     r"hand[-_]?(?:off(?!er|ic|set|line)|over(?!view|rid|flow|lay))|交接|引き?継|引きつぎ|申し送り|ハンドオ[フー]"
     r"|인수[ _-]?인계|핸드오프|ue?bergabe|traspaso|(?<![a-z])(?:relevo|passation)"
     r"|passaggio[ _-](?:di[ _-])?consegne|passagem[ _-]de[ _-](?:bast|turno|context)"
@@ -15,7 +17,7 @@ _HANDOFF = re.compile(
     r"|تسليم[ _-](?:العمل|المهام|المشروع|الجلسة)|חפיפה|हैंडओवर|ส่งมอบงาน"
 )
 # Labels in lower case: for the day that a text was last written, for its first day, and for days that it speaks of.
-WRITTEN = re.compile(
+WRITTEN = lazy_pattern(
     r"(?:(?:last|handoff|session|document) )?(?:date[d ]?|date ?(?:and )?time|timestamp|written|updated?"
     r"|modified|edited|revised|generated|saved|as of)(?: on| at)?|datum|stand"
     r"|(?:zuletzt )?(?:aktualisiert|geändert)(?: am)?"
@@ -26,8 +28,8 @@ WRITTEN = re.compile(
     r"|последнее обновление|日期|日付|日時|(?:最終|最后|最後)?更新(?:日時?|日期|时间|時間|于)?"
     r"|날짜|일자|일시|작성일|수정일|(?:마지막|최종) ?(?:업데이트|수정일?)|업데이트"
 )
-CREATED = re.compile(r"creat|erstellt|cr[eé][aé]|criad|aangemaakt|созда|作成|创建|創建|생성")
-OTHER_DAY = re.compile(
+CREATED = lazy_pattern(r"creat|erstellt|cr[eé][aé]|criad|aangemaakt|созда|作成|创建|創建|생성")
+OTHER_DAY = lazy_pattern(
     r"\b(?:due|deadline|eta|next|previous|prior|target|until|since|from|start\w*|end\w*|expir\w*|valid|release\w*"
     r"|launch\w*|ship\w*|deploy\w*|freeze|live|demo|milestone|incident|outage|birth\w*|planned|scheduled|review"
     r"|termin|nächste\w*|plazo|límite|vencimiento|próxim\w+|prazo|échéance|limite|prochain\w*|scadenza"

@@ -14,6 +14,7 @@ from continuity.analysis.handoffs.languages import in_english
 from continuity.analysis.handoffs.sections import Section, sections_at
 from continuity.analysis.handoffs.splitter import split, without_comments
 from continuity.analysis.text.date_parts import MONTH_NAME
+from continuity.analysis.text.patterns import lazy_pattern
 
 TEMPLATE = """\
 # HANDOFF S{number} — {subject}
@@ -41,16 +42,16 @@ TEMPLATE = """\
 _DATE_FIELDS = ("written", "date", "日期", "updated", "created", "时间")
 # A number can be a handoff's id, so the start of a date or a time must never pass for one.
 _REST_OF_A_DATE = rf"[-./_]\d\d?(?!\d)|[:：]\d\d| ?[年月]|\.?[ _-](?:of )?(?:[ap]m|{MONTH_NAME})(?![a-z])"
-_NUMBER = re.compile(
+_NUMBER = lazy_pattern(
     rf"(?<![a-z0-9])(?:s|(?:session|hand-?off)[ _#-]{{0,2}}(?!\d{{1,6}}(?:{_REST_OF_A_DATE})))"
     r"(\d{1,6})(?![a-z0-9]|\.\d)",
     re.IGNORECASE,
 )
 _NUMBERED_WORD = r"(?:session )?hand-?off(?: s?#?\d{1,6})?"
 _ENTITY_TITLES = (
-    re.compile(rf"{_NUMBERED_WORD} ?(?:[—–:：]| -) ?(.+)", re.IGNORECASE),
-    re.compile(rf"(.+?) ?(?:[—–]| -) ?{_NUMBERED_WORD}$", re.IGNORECASE),
-    re.compile(r"[^:]+: (.+)"),
+    lazy_pattern(rf"{_NUMBERED_WORD} ?(?:[—–:：]| -) ?(.+)", re.IGNORECASE),
+    lazy_pattern(rf"(.+?) ?(?:[—–]| -) ?{_NUMBERED_WORD}$", re.IGNORECASE),
+    lazy_pattern(r"[^:]+: (.+)"),
 )
 _LONGEST_ENTITY_WORDS = 4
 _LONGEST_TITLE = 300

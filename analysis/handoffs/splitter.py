@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from continuity.analysis.handoffs import first_splitter
 from continuity.analysis.handoffs.date_lines import date_line
 from continuity.analysis.handoffs.first_splitter import Span, Split
+from continuity.analysis.text.patterns import lazy_pattern
 
 # Code comes first, since a comment in it is an example. A comment that is never closed is a slip, and hides nothing.
-_CODE_OR_COMMENT = re.compile(
+_CODE_OR_COMMENT = lazy_pattern(
     r"\A\s*`{3,}(?:markdown|md)$"  # a fence around the whole handoff
     r"|^[ \t]*+(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+).*?(?:^[ \t]*+(?P=fence)[`~]*+[ \t]*+$|\Z)"
     r"|(?P<ticks>`++)[^`\n]*+(?:(?P=ticks))?"
@@ -17,7 +18,7 @@ _CODE_OR_COMMENT = re.compile(
     r"|(?P<inline><!--(?:(?!\n[ \t]*+[\n#]|<!--|-->).)*+-->)",
     re.MULTILINE | re.DOTALL,
 )
-_FRONT_MATTER = re.compile(r"\s*---\n.*?\n---$", re.MULTILINE | re.DOTALL)
+_FRONT_MATTER = lazy_pattern(r"\s*---\n.*?\n---$", re.MULTILINE | re.DOTALL)
 
 
 def split(markdown: str) -> Split:

@@ -10,12 +10,13 @@ from continuity.analysis.ledger.paths import joined
 from continuity.analysis.ledger.programs import operands
 from continuity.analysis.ledger.shell import Step
 from continuity.analysis.ledger.summaries import Summary, failure_line, ran_no_tests
+from continuity.analysis.text.patterns import lazy_pattern
 
 # These change how a check prints, and not what it covers.
-_MANNER = re.compile(r"-[vqxs]+$|--?(?:verbose|quiet|silent|tb|(?:no-)?colou?r|reporter|count|timeout)\b|run$|\.$")
-_PATH = re.compile(r"(?!-)[^\s|]*(?:/|\.[a-z]+(?:$|::))")
+_MANNER = lazy_pattern(r"-[vqxs]+$|--?(?:verbose|quiet|silent|tb|(?:no-)?colou?r|reporter|count|timeout)\b|run$|\.$")
+_PATH = lazy_pattern(r"(?!-)[^\s|]*(?:/|\.[a-z]+(?:$|::))")
 _INTERPRETERS = ("bash", "sh", "zsh", "python", "node", "ruby", "ssh", "docker")
-_SCRIPT = re.compile(r"^\.\.?/|\.(?:sh|py|js|rb)$")
+_SCRIPT = lazy_pattern(r"^\.\.?/|\.(?:sh|py|js|rb)$")
 _MOST_SPEAKERS = 12  # among more, no summary can be told to be one's own
 
 

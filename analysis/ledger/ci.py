@@ -11,11 +11,12 @@ from continuity.analysis.ledger.outcomes import Outcomes
 from continuity.analysis.ledger.programs import operands, option
 from continuity.analysis.ledger.shell import Step
 from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.tokens import clip
 
-_ROW = re.compile(r"^([^\t\n]+)\t(pass|fail|pending|skipping|cancel)\t", re.M)
-_RUN = re.compile(r"^([✓X*]) \S+ (.+) · \d+$", re.M)
-_ENDED = re.compile(r"Run (.+) \(\d+\) (?:has already )?completed with '(\w+)'")
+_ROW = lazy_pattern(r"^([^\t\n]+)\t(pass|fail|pending|skipping|cancel)\t", re.M)
+_RUN = lazy_pattern(r"^([✓X*]) \S+ (.+) · \d+$", re.M)
+_ENDED = lazy_pattern(r"Run (.+) \(\d+\) (?:has already )?completed with '(\w+)'")
 _STATES = {
     "success": "pass", "✓": "pass", "failure": "fail", "error": "fail", "timed_out": "fail", "X": "fail",
     "skipped": "skipping", "neutral": "skipping", "cancelled": "cancel",

@@ -7,6 +7,7 @@ from continuity.analysis.ledger.kinds import FORMATTERS, RUNNERS, git_command, o
 from continuity.analysis.ledger.paths import is_literal, joined
 from continuity.analysis.ledger.programs import operands
 from continuity.analysis.ledger.shell import Step
+from continuity.analysis.text.patterns import lazy_pattern
 
 
 class Edit(NamedTuple):
@@ -18,7 +19,7 @@ _WRITERS = ("cat", "echo", "printf", "jq", "sed", "awk")  # the output of any ot
 _MENDS = ("--fix", "--write", "--autocorrect", "--update-snapshots", "--updateSnapshot")
 _NEED_A_FLAG = ("prettier", "gofmt", "gofumpt", "goimports", "biome format", "clang-format")
 _MOVE_THE_TREE = ("apply", "am", "restore", "pull", "merge", "rebase", "cherry-pick", "revert", "checkout", "switch")
-_IN_PLACE = re.compile(r"-[Enprsz0]*i|--in-place")
+_IN_PLACE = lazy_pattern(r"-[Enprsz0]*i|--in-place")
 
 
 def edits_by(step: Step) -> list[Edit]:

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from continuity.analysis.ledger.programs import operands
+from continuity.analysis.text.patterns import lazy_pattern
 
 
 class Purpose(NamedTuple):
@@ -72,8 +73,8 @@ _ONLY_SHOWS = {
     "--fixtures", "--markers", "--no-run", "--show-settings", "--web", "-h",
 }  # fmt: skip
 _GIT = _table(commit="commit, cherry-pick, revert", push="push", tag="tag", merge="merge, rebase", reset="reset")
-_TAG_QUERY = re.compile(r"-[lv]$|-n\d*$|--(?:contains|no-contains|points-at|merged|no-merged|sort|format|verify)")
-_SCRIPT = re.compile(r"(?:run[-_])?(tests?|lint|check|build|verify)\.(?:sh|ps1)")
+_TAG_QUERY = lazy_pattern(r"-[lv]$|-n\d*$|--(?:contains|no-contains|points-at|merged|no-merged|sort|format|verify)")
+_SCRIPT = lazy_pattern(r"(?:run[-_])?(tests?|lint|check|build|verify)\.(?:sh|ps1)")
 
 
 def purpose_of(words: list[str]) -> Purpose | None:

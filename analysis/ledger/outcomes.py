@@ -7,6 +7,7 @@ from typing import NamedTuple
 from continuity.analysis.ledger.kinds import git_command, purpose_of
 from continuity.analysis.ledger.shell import CommandLine, Step
 from continuity.analysis.ledger.summaries import Summary, lines_of, summaries_in
+from continuity.analysis.text.patterns import lazy_pattern
 
 # They print text of any kind, such as an old log, and most of them exit with 1 for "no".
 READERS = frozenset({
@@ -18,8 +19,8 @@ _SILENT_READERS = ("test", "ls", "wc", "which", "command", "pgrep")
 _NEVER_FAIL = ("true", "echo", "printf", "pwd", "set", "sleep", "date")
 # When one of these fails, it says so under its own name.
 _NAME_THEMSELVES = ("cd", "pushd", "mkdir", "rm", "cp", "mv", "touch", "cat", "tail", "head", "tee", "sed", "source")
-_END_CUT_OFF = re.compile(r"(?i)truncated|output too large")
-_ADD_REFUSED = re.compile(r"^(?:fatal: pathspec .* did not match|The following paths are ignored)", re.M)
+_END_CUT_OFF = lazy_pattern(r"(?i)truncated|output too large")
+_ADD_REFUSED = lazy_pattern(r"^(?:fatal: pathspec .* did not match|The following paths are ignored)", re.M)
 
 
 class Ending(NamedTuple):

@@ -1,12 +1,15 @@
 """Paths as a transcript spells them. They may be of another machine, so nothing here looks at a disk."""
 
 import posixpath
-import re
 
-_ABSOLUTE = re.compile(r"[/~$]|[A-Za-z]:/")
-_HOME = re.compile(r"/(?:home|Users)/[^/]+|/root\b|[A-Za-z]:/Users/[^/]+")
-_SCRATCH = re.compile(r"(?:/private)?/(?:tmp|var/tmp|var/folders|dev)(?:/|$)|.*/Local/Temp(?:/|$)|\$.{0,12}(?i:te?mp)")
-_EXPANDED = re.compile(r"[$`*?]|\{.*,")
+from continuity.analysis.text.patterns import lazy_pattern
+
+_ABSOLUTE = lazy_pattern(r"[/~$]|[A-Za-z]:/")
+_HOME = lazy_pattern(r"/(?:home|Users)/[^/]+|/root\b|[A-Za-z]:/Users/[^/]+")
+_SCRATCH = lazy_pattern(
+    r"(?:/private)?/(?:tmp|var/tmp|var/folders|dev)(?:/|$)|.*/Local/Temp(?:/|$)|\$.{0,12}(?i:te?mp)"
+)
+_EXPANDED = lazy_pattern(r"[$`*?]|\{.*,")
 
 
 def joined(folder: str, path: str) -> str:

@@ -1,7 +1,8 @@
 """Finds the program that a command really runs, behind wrappers such as `timeout 60`, `npx` or `uv run`."""
 
-import re
 from collections.abc import Container, Sequence
+
+from continuity.analysis.text.patterns import lazy_pattern
 
 # Each passes its command's exit status on. After the bar: its options that take a value.
 _WRAPPERS = {
@@ -19,9 +20,9 @@ _WRAPPERS = {
         )
     )
 }  # fmt: skip
-_PYTHON = re.compile(r"python[\d.]*|py")
-_SUFFIX = re.compile(r"\.(?:exe|cmd|bat)$|(?<=\w)@[\w.^~-]+$")
-_SETTING = re.compile(r"\w+=|[\d.]+[smh]?$|[\w-]+@[\d.]+$")
+_PYTHON = lazy_pattern(r"python[\d.]*|py")
+_SUFFIX = lazy_pattern(r"\.(?:exe|cmd|bat)$|(?<=\w)@[\w.^~-]+$")
+_SETTING = lazy_pattern(r"\w+=|[\d.]+[smh]?$|[\w-]+@[\d.]+$")
 
 
 def unwrapped(words: list[str]) -> list[str]:

@@ -1,6 +1,5 @@
 """Reads a command line and its ending into findings and edits, in the order of its commands."""
 
-import re
 from collections.abc import Iterator
 
 from continuity.analysis.ledger import checks, shipping
@@ -13,6 +12,7 @@ from continuity.analysis.ledger.paths import joined
 from continuity.analysis.ledger.programs import operands, option
 from continuity.analysis.ledger.shell import CommandLine, Step, parse
 from continuity.analysis.ledger.summaries import error_line
+from continuity.analysis.text.patterns import lazy_pattern
 
 _PLUMBING = frozenset(
     {"", "cd", "pushd", "popd", "true", "echo", "printf", "set", "sleep", "pwd", "tee", "exit", "source"}
@@ -20,7 +20,7 @@ _PLUMBING = frozenset(
 _GIT_QUERIES = (*GIT_READERS, "log", "status", "rev-parse", "ls-files", "merge-base", "check-ignore", "show-ref")
 
 
-_CD_FAILED = re.compile(r"(?:.*\d\n)?(.{0,40}\bcd:.*)(?:\s+.{0,30}code \d+)?\s*")
+_CD_FAILED = lazy_pattern(r"(?:.*\d\n)?(.{0,40}\bcd:.*)(?:\s+.{0,30}code \d+)?\s*")
 
 
 def read_command(command: str, folder: str, ending: Ending) -> Iterator[Finding | Edit]:

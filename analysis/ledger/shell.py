@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from continuity.analysis.ledger.paths import joined
 from continuity.analysis.ledger.programs import unwrapped
+from continuity.analysis.text.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
@@ -21,8 +22,8 @@ _CONTROL = ("if_statement", "for_statement", "c_style_for_statement", "while_sta
 _ASSIGNMENTS = ("variable_assignment", "variable_assignments", "declaration_command", "unset_command")
 _TEXT = ("heredoc_body", "heredoc_content", "string", "string_content", "raw_string", "ansi_c_string")
 _CUT = re.compile(rb"\[[^\]\n]{0,30}\bcut\b[^\]\n]{0,30}\]")
-_QUOTING = re.compile(r"""["'\\]""")
-_HEREDOC_AS_WORD = re.compile(r"\"\$\(cat <<-?\s*['\"]?(\w+)['\"]?\n(.*)\n\s*\1\s*\)\"", re.DOTALL)
+_QUOTING = lazy_pattern(r"""["'\\]""")
+_HEREDOC_AS_WORD = lazy_pattern(r"\"\$\(cat <<-?\s*['\"]?(\w+)['\"]?\n(.*)\n\s*\1\s*\)\"", re.DOTALL)
 _DEEPEST = 40
 
 

@@ -10,17 +10,18 @@ from continuity.analysis.ledger.programs import operands, option
 from continuity.analysis.ledger.shell import Step
 from continuity.analysis.ledger.summaries import error_line, failure_line
 from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.tokens import clip
 
-_COMMIT = re.compile(r"^\[([^\s\]]{1,200})(?: [^\]\n]{1,40})? ([0-9a-f]{7,40})\] (.*)", re.M)
-_PUSHED = re.compile(r"^[ +]*(?:[0-9a-f]{7,}\.\.\.?[0-9a-f]{7,}|\* \[new \w+\]) +\S+ +-> (\S+)(.*)", re.M)
-_DELETED = re.compile(r"^ *- \[deleted\] +(\S+)$", re.M)
-_FETCHED = re.compile(r"^From \S+\n(?: .*\n?)*", re.M)
-_REQUEST = re.compile(r"^ *(https?://[\w.:/~%-]{1,200}/(?:pull|merge_requests)/(\d{1,10}))\r?$", re.M)
+_COMMIT = lazy_pattern(r"^\[([^\s\]]{1,200})(?: [^\]\n]{1,40})? ([0-9a-f]{7,40})\] (.*)", re.M)
+_PUSHED = lazy_pattern(r"^[ +]*(?:[0-9a-f]{7,}\.\.\.?[0-9a-f]{7,}|\* \[new \w+\]) +\S+ +-> (\S+)(.*)", re.M)
+_DELETED = lazy_pattern(r"^ *- \[deleted\] +(\S+)$", re.M)
+_FETCHED = lazy_pattern(r"^From \S+\n(?: .*\n?)*", re.M)
+_REQUEST = lazy_pattern(r"^ *(https?://[\w.:/~%-]{1,200}/(?:pull|merge_requests)/(\d{1,10}))\r?$", re.M)
 _CONFLICT = r"^CONFLICT .*|^Automatic merge failed.*|^error: could not (?:apply|revert).*"
 # For each tool: what only its success prints, and what only its failure does.
 _SIGNS = {
-    tool: (re.compile(success, re.M), re.compile(failure, re.M))
+    tool: (lazy_pattern(success, re.M), lazy_pattern(failure, re.M))
     for tool, (success, failure) in {
         "git commit": (_COMMIT.pattern, r"^husky - .* (?:failed|exited).*|^Aborting commit.*|^error: gpg failed.*"),
         "git cherry-pick": (_COMMIT.pattern, _CONFLICT),
@@ -38,7 +39,7 @@ _SIGNS = {
         "npm publish": (r"^\+ \S+@\d\S*$", r"^npm (?:ERR!|error) .*"),
     }.items()
 }  # fmt: skip
-_NOTHING = re.compile(r"^(?:nothing (?:added )?to commit|no changes added to commit).*", re.M)
+_NOTHING = lazy_pattern(r"^(?:nothing (?:added )?to commit|no changes added to commit).*", re.M)
 _VALUED = (
     "-m", "--message", "-F", "--file", "-X", "--onto", "-o", "-R", "--repo", "-t", "--title", "--subject", "-b",
     "--body", "--body-file", "-n", "--notes", "--notes-file", "--target", "--match-head-commit", "--strategy",

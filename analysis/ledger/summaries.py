@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from continuity.analysis.text.patterns import lazy_pattern
+
 
 class Summary(NamedTuple):
     family: str  # as in `kinds.Purpose`
@@ -12,7 +14,7 @@ class Summary(NamedTuple):
 
 
 def _lines(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns))
+    return lazy_pattern("|".join(patterns))
 
 
 _N = r"[1-9]\d*"
@@ -61,10 +63,10 @@ _PASSED = {
     "any": _lines(r"BUILD SUCCESS"),
 }
 # Most lines are no summary, and this tells so at less cost.
-_MAY_SUM_UP = re.compile(r"pass|fail|err[o!_]|\bok\b|issue|succe|built in|finished|format|style|offens|\*\*|\.go:")
-_PREFIX = re.compile(r"^(?:\[[\w:.-]{1,40}\] (?!Code)|[@\w/.-]+[: ](?:test|lint|build|typecheck)[\w:-]*: )")
-_NO_TESTS = re.compile(r"no tests? (?:ran|to run|found|files)|^Ran 0 tests|^running 0 tests", re.I | re.M)
-_UNITTEST = re.compile(rf"^Ran {_N} tests? in [\d.]+s\s+OK\b.*", re.M)
+_MAY_SUM_UP = lazy_pattern(r"pass|fail|err[o!_]|\bok\b|issue|succe|built in|finished|format|style|offens|\*\*|\.go:")
+_PREFIX = lazy_pattern(r"^(?:\[[\w:.-]{1,40}\] (?!Code)|[@\w/.-]+[: ](?:test|lint|build|typecheck)[\w:-]*: )")
+_NO_TESTS = lazy_pattern(r"no tests? (?:ran|to run|found|files)|^Ran 0 tests|^running 0 tests", re.I | re.M)
+_UNITTEST = lazy_pattern(rf"^Ran {_N} tests? in [\d.]+s\s+OK\b.*", re.M)
 _CAUSES = (
     _lines(
         r"\w\.\w+[:(]\d+[:,]\d+\)?:? +(?!warning|note)\S",

@@ -1,7 +1,6 @@
 """A sentence model on ONNX Runtime, named by its Hugging Face repository or by a folder."""
 
 import hashlib
-import re
 import threading
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -16,8 +15,9 @@ from continuity.analysis.models.vectors import Vectors, unit
 from continuity.analysis.telemetry import load_onnxruntime
 from continuity.analysis.text.cleaning import clean, one_line
 from continuity.analysis.text.documents import MAX_SETTINGS, parse_json, read_file
+from continuity.analysis.text.patterns import lazy_pattern
 
-_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[0-9a-f]{40})?")  # a branch or a tag can move, and pins nothing
+_REPOSITORY = lazy_pattern(r"\w[\w.-]*/\w[\w.-]*(@[0-9a-f]{40})?")  # a branch or a tag can move, and pins nothing
 _MAX_TOKENS = 512
 # Small batches stay in the processor's cache, and run faster than large ones.
 _BATCH_TOKENS = 512

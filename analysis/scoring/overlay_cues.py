@@ -6,6 +6,8 @@ from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
+from continuity.analysis.text.patterns import lazy_pattern
+
 _HINT_WEIGHT = 0.35
 
 
@@ -105,10 +107,10 @@ _CUES = {
         確認 指摘 检查""",
     ),
 }
-_UNSPACED = re.compile("[\u3041-\u30ff\u3400-\u9fff]")
-_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])|_")
+_UNSPACED = lazy_pattern("[\u3041-\u30ff\u3400-\u9fff]")
+_JOINT = lazy_pattern(r"(?<=[a-z])(?=[A-Z][a-z])|_")
 # Where a repository lies says nothing of a turn, and is in most of its paths.
-_FOLDERS = re.compile(r"(?<![\w/:.])(?:/[\w.@-]{1,100}){2,30}/")
+_FOLDERS = lazy_pattern(r"(?<![\w/:.])(?:/[\w.@-]{1,100}){2,30}/")
 
 
 def plain_words(text: str) -> str:

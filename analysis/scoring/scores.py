@@ -11,6 +11,7 @@ import numpy as np
 from continuity.analysis.models.vectors import Vectors
 from continuity.analysis.scoring.importance import importance
 from continuity.analysis.scoring.speech import Speech
+from continuity.analysis.text.patterns import lazy_pattern
 
 SCORING = 2  # raise it with any change to the scores, tags or links, so that stored turns are scored again
 REMEMBERED_TURNS = 50
@@ -22,7 +23,7 @@ _FEWEST_BEFORE_A_SHIFT = 3
 _SHIFT_OF_UNRELATED, _SHIFT_OF_SPREAD = 0.6, 0.8
 _SIMILAR_OF_UNRELATED = 0.55
 _MOST_SIMILAR, _MOST_REFERENCES = 2, 3
-_POINTS_BACK = re.compile(
+_POINTS_BACK = lazy_pattern(
     r"\b(?:earlier|previous(?:ly)?|above|mentioned|(?:you|we|I) (?:said|discussed|agreed|decided|suggested)"
     r"|before(?=\s*(?:[.,;:?!)]|$)))",
     re.IGNORECASE,

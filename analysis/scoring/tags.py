@@ -5,20 +5,22 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
+from continuity.analysis.text.patterns import lazy_pattern
+
 _MOST_FILES, _MOST_IDENTIFIERS = 8, 8
 _FEWEST_TAGS = 5
 _LONGEST_TAG = 100
 
-_HINT = re.compile(r"[._:@]\w|[a-z][A-Z]|[A-Z]{2}[a-z]|file")  # most words lack it, and need no closer look
-_URL = re.compile(r"://\S+")
+_HINT = lazy_pattern(r"[._:@]\w|[a-z][A-Z]|[A-Z]{2}[a-z]|file")  # most words lack it, and need no closer look
+_URL = lazy_pattern(r"://\S+")
 # Han, kana and Hangul run on into a Latin name with no space between them.
-_RUN = re.compile(r"((?:[^\W\u3040-\u9fff\uac00-\ud7af]|[@./\\:+~-])+)(\(?)")
-_LINE_NUMBER = re.compile(r":\d.*")
-_EXTENSION = re.compile(r"\w\.(?:[a-z][a-z0-9+]{0,6}|[CRS])$")
-_BARE_FILE = re.compile(r"(?:Make|Docker|Gem|Rake|Just|Proc|Jenkins|Vagrant|Container)file|\.[a-z][\w-]{2,}")
-_NOT_A_FILE = re.compile(r"(?:\w\.)+\w|[\d.]+x|[^/]*@.*|.*\.(?:com|org|net|io)|(?:self|this)\..*")
-_ONE_LETTER_FILE = re.compile(r"\w\.[ch]")
-_IDENTIFIER = re.compile(
+_RUN = lazy_pattern(r"((?:[^\W\u3040-\u9fff\uac00-\ud7af]|[@./\\:+~-])+)(\(?)")
+_LINE_NUMBER = lazy_pattern(r":\d.*")
+_EXTENSION = lazy_pattern(r"\w\.(?:[a-z][a-z0-9+]{0,6}|[CRS])$")
+_BARE_FILE = lazy_pattern(r"(?:Make|Docker|Gem|Rake|Just|Proc|Jenkins|Vagrant|Container)file|\.[a-z][\w-]{2,}")
+_NOT_A_FILE = lazy_pattern(r"(?:\w\.)+\w|[\d.]+x|[^/]*@.*|.*\.(?:com|org|net|io)|(?:self|this)\..*")
+_ONE_LETTER_FILE = lazy_pattern(r"\w\.[ch]")
+_IDENTIFIER = lazy_pattern(
     r"""@[\w.-]+/[\w.-]+                      # a scoped package
       | \w+(?:::\w+)+                         # a path in C++, Rust or Ruby
       | _*[^\W\d_][^\W_]*(?:_+[^\W_]+)+_*     # snake_case and CONSTANT_CASE

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 
 from continuity.analysis.scoring.tags import names
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.tool_calls import describe_calls
 
-_NAME = re.compile(r"\w+(?:[.-]\w+)*", re.ASCII)
+_NAME = lazy_pattern(r"\w+(?:[.-]\w+)*", re.ASCII)
 # The value of such an argument is one of a few that the tool defines, such as `in_progress`.
-_CHOICE = re.compile(r"(?:status|mode|type|permissions)$", re.IGNORECASE)
-_SCRIPTED_CALL = re.compile(r"\btools\.\w+\(")
-_STRING = re.compile(r"""(?:\b(\w{1,40})"?: ?)?"((?:[^"\\\n]|\\.)*+)"(?!:)|"(?=\w+":)""")
+_CHOICE = lazy_pattern(r"(?:status|mode|type|permissions)$", re.IGNORECASE)
+_SCRIPTED_CALL = lazy_pattern(r"\btools\.\w+\(")
+_STRING = lazy_pattern(r"""(?:\b(\w{1,40})"?: ?)?"((?:[^"\\\n]|\\.)*+)"(?!:)|"(?=\w+":)""")
 
 
 def arguments_of(calls: Iterable[tuple[str, object]]) -> str:

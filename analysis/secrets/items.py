@@ -6,11 +6,12 @@ from typing import Any
 from continuity.analysis.secrets.redaction import redact, scrub, scrub_tool_text
 from continuity.analysis.secrets.tool_input import is_secret_field, scrub_fields
 from continuity.analysis.text.embedded_json import changed_within, container_in
+from continuity.analysis.text.patterns import lazy_pattern
 
 # Sealed reasoning and media are random to a scrubber, which would now and then see a key in them and ruin them.
-_SEALED_FIELD = re.compile(r"encrypted_?(?:content|index)|(?:thought_?)?signature|(?:file_?)?data|result", re.I)
-_SEALED = re.compile(r"[\w+/=-]{256,}+", re.ASCII)
-_DATA_URL = re.compile(r"data:[\w.+/;=-]{1,100}base64,[\w+/=-]*+", re.ASCII)
+_SEALED_FIELD = lazy_pattern(r"encrypted_?(?:content|index)|(?:thought_?)?signature|(?:file_?)?data|result", re.I)
+_SEALED = lazy_pattern(r"[\w+/=-]{256,}+", re.ASCII)
+_DATA_URL = lazy_pattern(r"data:[\w.+/;=-]{1,100}base64,[\w+/=-]*+", re.ASCII)
 
 
 def scrub_item(item: Any, *, prose: bool = False) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.sentence_ends import QUOTE_BREAK
 from continuity.analysis.text.tokens import count_tokens
 
@@ -13,13 +14,13 @@ Form = Literal["prose", "item", "heading", "row"]
 _READ_AT_MOST = 20_000  # characters; a message makes its point well before that
 _SHORT_CODE_LINES, _SHORT_CODE_TOKENS = 3, 45
 
-_FENCED = re.compile(r"^[ \t]*```[^\n]*\n?(.*?)(?:^[ \t]*```[^\n]*|\Z)", re.DOTALL | re.MULTILINE)
-_HEADING = re.compile(r"#{1,6} |\*\*[^*]{1,80}\*\*[:：]?$")
-_ITEM = re.compile(r"(?:[-*•>]|\d+[.)])\s+")
-_RULE = re.compile(r"[-=*_─|: ]+$")
-_DECORATION = re.compile(r"\*\*|[\U0001f300-\U0001faff]\ufe0f?")
-_LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\n]{1,500}\)")
-_FILLER = re.compile(
+_FENCED = lazy_pattern(r"^[ \t]*```[^\n]*\n?(.*?)(?:^[ \t]*```[^\n]*|\Z)", re.DOTALL | re.MULTILINE)
+_HEADING = lazy_pattern(r"#{1,6} |\*\*[^*]{1,80}\*\*[:：]?$")
+_ITEM = lazy_pattern(r"(?:[-*•>]|\d+[.)])\s+")
+_RULE = lazy_pattern(r"[-=*_─|: ]+$")
+_DECORATION = lazy_pattern(r"\*\*|[\U0001f300-\U0001faff]\ufe0f?")
+_LINK = lazy_pattern(r"\[([^\]\n]{1,200})\]\([^)\n]{1,500}\)")
+_FILLER = lazy_pattern(
     r"^(?:(?:perfect|great|excellent|good|awesome|got it|sure|okay|ok|alright|absolutely|i see"
     r"|(?:good|great) (?:point|question|catch|idea)|you'?re (?:absolutely )?right)(?:[!.,:]+\s*|$))+",
     re.IGNORECASE,

@@ -1,10 +1,10 @@
 """Makes outside text fit to store, and stored text fit to print."""
 
-import re
+from continuity.analysis.text.patterns import lazy_pattern
 
-_ANSI_SEQUENCE = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
+_ANSI_SEQUENCE = lazy_pattern(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
 # Controls that move a terminal's cursor, and the overrides that reorder what a reader sees.
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_UNPRINTABLE = lazy_pattern(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def clean(text: str) -> str:

@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from dateutil.relativedelta import relativedelta
 
 from continuity.analysis.text.date_parts import DAY, MONTH_NAME, month_number
+from continuity.analysis.text.patterns import lazy_pattern
 
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _COUNTS = {"a": 1, "an": 1, "a couple of": 2, "a few": 3} | {
@@ -28,7 +29,7 @@ _MONTH = rf"(?P<month>{MONTH_NAME})\b\.?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _UNIT = "(?P<unit>day|weekend|week|month|year)"
 _LEAD_IN = r"(?:in|during|since|of|from|last|this|early|late|mid|around)[ -]"
-_TIME_WORD = re.compile(
+_TIME_WORD = lazy_pattern(
     rf"\b(?:yesterday|today|tonight|tomorrow|ago|recently|since|20\d\d|{_WEEKDAYS.replace(' ', '|')}"
     r"|(?:last|next|this|past) (?:week|weekend|month|year|night|spring|summer|autumn|fall|winter))\b"
 )
@@ -123,7 +124,7 @@ def _whole(unit: str, day: date) -> Period:
 _COUNT = r"(?P<count>\d{1,3}|" + "|".join(_COUNTS) + ")"
 # Longer forms come first, since each takes its words out of the text.
 _FORMS = [
-    (re.compile(rf"(?<![\w.]){pattern}(?![\w]|\.\d)", re.IGNORECASE | re.ASCII), read)
+    (lazy_pattern(rf"(?<![\w.]){pattern}(?![\w]|\.\d)", re.IGNORECASE | re.ASCII), read)
     for pattern, read in (
         (rf"{_YEAR}[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)", _calendar),
         (rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.{_YEAR}", _calendar),

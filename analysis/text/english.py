@@ -2,6 +2,8 @@
 
 import re
 
+from continuity.analysis.text.patterns import lazy_pattern
+
 _STOP_WORDS = """
 a about above after again against all also am an and any are as at be because been before being below between both but
 by can could did do does doing done down during each either else few for from further had has have having he her here
@@ -39,7 +41,7 @@ BASE_FORMS = {
     form: base for base, forms in (entry.split(":") for entry in _IRREGULAR_FORMS.split()) for form in forms.split(",")
 }
 # How an error's message sounds, or a question about one.
-TROUBLE = re.compile(
+TROUBLE = lazy_pattern(
     r"(?:error|exception|warning)s?\b|\b(?:fail|crash|panic|fatal|traceback|denied|refused|reject|invalid|unexpected"
     r"|unknown|undefined|unable|unsupported|missing|cannot|can.t|could(?: no|n.)t|no (?:such|module)|timed out"
     r"|not (?:found|supported|allowed|permitted|defined|a function)|fix|(?:re)?solve|recover|broke|work.?around"
@@ -47,13 +49,13 @@ TROUBLE = re.compile(
     re.IGNORECASE,
 )
 # How a diagnosis or a remedy sounds.
-EXPLAINS = re.compile(
+EXPLAINS = lazy_pattern(
     r"\b(?:because|cause[ds]?|(?:issue|problem|bug|reason) (?:is|was)|turns out|culprit|that explains|fix(?:e[ds])?"
     r"|instead|work.?around|resolved)\b|原因|修正|修复",
     re.IGNORECASE,
 )
 # Phrases that point at earlier work, and say nothing of what it was.
-FRAMING = re.compile(
+FRAMING = lazy_pattern(
     r"\b(?:let[’']?s (?:continue|resume|finish|keep|carry|pick|get|go)|(?:carry on|keep going|continue) (?:with|on)"
     r"|pick (?:\w+ )?(?:back )?up (?=where|from|on)|(?:get|go|come) back to (?=the|that|our)"
     r"|where (?:we|i|you) (?:left off|stopped|were)|remind me|do you (?:remember|recall)"

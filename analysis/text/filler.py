@@ -1,12 +1,11 @@
 """Takes out of a request the words that only frame it, as in "let's continue the panel work from last session"."""
 
-import re
-
 from continuity.analysis.text.english import FRAMING, SMALL_TALK, STOP_WORDS
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.terms import terms
 
-_WORD = re.compile(r"(?<![\w./-])[A-Za-z]+(?:['’][a-z]+)?(?![\w/-]|\.\w)")
-_CLITIC = re.compile(r"'(?:s|m|d|re|ve|ll)$")
+_WORD = lazy_pattern(r"(?<![\w./-])[A-Za-z]+(?:['’][a-z]+)?(?![\w/-]|\.\w)")
+_CLITIC = lazy_pattern(r"'(?:s|m|d|re|ve|ll)$")
 _LEAST_FILLER = 3  # words; and they must be twice as many as the rest, unless a phrase shows them to be a frame
 
 

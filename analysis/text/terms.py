@@ -11,6 +11,7 @@ from itertools import chain
 import Stemmer
 
 from continuity.analysis.text.english import BASE_FORMS, SMALL_TALK, STOP_WORDS
+from continuity.analysis.text.patterns import lazy_pattern
 
 _LONGEST_TERM = 64  # anything longer is a blob that nobody types
 _MEMO_SIZE = 100_000
@@ -20,18 +21,18 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u
 _UNSPACED += "\U00020000-\U0003134f"
 # `\w` leaves out the vowel signs of Indic scripts.
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
-_TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+(?:(?:::|[-./\\:']){_LETTER}+)*(?:\+\+|(?<=\b[A-Za-z])#)?)")
-_IDEOGRAPH = re.compile("[\u3400-\u9fff]")  # each has a meaning of its own, which other words share
-_ACCENTS = re.compile("[\u0300-\u036f]")
+_TOKEN = lazy_pattern(rf"([{_UNSPACED}]+)|({_LETTER}+(?:(?:::|[-./\\:']){_LETTER}+)*(?:\+\+|(?<=\b[A-Za-z])#)?)")
+_IDEOGRAPH = lazy_pattern("[\u3400-\u9fff]")  # each has a meaning of its own, which other words share
+_ACCENTS = lazy_pattern("[\u0300-\u036f]")
 _PARTICLES = frozenset("的了吗呢吧啊么什怎哪是在和与就都也还我你他们这那个")
 _LOOKALIKES = str.maketrans({"’": "'", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ı": "i"})
-_CLITIC = re.compile(r"'(?:s|m|d|re|ve|ll)$", re.IGNORECASE)
+_CLITIC = lazy_pattern(r"'(?:s|m|d|re|ve|ll)$", re.IGNORECASE)
 # An identifier comes apart in this order, and is a term at every stage: a path, a file name, a name, its words.
 _JOINTS = (
-    re.compile(r"[/\\:]+"),
-    re.compile(r"\."),
-    re.compile(r"[-_']+"),
-    re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=[0-9]+$)"),
+    lazy_pattern(r"[/\\:]+"),
+    lazy_pattern(r"\."),
+    lazy_pattern(r"[-_']+"),
+    lazy_pattern(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=[0-9]+$)"),
 )
 _ENGLISH = Stemmer.Stemmer("english", 0)
 _RUSSIAN = Stemmer.Stemmer("russian", 0)

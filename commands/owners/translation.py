@@ -4,12 +4,12 @@ In the whole log, the owner's prefix stands before each project, family, session
 another id, so the ids in its facts change too.
 """
 
-import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import orjson
 
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.events.envelope import Envelope, event_id
 from continuity.events.owners import Owner
 from continuity.events.types import ContentErased
@@ -17,8 +17,8 @@ from continuity.events.types import ContentErased
 _KEY_FACTS = ("former", "previous")
 _POSITION_FACTS = ("as_of",)
 _CALLERS_FACTS = ("turn_id", "handoff_id")  # whatever they look like, they name no event
-_REFERENCE = re.compile(r"([0-9a-f]{32})(\.\d+)?")
-_SEGMENT_DIGEST = re.compile(r"[0-9a-f]{12}$")
+_REFERENCE = lazy_pattern(r"([0-9a-f]{32})(\.\d+)?")
+_SEGMENT_DIGEST = lazy_pattern(r"[0-9a-f]{12}$")
 
 
 class Counterparts(NamedTuple):

@@ -1,15 +1,15 @@
 """What git says of a directory: its repository, its remote, its root commit and its branch."""
 
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from continuity.analysis.text.cleaning import clean
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.events.project_keys import BY_COMMIT, fingerprint_key
 
-_REMOTE = re.compile(
+_REMOTE = lazy_pattern(
     r"(?P<scheme>[a-z][a-z0-9+.-]*://)?(?:.*@)?(?P<host>[^/:]{2,})(?(scheme)(?::\d+)?/|:)(?P<path>[^?#]+).*"
 )
 

@@ -1,7 +1,6 @@
 """Knows Continuity's files by their name and content, in a home that has no list of them, as 0.1.0 left it."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import orjson
 
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.events.atomic_file import unfinished_name
 from continuity.events.envelope import facts_of
 from continuity.events.log import Log, Selection
@@ -21,7 +21,7 @@ from continuity.projections.files.lattice import has_own_layout
 _PLACES = ("lattices/*", "overlays/*/*", "state/*/*", "handoffs/*/*")
 _SEGMENT = r"\d{8}-[0-9a-f]{12}"
 _PROJECT = r"[a-z0-9-]+-[0-9a-f]{8}"
-_OWN_NAME = re.compile(
+_OWN_NAME = lazy_pattern(
     rf"lattices/{_SEGMENT}\.(?:lattice\.json|recap\.txt)|overlays/conversation-[a-z]+/{_SEGMENT}\.yaml"
     rf"|state/{_PROJECT}/warm_restore_index\.json|handoffs/{_PROJECT}/HANDOFF_S\d+(?:-\d+)?\.md"
 )

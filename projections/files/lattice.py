@@ -1,12 +1,12 @@
 """Writes each segment's lattice, recap and overlays, in the formats that Sigma reads."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import orjson
 
 from continuity.analysis.scoring.overlays import OVERLAYS, Overlay
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.events.envelope import Envelope
 from continuity.events.times import to_datetime
 from continuity.projections.disk.atomic import safe_name, starts_with
@@ -16,9 +16,9 @@ from continuity.projections.projector import FileProjector
 from continuity.projections.tables.lattices import lattice_segments
 from continuity.projections.view import View
 
-_PLAIN_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,100}")  # safe on Windows too
+_PLAIN_NAME = lazy_pattern(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,100}")  # safe on Windows too
 # JSON is YAML, but for these characters and for exponents.
-_NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_NOT_YAML = lazy_pattern("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 # How each kind of file starts. Sigma writes the same data in another layout, but for a recap's heading.
 _LAYOUTS = {
     ".json": rb'\{\n(?:"format_version": 2,\n)?"nodes": \[\n\{"id":"',

@@ -7,6 +7,7 @@ from dataclasses import replace
 import orjson
 
 from continuity.analysis.text.cleaning import one_line, printable
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.tokens import ELLIPSIS, clip, count_tokens
 from continuity.projections.files.lattice_graph import Graph
 from continuity.projections.files.recap_calls import Call, calls_made
@@ -18,7 +19,7 @@ RULE = "=" * 80
 HEADING_TOKENS = 40  # kept back from the budget, for the file's heading or the wrapper around the text
 
 _NEW_LINE = "\n  "
-_FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})([^`\n]*)$", re.MULTILINE)
+_FENCE = lazy_pattern(r"^[ \t]*(`{3,}|~{3,})([^`\n]*)$", re.MULTILINE)
 _SHORTEST_CALL, _FOR_AN_OUTCOME = 7, 20  # tokens
 
 Escape = Callable[[str], str]

@@ -1,13 +1,13 @@
 """Groups turns into exchanges: a prompt, what it does in the talk, and all that followed until the next."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from continuity.analysis.speech_acts import accepts, is_correction, is_housekeeping, is_nudge
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.projections.tables.turns import Turn
 
-_STRAY_COMMAND = re.compile(r"/\w+\s*")  # mistyped, so that the host sent it on as a message
+_STRAY_COMMAND = lazy_pattern(r"/\w+\s*")  # mistyped, so that the host sent it on as a message
 
 
 @dataclass(eq=False)

@@ -60,6 +60,10 @@ class TurnVectors(NamedTuple):
         return (from_blob if self.given else from_small_blob)(self.blob, self.width)
 
 
+def has_vectors(view: View) -> bool:
+    return bool(view.rows("SELECT 1 FROM turn_vectors UNION ALL SELECT 1 FROM section_vectors LIMIT 1"))
+
+
 def analyses_of(view: View, turn_ids: Iterable[str]) -> dict[str, Analysis]:
     """The latest analysis of each of these turns, by `Turn.id`. That of a pending turn is missing or out of date."""
     rows = view.rows(

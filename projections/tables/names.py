@@ -8,6 +8,7 @@ from functools import cached_property
 import orjson
 
 from continuity.analysis.text.cleaning import clean
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.events.errors import ContinuityError
 from continuity.events.owners import Owner
 from continuity.events.path_spellings import common_spelling
@@ -17,9 +18,11 @@ from continuity.projections.view import VISIBLE, View
 _SHORT_ID_LENGTHS = (8, 13, 18)  # where a UUID's groups end
 _CANDIDATES_NAMED = 8
 # A UUID or a digest, alone or as the key of the family that it began.
-_RANDOM_ID = re.compile(r"(?:session:)?(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])[0-9a-f]{12,})", re.I)
+_RANDOM_ID = lazy_pattern(
+    r"(?:session:)?(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])[0-9a-f]{12,})", re.I
+)
 # Four characters, or eight where a user's number could be meant.
-_START_OF_A_RANDOM_ID = re.compile(r"(?:session:)?(?!\d{1,7}$)[0-9a-f-]{4,}", re.I)
+_START_OF_A_RANDOM_ID = lazy_pattern(r"(?:session:)?(?!\d{1,7}$)[0-9a-f-]{4,}", re.I)
 
 
 class Names:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.tokens import clip
 from continuity.projections.derived.handoff import derive, first_request
 from continuity.projections.tables.handoffs import last_saved_in, sections_of
@@ -17,7 +18,7 @@ from continuity.queries.superseded import Supersessions, annotated
 
 _TITLE_TOKENS, _OUTCOME_TOKENS, _THREAD_TOKENS = 30, 70, 60
 _BULLET = r"(?:[-*+]|\d+[.)]) +"
-_DONE = re.compile(r"\[[xX]\]|(?:none|nothing|n/a)\.?$", re.IGNORECASE)
+_DONE = lazy_pattern(r"\[[xX]\]|(?:none|nothing|n/a)\.?$", re.IGNORECASE)
 
 
 class Stay(NamedTuple):

@@ -13,6 +13,7 @@ from continuity.analysis.ledger.paths import is_within, joined
 from continuity.analysis.ledger.programs import operands, option
 from continuity.analysis.ledger.reading import read_command
 from continuity.analysis.ledger.shell import parse
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.projections.derived.actions import action_fields
 from continuity.projections.derived.places import Places
 from continuity.projections.derived.runs import Run, Runs
@@ -20,7 +21,7 @@ from continuity.projections.tables.edit_notes import name_of
 from continuity.projections.tables.turns import Turn
 
 _VALUED = ("--message", "--file", "--author", "--date", "--fixup", "--squash", "--trailer", "--source", "-s", "-b")
-_CREATED = re.compile(r"File created successfully at: ([^\n\"]+)|\*\*\* (?:Add File|Move to): (.+?)(?:\\+n|\")")
+_CREATED = lazy_pattern(r"File created successfully at: ([^\n\"]+)|\*\*\* (?:Add File|Move to): (.+?)(?:\\+n|\")")
 
 
 class Commit(NamedTuple):

@@ -8,6 +8,7 @@ from itertools import groupby
 from continuity.analysis.file_talk import Sentence, as_one, files_named, sentences_in
 from continuity.analysis.speech_acts import closing_question, is_nudge, proposal
 from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.terms import terms
 from continuity.analysis.text.tokens import clip, count_tokens
 from continuity.events.types import Model
@@ -35,25 +36,25 @@ _POINTING = frozenset(
         " sounds looks retry resume finish rest remaining step weiter"
     )
 )
-_POINTS_BACK = re.compile(
+_POINTS_BACK = lazy_pattern(
     r"\W*(?:(?:ok(?:ay)?|yes|please|then|now|just|let'?s|can you)\W+)*\w+ (?:it|that|this|them|those|these|both)\b"
     r"(?:\W*$|[,.!]| (?:and|then|now|too|please|in)\b)"
     r"|(?:はい\W*)?(?:実行|修正|確認|対応|実装|続け|進め|お願い)\w{0,8}\W*$"
     r"|(?:继续|改吧|修复|执行)\w{0,2}\W*$",
     re.IGNORECASE,
 )
-_PICKS = re.compile(
+_PICKS = lazy_pattern(
     r"\W*(?:(?:ok(?:ay)?|yes|yeah|on|for|do|option|let'?s|please)\W+)*\d(?:(?:\W|and)+\d)*\b(?![.:)]|\S\d)", re.I
 )
-_GOES_ON = re.compile(r"\b(?:continue|carry on|keep going)\W*$", re.IGNORECASE)
+_GOES_ON = lazy_pattern(r"\b(?:continue|carry on|keep going)\W*$", re.IGNORECASE)
 # Courtesies, and reports of progress.
-_ASIDE = re.compile(
+_ASIDE = lazy_pattern(
     r"^(?:(?:yes|yep), )?(?:that.s an? )?(?:good|great|nice) \w+(?: \w+)?\W*$|full picture"
     r"|^all (?:\d+ )?(?:\w+ )?(?:tests|checks) pass|\bPR ?(?:created|作成|#\d)|プッシュ"
     r"|^(?:\w+ ){0,3}(?:is |are )?(?:committed|pushed)\b|https?://",
     re.IGNORECASE,
 )
-_LOOKING = re.compile(r"\b(?:read|check|look|see|verify|run|inspect|search|find|examin|review|commit|push)", re.I)
+_LOOKING = lazy_pattern(r"\b(?:read|check|look|see|verify|run|inspect|search|find|examin|review|commit|push)", re.I)
 
 
 class Quote(Model):

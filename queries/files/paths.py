@@ -2,14 +2,14 @@
 
 # The hook before an edit imports this, so it does without pydantic, pathlib and typing.
 import posixpath
-import re
 from collections.abc import Iterable
 from unicodedata import normalize
 
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.events.path_spellings import common_spelling, is_within
 from continuity.events.project_keys import is_folder, path_of
 
-_NESTED_WORKTREE = re.compile(r"^(?:\.[\w-]+/|\.)worktrees/[^/]+/")
+_NESTED_WORKTREE = lazy_pattern(r"^(?:\.[\w-]+/|\.)worktrees/[^/]+/")
 
 # The directory in which a row `t` of the turns was said. A subagent may have no session of its own on record.
 DIRECTORY = """coalesce(

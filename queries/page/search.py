@@ -1,9 +1,9 @@
 """What recall finds, turns and handoff sections alike, each with the words by which it matched."""
 
-import re
 from collections.abc import Collection
 from datetime import datetime
 
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.terms import is_unspaced, terms
 from continuity.events.times import to_datetime
 from continuity.events.types import Model
@@ -21,7 +21,7 @@ from continuity.queries.wording import author
 MOST_TURNS, _MOST_SECTIONS = 30, 10
 _MOST_WORDS = 12
 _LEAD_IN, _EXCERPT = 100, 480  # characters
-_WORD = re.compile(r"\w+")
+_WORD = lazy_pattern(r"\w+")
 
 
 class Found(Model):

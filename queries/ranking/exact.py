@@ -1,6 +1,5 @@
 """Finds the turns that hold a string of the query word for word, such as an error's message, in tool output too."""
 
-import re
 import string
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from continuity.analysis.text.english import TROUBLE
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.terms import terms
 from continuity.projections.derived.actions import actions_in
 from continuity.projections.tables.search import tool_text
@@ -16,9 +16,9 @@ from continuity.queries.ranking.index_arrays import Array
 from continuity.queries.ranking.shortlist import Search
 from continuity.queries.scope import Scope
 
-_QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”|「([^」]+)」|`([^`]+)`|(?<!\w)\'([^\']+ [^\']+)\'(?!\w)')
+_QUOTED = lazy_pattern(r'"([^"]+)"|“([^”]+)”|「([^」]+)」|`([^`]+)`|(?<!\w)\'([^\']+ [^\']+)\'(?!\w)')
 _SEPARATORS = str.maketrans(dict.fromkeys(string.punctuation + "‘’“”：，。？！、（）", " "))
-_PLAIN_STRETCH = re.compile(r"[^\W_](?:[^\"\\\s]| (?! ))*[^\W_]")  # JSON spells it as it is
+_PLAIN_STRETCH = lazy_pattern(r"[^\W_](?:[^\"\\\s]| (?! ))*[^\W_]")  # JSON spells it as it is
 _MOST_STRINGS, _MOST_WORDS = 4, 200
 _READ, _SCANNED = 24, 4_000  # turns for each string: read in full, and beyond those searched by SQLite
 _FEW_THREADS = 4  # a string in more sessions than this is no longer rare

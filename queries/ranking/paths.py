@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.terms import terms
 from continuity.projections.derived.actions import actions_in
 from continuity.projections.tables.search import AMBIENT, SILENT
@@ -17,8 +18,8 @@ from continuity.queries.ranking.shortlist import Search
 from continuity.queries.scope import Scope
 
 # A name with an extension or a folder, or one like Makefile.
-_PATH = re.compile(r"[\w@+.\\/-]*(?:\.[A-Za-z]\w*|[\\/][\w@+-]+|(?<=[a-z])file)(?![\w-])", re.ASCII)
-_COMMIT = re.compile(r"\bgit\b[^\n;&|]* commit\b")
+_PATH = lazy_pattern(r"[\w@+.\\/-]*(?:\.[A-Za-z]\w*|[\\/][\w@+-]+|(?<=[a-z])file)(?![\w-])", re.ASCII)
+_COMMIT = lazy_pattern(r"\bgit\b[^\n;&|]* commit\b")
 _MOST_PATHS, _READ, _MOST_CHANGES = 3, 200, 30
 _SAME_REQUEST, _LATER_REQUEST = 0.6, 0.85  # a change's worth, where the thread's first change to the file has one
 _REACH, _FADE = 6, 0.8  # in turns that have words, before a change

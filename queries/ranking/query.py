@@ -12,6 +12,7 @@ from continuity.analysis.scoring.overlays import OVERLAYS
 from continuity.analysis.text.cleaning import clean
 from continuity.analysis.text.dates import find_dates
 from continuity.analysis.text.filler import subject_of
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.terms import faint_terms, is_unspaced, terms
 from continuity.queries.scope import Scope
 
@@ -23,8 +24,8 @@ _PAIR = 0.5
 _DATE_WORD = 0.15  # the words of a date still find a text that spells that date out
 _REPORTING = r"(?:say|said|ask|tell|told|want|mention|suggest|recommend|propose|answer|repl)"
 _ROLES = {
-    "user": re.compile(rf"\b(?:i|the user) {_REPORTING}", re.IGNORECASE),
-    "assistant": re.compile(rf"\b(?:you|the agent|the assistant) {_REPORTING}", re.IGNORECASE),
+    "user": lazy_pattern(rf"\b(?:i|the user) {_REPORTING}", re.IGNORECASE),
+    "assistant": lazy_pattern(rf"\b(?:you|the agent|the assistant) {_REPORTING}", re.IGNORECASE),
 }
 
 

@@ -1,17 +1,17 @@
 """The ranking signals that need a document's text and not just the index. Each is worked out on first use."""
 
 import math
-import re
 from functools import cached_property
 from itertools import pairwise
 
 from continuity.analysis.text.passages import sentences
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.terms import terms
 from continuity.queries.ranking.query import Query
 from continuity.queries.ranking.words import Words
 
 _LONGEST_READ = 60_000  # characters; past these a document is known by the index alone
-_WORD = re.compile(r"\w+")
+_WORD = lazy_pattern(r"\w+")
 _CHANGED_IN_A_REPEAT = 0.05  # of its distinct words
 
 

@@ -1,11 +1,11 @@
 """The signals that turns have and sections lack: who spoke, what was said around them, and what kind they are."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from continuity.analysis.text.dates import mentions_time
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.terms import terms
 from continuity.projections.tables.analyses import analyses_of
 from continuity.projections.tables.search import AMBIENT, ASKS, SILENT
@@ -20,8 +20,8 @@ NEIGHBOURS = range(-4, 5)
 _START = 2_000  # characters that show what kind of turn it is
 _LONG = 200  # terms; more than this says nothing more of a turn
 _LEAST_REPLY = 5  # terms; a shorter reply to a statement is a courtesy
-_QUESTION = re.compile(r"(?:^|(?<=[.!?。！？\n]))[^.!?。！？\n]*+[?？]")
-_PROPER_NAME = re.compile(r"[a-z] [A-Z][a-z]")
+_QUESTION = lazy_pattern(r"(?:^|(?<=[.!?。！？\n]))[^.!?。！？\n]*+[?？]")
+_PROPER_NAME = lazy_pattern(r"[a-z] [A-Z][a-z]")
 _SECOND_NAMED, _ROLE_NAMED = 0.6, 0.5  # of the lift that the first speaker in a query gets
 
 

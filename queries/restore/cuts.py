@@ -1,15 +1,15 @@
 """The ways to shorten a part of a restore to so many tokens."""
 
-import re
 from collections.abc import Callable, Mapping
 
 from continuity.analysis.text.passages import CUT, excerpt
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.terms import terms
 from continuity.analysis.text.tokens import choose, clip, count_tokens
 
 Cut = Callable[[str, int], str]
 
-_ITEM_END = re.compile(r"\n(?=\S)")  # an indented line goes on with the item before it
+_ITEM_END = lazy_pattern(r"\n(?=\S)")  # an indented line goes on with the item before it
 
 
 def keep_start(text: str, tokens: int) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.tokens import clip
 from continuity.events.hosts import title_of
 from continuity.events.times import to_datetime
@@ -17,7 +18,7 @@ from continuity.queries.scope import Scope
 from continuity.queries.superseded import Supersessions, annotated, whole_label
 from continuity.queries.wording import counted, day
 
-_UNCHECKED = re.compile(r"^\s*[-*] \[ \]", re.MULTILINE)
+_UNCHECKED = lazy_pattern(r"^\s*[-*] \[ \]", re.MULTILINE)
 # What someone who picks the work up needs first.
 _URGENCY = ("CONTEXT", "THREADS", "DECISIONS", "STATE", "WORK")
 _EXPLAINED = {"CONTEXT": "the latest task", "FILES": "last edited first", "EARLIER": "before this task"}

@@ -14,7 +14,7 @@ from continuity.api.forgetting.forget import ForgetRequest, forget
 from continuity.api.forgetting.report import Forgetting
 from continuity.api.maintenance.export import export_to
 from continuity.api.reading import audit, restore, sessions
-from continuity.api.reading.recall import query_vector
+from continuity.api.reading.recall import embedded_query, query_vector
 from continuity.api.store import Within
 from continuity.api.writing import importing, recording, rules
 from continuity.api.writing.merge_projects import MergedProjects, merge_projects
@@ -186,7 +186,7 @@ class DoorAccess:
     # Analysis
 
     def load_model(self) -> None:
-        query_vector(self._store, "warm")
+        embedded_query(self._store, "warm")
 
     def analyze_imported(self, progress: Progress) -> list[str]:
         return self._analysis.run_after_import(progress)
@@ -218,8 +218,6 @@ class DoorAccess:
         return restore.explain(self._store, message, Within(as_of, project, family))
 
     def query_vector(self, query: str) -> "QueryVector | None":
-        from continuity.api.reading.recall import query_vector
-
         return query_vector(self._store, query)
 
     def session_list(self, as_of: AsOf, project: str | None, family: str | None = None, **rest: Any) -> SessionList:

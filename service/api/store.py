@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from continuity.api.model_head_start import started_embedder
 from continuity.api.open_owners import FOLDER as OWNERS_FOLDER
 from continuity.api.open_owners import OpenOwners
 from continuity.api.opening import open_log, refuse_taken_names
@@ -101,6 +102,8 @@ class Store:
     def _choose_embedder(self) -> "Embedder | None":
         if self.settings.embedder_is_off:
             return None
+        if started := started_embedder():
+            return started
         from continuity.analysis.models.embedding import choose_embedder
 
         settings = self.settings

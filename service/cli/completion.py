@@ -1,6 +1,5 @@
 """`completion`, and what a shell is offered for the options that take a path, a name or a time."""
 
-import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,13 +7,14 @@ from typing import TYPE_CHECKING
 import click
 from click.shell_completion import CompletionItem, shell_complete
 
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.events.errors import ContinuityError
 from continuity.home import find_home
 
 if TYPE_CHECKING:
     from continuity.queries.scope import Scope
 
-_PLAIN = re.compile(r"\w[\w.:/+@-]*")  # bash puts what it is offered on the command line unquoted
+_PLAIN = lazy_pattern(r"\w[\w.:/+@-]*")  # bash puts what it is offered on the command line unquoted
 _TIMES = ("today", "yesterday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from continuity.analysis.text.cleaning import one_line
 from continuity.analysis.text.passages import excerpt
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.terms import faint_terms, is_unspaced, terms
 from continuity.cli.output import say
 from continuity.cli.screen import say_wrapped, styled
@@ -18,8 +19,8 @@ from continuity.queries.wording import CLOSING_TAG, OPENING_TAG, Notice
 if TYPE_CHECKING:
     from continuity.queries.recall import Hit, Recall
 
-_CITATION = re.compile(r"\[(?P<mark>t\d+|h\d+\.\d+)\] (?P<label>\d{4}-\d\d-\d\d.*?): (?P<quote>.*)")
-_FIGURES = re.compile(r"\(importance [^()]*?(?:, (?=abandoned|also )|(\)))")  # with the overlays that follow it
+_CITATION = lazy_pattern(r"\[(?P<mark>t\d+|h\d+\.\d+)\] (?P<label>\d{4}-\d\d-\d\d.*?): (?P<quote>.*)")
+_FIGURES = lazy_pattern(r"\(importance [^()]*?(?:, (?=abandoned|also )|(\)))")  # with the overlays that follow it
 _LESSER_TOKENS = 55  # about three lines
 
 

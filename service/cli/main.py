@@ -70,7 +70,7 @@ def cli(home: str | None, owner: str | None) -> None:
 
 def run() -> None:
     # A replay makes many objects and no cycles, and searching them takes a fifth of its time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(400_000)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -88,6 +88,8 @@ def run() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    finally:
+        gc.freeze()  # else the interpreter searches every object for cycles on its way out
 
 
 def _fail(message: str, status: int) -> None:

@@ -91,6 +91,15 @@ def open_caught_up() -> "DoorAccess":
     return access
 
 
+def searched_by_meaning(context: click.Context, _: click.Parameter, text: Any) -> Any:
+    """For an argument that will be embedded."""
+    if text and not context.resilient_parsing and (given := context.find_root().params)["owner"] is None:
+        from continuity.api.model_head_start import start_loading_model
+
+        start_loading_model(given["home"])
+    return text
+
+
 def read_options(command: Callable[..., None], default_project: str | None = None) -> Callable[..., None]:
     """Give a command the options that all reads share, settled into a `ReadRequest` as its first argument."""
 

@@ -5,10 +5,11 @@ import shlex
 
 from continuity.analysis.forgetting.masking import FORGOTTEN
 from continuity.analysis.secrets import REDACTED
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.sources.hosts.profile import profile_of
 
-_PLAIN_ID = re.compile(r"\w[\w.:-]*", re.ASCII)  # no shell expands it, and no host takes it for an option or a path
-_ON_A_DRIVE = re.compile(r"[A-Za-z]:[\\/][^'‘’‚‛]*")  # PowerShell ends a quotation at any of these
+_PLAIN_ID = lazy_pattern(r"\w[\w.:-]*", re.ASCII)  # no shell expands it, and no host takes it for an option or a path
+_ON_A_DRIVE = lazy_pattern(r"[A-Za-z]:[\\/][^'‘’‚‛]*")  # PowerShell ends a quotation at any of these
 
 
 def resume_command(host: str | None, session_id: str, directory: str | None) -> str | None:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from continuity.analysis.forgetting.alignment import common_text, masked_passages
 from continuity.analysis.forgetting.masking import FORGOTTEN, TextMask
 from continuity.analysis.forgetting.surviving_text import remainder
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.commands.turns.record import RecordTurn
 from continuity.events.envelope import Envelope, event_id, facts_of, payload_of
 from continuity.events.log import Log, Selection
@@ -19,7 +20,7 @@ from continuity.sources.mending.earlier_turns import state_of, stored_turn
 Value = TypeVar("Value")
 
 _TEXTS = ("content", "speaker", "about", "tools")
-_WORDS = re.compile(rf"{re.escape(FORGOTTEN)}|\w+|\W")
+_WORDS = lazy_pattern(rf"{re.escape(FORGOTTEN)}|\w+|\W")
 
 
 class _Texts(NamedTuple):

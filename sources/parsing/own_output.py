@@ -4,26 +4,27 @@ import re
 
 from continuity.analysis.actions.calls import command_in
 from continuity.analysis.actions.scripts import calls_in_script
+from continuity.analysis.text.patterns import lazy_pattern
 
 LEFT_OUT = "[Continuity's own output is not stored]"
 
-_OPENING = re.compile(r"<continuity-record(?=[\s>])")
+_OPENING = lazy_pattern(r"<continuity-record(?=[\s>])")
 _CLOSING = "</continuity-record>"
-_OWN_TOOL = re.compile(
+_OWN_TOOL = lazy_pattern(
     r"(?:mcp__)?(?:plugin_\w+?_)?continuity(?:__|[./:]|$)|(?:recall_past_conversation|warm_restore)$"
     # Some hosts join the names with one underscore, which another server's name may have too.
     r"|(?:mcp_)?continuity_(?:recall_past_conversation|warm_restore|show_turns|session_history|rules|why_file"
     r"|save_handoff|remember|supersede)$"
 )
-_OWN_COMMAND = re.compile(
+_OWN_COMMAND = lazy_pattern(
     r"""(?:^|[;&|(`]|\s-l?c\s)[ \t"']{0,8}
     (?:(?:\w+=\S*|env|sudo|time|exec|nice|timeout\ \d+
         |uvx(?:\ --from\ \S+)?|(?:uv|pipx|poetry)\ run|\S*python\S*\ -m)[ ]+){0,6}
     (?:[^\s;&|(`]{0,200}[/\\])?continuity(?:\.exe)?["']?[ ]+[-a-z]""",
     re.MULTILINE | re.VERBOSE,
 )
-_STEP_BREAK = re.compile(r"&&|\|\||;|\n")
-_SILENT = re.compile(r"""\s*(?:\S+ -l?c ["']?)?(?:cd|export|source|set|\.) """)
+_STEP_BREAK = lazy_pattern(r"&&|\|\||;|\n")
+_SILENT = lazy_pattern(r"""\s*(?:\S+ -l?c ["']?)?(?:cd|export|source|set|\.) """)
 
 
 def without_records(text: str, marker: str = "") -> str:

@@ -4,19 +4,19 @@ The values are built from PyYAML's events. Its loader first builds a tree that t
 merged keys without bound, and crashes on deep nesting.
 """
 
-import re
 from typing import Any, NamedTuple
 
 import yaml
 
 from continuity.analysis.text.documents import MAX_DEPTH, MAX_DOCUMENT, NUMBER, LimitError, check_values
+from continuity.analysis.text.patterns import lazy_pattern
 
 _LONGEST_TYPED = 100  # no real number or date is longer, and a huge one takes quadratic time
 _MOST_SWELLING, _SPARE_CHARACTERS = 100, 2**20
 _MAX_DIRECTIVES = 1_000  # the parser compares each with all before it
 _TOO_DEEP = f"nested too deeply, past the limit of {MAX_DEPTH} levels"
 _MERGE = "<<"
-_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(\.[0-9]+)?")
+_PLAIN_NUMBER = lazy_pattern(r"-?(?:0|[1-9][0-9]*)(\.[0-9]+)?")
 
 
 class _Anchored(NamedTuple):

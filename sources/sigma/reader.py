@@ -9,6 +9,7 @@ from continuity.analysis.scoring.overlays import OVERLAYS, Overlay
 from continuity.analysis.text.cleaning import clean
 from continuity.analysis.text.decoding import decode_text
 from continuity.analysis.text.documents import MAX_NOTE, MAX_VALUES, LimitError, count_values, parse_json
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.commands.identity import Session
 from continuity.commands.sessions import ChangeSession, RecordCompaction
 from continuity.commands.sigma import ImportCompression
@@ -20,7 +21,7 @@ from continuity.sources.sigma.session import SigmaSession, entries_of, turn_key
 
 _LATTICE, _STATE, _RECAP = ".lattice.json", ".state.json", ".recap.txt"
 _OVERLAY_OF_FOLDER = {overlay.folder: overlay for overlay in OVERLAYS}
-_RECAP_HEADING = re.compile(r"\ACOMPRESSED CONVERSATION RECAP.*\n(?:.+\n)*+\n")
+_RECAP_HEADING = lazy_pattern(r"\ACOMPRESSED CONVERSATION RECAP.*\n(?:.+\n)*+\n")
 
 
 def _recognise(preview: Preview) -> Glance | None:

@@ -12,6 +12,7 @@ from continuity.api.store import Store, Within
 from continuity.commands.command import Input
 from continuity.commands.fields import Key, Vector
 from continuity.commands.turns.record import SUPPLIED_MODEL
+from continuity.projections.tables.analyses import has_vectors
 from continuity.queries.scope import Scope
 from continuity.queries.wording import inert
 
@@ -95,9 +96,14 @@ def _recall_with_chat(
 
 
 def query_vector(store: Store, text: str) -> "QueryVector | None":
-    """None where there is no model at hand: a reader never waits for a download."""
-    embedder = store.embedder
-    if embedder is None or not text.strip():
+    """None where there is nothing to compare it with, or no model at hand: a reader never waits for a download."""
+    if store.settings.embedder_is_off or not text.strip() or not store.ask(lambda scope: has_vectors(scope.view)):
+        return None
+    return embedded_query(store, text)
+
+
+def embedded_query(store: Store, text: str) -> "QueryVector | None":
+    if (embedder := store.embedder) is None:
         return None
     from continuity.analysis.models.embedder import EmbedderError
     from continuity.analysis.text.filler import subject_of

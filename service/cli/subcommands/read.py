@@ -6,13 +6,13 @@ from typing import Literal
 
 import click
 
-from continuity.cli.options import ReadRequest, read_options
+from continuity.cli.options import ReadRequest, read_options, searched_by_meaning
 from continuity.cli.output import say, say_json
 from continuity.cli.screen import at_terminal
 
 
 @click.command()
-@click.argument("message", nargs=-1)
+@click.argument("message", nargs=-1, callback=searched_by_meaning)
 @click.option(
     "--budget", type=click.IntRange(1), help="At most so many tokens. Default: 3,000, or no limit with --full."
 )
@@ -47,7 +47,7 @@ def restore(
 
 
 @click.command()
-@click.argument("query", nargs=-1, required=True)
+@click.argument("query", nargs=-1, required=True, callback=searched_by_meaning)
 @click.option(
     "--limit", type=click.IntRange(1), help="At most so many turns. Default: 10, or as many as fill --budget."
 )
@@ -72,7 +72,7 @@ def recall(reading: ReadRequest, query: tuple[str, ...], limit: int | None, budg
 
 
 @click.command()
-@click.argument("message")
+@click.argument("message", callback=searched_by_meaning)
 @click.option("--session", "session_id", metavar="ID", help="Leave out what this session still has in its context.")
 @click.option("--budget", type=int, metavar="TOKENS", help="The most that the text may take.")
 @read_options

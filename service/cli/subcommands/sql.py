@@ -3,7 +3,6 @@
 import csv
 import io
 import math
-import re
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from continuity.analysis.text.cleaning import one_line
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.cli.options import as_of_option, json_option, open_caught_up
 from continuity.cli.output import note, say, say_json, say_table
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _CELL_WIDTH = 120  # a table pads every row to its widest value
 # A spreadsheet may skip white space and invisible characters before it looks for a formula.
-_FORMULA = re.compile(r"[\t\r]|[\s\x00-\x1f\u200b\ufeff]*[-=+@－＝＋＠]")
+_FORMULA = lazy_pattern(r"[\t\r]|[\s\x00-\x1f\u200b\ufeff]*[-=+@－＝＋＠]")
 
 
 @click.command()

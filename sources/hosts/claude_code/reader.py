@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.commands.identity import Session
 from continuity.commands.sessions import Split
 from continuity.events.types import FAILED_REPLY
@@ -38,8 +39,8 @@ _REQUEST_LOG = "api-request"  # begins several types, which repeat what was sent
 _WORD_FIELDS = ("message", "content", "text", "prompt")
 _CONVERSATION = ("user", "assistant", "attachment", "system")
 _RESUME_KEEPS_ID = (2, 1)  # from this version on, a new session id over old records is taken for a fork
-_WORKTREE = re.compile(r"[/\\]\.claude[/\\]worktrees[/\\][^/\\]+")
-_SLASH = re.compile(r"/[\w:-]+(?:\s|$)")
+_WORKTREE = lazy_pattern(r"[/\\]\.claude[/\\]worktrees[/\\][^/\\]+")
+_SLASH = lazy_pattern(r"/[\w:-]+(?:\s|$)")
 _TIMER = ("scheduled", "user")  # a sender, and a type of record
 
 

@@ -1,12 +1,12 @@
 """Codex CLI rollouts: bare items, envelopes, and the paginated form."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import filterfalse, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.commands.identity import Session
 from continuity.commands.projects.aliases import AliasProject
 from continuity.commands.projects.git import normalise_remote
@@ -37,8 +37,8 @@ _BOOKKEEPING = {
 }  # fmt: skip
 _OWN_ERRANDS = ("guardian", "guardian_review", "compact", "memory_consolidation")
 _DEEPEST_FORK = 32
-_CWD = re.compile(r"<cwd>([^<]+)</cwd>|Current working directory: (.+)")
-_THREAD_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_CWD = lazy_pattern(r"<cwd>([^<]+)</cwd>|Current working directory: (.+)")
+_THREAD_ID = lazy_pattern(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def _meta(preview: Preview) -> Record | None:

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from continuity.analysis.text.patterns import lazy_pattern
+
 _FOLDERS = ("sessions", "archived_sessions")
-_NAME = re.compile(r"rollout-(?:\d{4}-\d\d-\d\dT[\d-]{8}|[^-]*)-([^_.]+)(?:_([^.]+))?\.jsonl")
+_NAME = lazy_pattern(r"rollout-(?:\d{4}-\d\d-\d\dT[\d-]{8}|[^-]*)-([^_.]+)(?:_([^.]+))?\.jsonl")
 _UP_TO_THE_DAY = len("rollout-2026-01-01")
 _PARENT = re.compile(rb'"parent_thread_id":\s*"([^"]+)"')
 _HEAD_BYTES = 16_384

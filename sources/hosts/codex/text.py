@@ -8,13 +8,14 @@ from itertools import filterfalse
 import orjson
 
 from continuity.analysis.actions.results import element
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.sources.parsing.blocks import MEMORY_TOOL_TAGS, block_text, blocks_of, content_text, message_blocks
 from continuity.sources.parsing.json_lines import Record, parsed_if_json
 from continuity.sources.parsing.turn_builder import Saying
 from continuity.sources.reader import fields_of, text_of
 
 # For blocks that Codex has not labelled. A wrapper encloses all of its block; a person may only begin with its tag.
-_INJECTED = re.compile(
+_INJECTED = lazy_pattern(
     r"# AGENTS\.md instructions|# AGENTS\.md\s*$|# AGENTS\.md\n"
     r"|<(?:environment_context|user_instructions|turn_aborted|skill|INSTRUCTIONS|permissions instructions"
     r"|hook_prompt|goal_context|recommended_plugins|codex_internal_context)[\s>](?s:.*)</[\w ]+>\Z"
@@ -22,9 +23,9 @@ _INJECTED = re.compile(
     r"|Warning: The maximum number of unified exec processes|Warning: Your account was flagged for"
 )
 # These can bear the same label as what the person typed.
-_FRAMING = re.compile(r"</?image\b[^>]*>$|<user_action>(?s:.*)</user_action>")
-_MEMORIES = re.compile(rf"\A<({MEMORY_TOOL_TAGS})(?: [^<>\n]{{0,200}})?>.*?</\1>\s*", re.DOTALL)
-_APP_STATE = re.compile(r'\A<([\w-]+) source="ambient-ui-state">.*?</\1>\s*', re.DOTALL)
+_FRAMING = lazy_pattern(r"</?image\b[^>]*>$|<user_action>(?s:.*)</user_action>")
+_MEMORIES = lazy_pattern(rf"\A<({MEMORY_TOOL_TAGS})(?: [^<>\n]{{0,200}})?>.*?</\1>\s*", re.DOTALL)
+_APP_STATE = lazy_pattern(r'\A<([\w-]+) source="ambient-ui-state">.*?</\1>\s*', re.DOTALL)
 _APP_CONTEXT = (
     "# Context from",
     "# Files mentioned by the user",
@@ -32,16 +33,16 @@ _APP_CONTEXT = (
     "# Selected text",
     "## My request",
 )
-_REQUEST = re.compile(r"## My request(?: for Codex)?:")
+_REQUEST = lazy_pattern(r"## My request(?: for Codex)?:")
 _INIT = "Generate a file named AGENTS.md that serves as a contributor guide for this repository.\n"
 _NOTICES = ("<subagent_notification>", "PLEASE IMPLEMENT THIS PLAN:\n")
 
 _SHELL = "<user_shell_command>"
 _GOAL = '<codex_internal_context source="user_goal">'
-_OBJECTIVE = re.compile(r"^User set the goal: (.*)", re.MULTILINE)
+_OBJECTIVE = lazy_pattern(r"^User set the goal: (.*)", re.MULTILINE)
 _OMITTED = "User set the goal: [objective omitted"
 _REMINDER = '<codex_internal_context source="goal">'
-_CIPHERTEXT = re.compile(r"gAAAA\S*|[\w+/=-]{64,}")
+_CIPHERTEXT = lazy_pattern(r"gAAAA\S*|[\w+/=-]{64,}")
 _REPLY = "send_user_message_question_reply"
 
 Answer = tuple[str | None, str]  # a question, and what the person answered

@@ -5,25 +5,26 @@ from typing import Any
 
 from continuity.analysis.actions.calls import actions_of
 from continuity.analysis.actions.results import with_exit_status
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.sources.parsing.json_lines import Record, parsed_if_json
 from continuity.sources.parsing.turn_builder import Saying
 from continuity.sources.reader import fields_of, text_of
 
 _SHELL = "run_shell_command"
-_HOOK_TEXT = re.compile(r"<hook_context>[^<]*</hook_context>")  # the host escapes each < within
-_LOADED = re.compile(r"^<loaded_context>.*?</loaded_context>\s*", re.DOTALL)  # before a subagent's task
+_HOOK_TEXT = lazy_pattern(r"<hook_context>[^<]*</hook_context>")  # the host escapes each < within
+_LOADED = lazy_pattern(r"^<loaded_context>.*?</loaded_context>\s*", re.DOTALL)  # before a subagent's task
 _FILES_FOLLOW = "\n--- Content from referenced files ---"
-_OWN_COMMAND = re.compile(r"I ran the following shell command:\n```sh\n(.*?)\n```\n\nThis produced the", re.DOTALL)
+_OWN_COMMAND = lazy_pattern(r"I ran the following shell command:\n```sh\n(.*?)\n```\n\nThis produced the", re.DOTALL)
 _CONTEXT = (
     "<session_context>",
     "This is the Gemini CLI. We are setting up the context",
     "Here is the user's editor context",
 )
 _NUDGES = ("Please continue.", "System: Please continue.")
-_REFUSED = re.compile(
+_REFUSED = lazy_pattern(
     r"\[Operation Cancelled\] Reason: User (?:denied|did not allow)|Tool execution (?:for .{0,200})?denied"
 )
-_ENDING = re.compile(
+_ENDING = lazy_pattern(
     r"(?:\nExit Code: (?:(-?\d{1,10})|\(none\)))?(?:\nSignal: (?:\(none\)|(\w+)))?(?:\nBackground PIDs: .*)?"
     r"\nProcess Group PGID: \S+\s*$"
 )

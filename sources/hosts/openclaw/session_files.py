@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.commands.identity import KEYLESS, Session
 from continuity.commands.sessions import Split
 from continuity.commands.state import SessionHead
@@ -24,7 +25,7 @@ from continuity.sources.parsing.json_lines import Record, records_of
 from continuity.sources.parsing.transcripts import read_transcript
 from continuity.sources.reader import Counted, Found, Glance, Item, Preview, Reader, Source, fields_of, time_of
 
-_RESET_ARCHIVE = re.compile(r"\.jsonl\.reset\.(\d{4}-\d\d-\d\dT\d\d)[-:](\d\d)[-:](\d\d(?:\.\d{3})?)")
+_RESET_ARCHIVE = lazy_pattern(r"\.jsonl\.reset\.(\d{4}-\d\d-\d\dT\d\d)[-:](\d\d)[-:](\d\d(?:\.\d{3})?)")
 _BARE_RESET = b"A new session was started via /new or /reset"
 _KEYS_ARE_READ = 2  # the first version of this reader that guessed no key
 

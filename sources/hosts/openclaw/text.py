@@ -3,15 +3,16 @@
 import re
 from typing import NamedTuple
 
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.sources.parsing.json_lines import parsed_if_json
 from continuity.sources.reader import fields_of, text_of
 
 SILENCE = "NO_REPLY"  # the whole of a reply that is not to be delivered
 
 _LABEL = r"[^\n]{1,100}(?:\(untrusted[^\n)]{0,60}\):|⟦openclaw:ctx⟧)"
-_METADATA = re.compile(rf"\s*({_LABEL})\n```json\n(.*?)\n```", re.DOTALL)
+_METADATA = lazy_pattern(rf"\s*({_LABEL})\n```json\n(.*?)\n```", re.DOTALL)
 _EVENT = r"System(?: \(untrusted\))?: "
-_WRAPPING = re.compile(
+_WRAPPING = lazy_pattern(
     r"\s*(?:\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,30}\]"
     r"|\[OpenClaw room event\]"
     # Only metadata shows where an event of several paragraphs ends and the person's words begin.
@@ -22,10 +23,10 @@ _WRAPPING = re.compile(
     rf"|{_LABEL}\n.*?\n\n)",
     re.DOTALL,
 )
-_LAST_NOTE = re.compile(r"\[System: [^\n]*\]")
-_SKILL = re.compile(r'Use the "([^"\n]{1,100})" skill for this request\.(?:\s+User input:\s|$)')
+_LAST_NOTE = lazy_pattern(r"\[System: [^\n]*\]")
+_SKILL = lazy_pattern(r'Use the "([^"\n]{1,100})" skill for this request\.(?:\s+User input:\s|$)')
 _QUEUE = "[Queued messages while agent was busy]"
-_QUEUED = re.compile(r"\n\n---\nQueued #\d+(?: \(from ([^\n]{1,100})\))?(?:\n|$)")
+_QUEUED = lazy_pattern(r"\n\n---\nQueued #\d+(?: \(from ([^\n]{1,100})\))?(?:\n|$)")
 _NOTICES = (
     "[OpenClaw exec completion]",
     "[OpenClaw session event]",

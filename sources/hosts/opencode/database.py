@@ -1,12 +1,12 @@
 """OpenCode's database. It holds credentials too, so only the tables `session`, `message` and `part` are read."""
 
-import re
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.commands.identity import Session
 from continuity.commands.turns.record import AbandonTurns
 from continuity.events.envelope import Envelope
@@ -19,7 +19,7 @@ from continuity.sources.parsing.json_lines import Record, parse_line
 from continuity.sources.parsing.transcripts import NeedsHistoryError
 from continuity.sources.reader import Found, Glance, Item, Preview, Reader, Source, text_of
 
-_TIME_IN_KEY = re.compile(rf"{HOST}:(\d+)\.")
+_TIME_IN_KEY = lazy_pattern(rf"{HOST}:(\d+)\.")
 _PAGE = 10
 
 

@@ -2,10 +2,12 @@
 
 import re
 
-_SKILL = re.compile(r'<skill name="([^"\n]+)" location="[^"\n]+">\n.*?\n</skill>(?:\n\n|$)', re.DOTALL)
+from continuity.analysis.text.patterns import lazy_pattern
+
+_SKILL = lazy_pattern(r'<skill name="([^"\n]+)" location="[^"\n]+">\n.*?\n</skill>(?:\n\n|$)', re.DOTALL)
 # pi puts files first, or straight after what was piped in. Pasted XML has its tags after a line break or an indent.
-_FILE = re.compile(r'(?<!\s)<file name="((?:[/\\]|[A-Za-z]:)[^"\n]*)">')
-_NEXT_FILE = re.compile(r'</file>\n<file name="((?:[/\\]|[A-Za-z]:)[^"\n]*)">')
+_FILE = lazy_pattern(r'(?<!\s)<file name="((?:[/\\]|[A-Za-z]:)[^"\n]*)">')
+_NEXT_FILE = lazy_pattern(r'</file>\n<file name="((?:[/\\]|[A-Za-z]:)[^"\n]*)">')
 _FILE_END = "</file>\n"
 
 
