@@ -1,6 +1,7 @@
 """A sentence model on ONNX Runtime, named by its Hugging Face repository or by a folder."""
 
 import hashlib
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -21,6 +22,7 @@ _REPOSITORY = lazy_pattern(r"\w[\w.-]*/\w[\w.-]*(@[0-9a-f]{40})?")  # a branch o
 _MAX_TOKENS = 512
 # Small batches stay in the processor's cache, and run faster than large ones.
 _BATCH_TOKENS = 512
+_MOST_CORES = 8
 _FINGERPRINT_BYTES = 1 << 20
 
 
@@ -74,8 +76,7 @@ class _Model:
         onnxruntime = load_onnxruntime()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
-        # Spinning threads would take cores from the agent that this runs beside.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.intra_op_num_threads = 1  # a batch on each core is quicker than each batch on all cores
         self._folder = files.folder
         self._truncation = Truncation(_MAX_TOKENS)
         try:
@@ -92,12 +93,20 @@ class _Model:
         encodings = self._tokenizer.encode_batch(list(map(clean, texts)), padding=None, truncation=self._truncation)
         order = sorted(range(len(texts)), key=lambda index: len(encodings[index]))
         try:
-            pooled = np.concatenate([self._run(batch) for batch in _batches([encodings[i].ids for i in order])])
+            pooled = np.concatenate(self._run_each(list(_batches([encodings[i].ids for i in order]))))
         except Exception as error:
             raise self._fault("run", error) from error
         if not np.isfinite(pooled).all():
             raise UnusableVectorsError(f"the model in {self._folder} returned NaN; set `embedder` to another model")
         return unit(pooled[np.argsort(order)])
+
+    def _run_each(self, batches: list[list[list[int]]]) -> list[Vectors]:
+        if len(batches) == 1:
+            return [self._run(batches[0])]
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_CORES)) as cores:
+            return list(cores.map(self._run, batches))
 
     def _run(self, batch: list[list[int]]) -> Vectors:
         lengths = np.array([len(ids) for ids in batch])

@@ -73,6 +73,28 @@ _OTHERS = (
     r"(?:앞으로|이제부터|항상|절대로?) .*(?:줘|주세요|하세요|마세요|지 ?마|할 것)[.!]*$",
 )
 
+# Each cue that can be written in ASCII holds one of these. A look for them spares most prompts the cues.
+TELLTALES = (
+    *("always", "never", " ever ", "now on", "here on", "this point", "henceforth", "forward", "future", "rule"),
+    *("in general", "all times", "time you", "before e", "after e", "in this ", "policy", "convention", "principle"),
+    *("directive", "instruction", "prefer", "value", "told you", "over this", "through this", "a partir de"),
+    *("adelante", "diante", "frente", "siempre", "sempre", "nunca", "toujours", "jamais", "jetzt", "sofort"),
+    *(
+        "von nun",
+        "zukunft",
+        "immer",
+        "stets",
+        " nie",
+        "ora in ",
+        " mai",
+        "voortaan",
+        "vanaf",
+        "teraz",
+        "bundan",
+        "mulai",
+    ),
+)
+
 LASTING = "|".join((*_ENGLISH, *_OTHERS))
 
 TAKEN_BACK = "|".join(

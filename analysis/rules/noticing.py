@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
-from continuity.analysis.rules.cues import LASTING, TAKEN_BACK
+from continuity.analysis.rules.cues import LASTING, TAKEN_BACK, TELLTALES
+from continuity.analysis.text.patterns import lazy_pattern
 from continuity.analysis.text.sentence_ends import QUOTE_BREAK
 from continuity.analysis.text.tokens import count_tokens
 
@@ -15,6 +15,7 @@ _TYPED_LINES = 12
 _SENTENCE_TOKENS = range(4, 56)
 _MOST_IN_A_PROMPT = 3  # more make it a document of rules
 
+_LASTING, _TAKEN_BACK = lazy_pattern(LASTING), lazy_pattern(TAKEN_BACK)
 _FENCED = r"(?s:```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z))"
 _QUOTED = r"""(?s:"[^"]*"|“[^”]*”|„[^“”]*[“”]|«[^»]*»|「[^」]*」|『[^』]*』)|`[^`\n]*`|(?<!\w)['‘][^\n]*?['’](?!\w)"""
 # From a heading, a tag, a rule or a label for a speaker or a level on, the rest is a document or a transcript.
@@ -34,20 +35,16 @@ _OF_OTHERS = r"(?i)\b(?:th(?:is|ese|eir)|his|her|its|review|translate|rewrite|su
 
 def lasting_instructions(prompt: str) -> list[Span]:
     """Where in the prompt they stand."""
-    lasting, taken_back = _cues()
+    plain = _plain(prompt[:_TYPED_CHARACTERS])
+    if plain.isascii() and not any(map(plain.__contains__, TELLTALES)):
+        return []
     typed = _typed_part(prompt)
     found = []
     for start, end, words in _sentences(typed):
-        cue = lasting.search(words)
-        if cue and not taken_back.search(words) and count_tokens(typed[start:end]) in _SENTENCE_TOKENS:
+        cue = _LASTING.search(words)
+        if cue and not _TAKEN_BACK.search(words) and count_tokens(typed[start:end]) in _SENTENCE_TOKENS:
             found.append((start, end))
     return found if len(found) <= _MOST_IN_A_PROMPT else []
-
-
-@cache
-def _cues() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """Compiled late, since most hooks meet no new prompt."""
-    return re.compile(LASTING), re.compile(TAKEN_BACK)
 
 
 def _typed_part(prompt: str) -> str:

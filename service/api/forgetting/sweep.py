@@ -4,8 +4,6 @@ The home notes the last erasure that it has been swept for. So a sweep that was 
 open, and so is one for an erasure that another machine wrote to a shared log.
 """
 
-from functools import partial
-
 from continuity.analysis.text.cleaning import clean
 from continuity.api.open_owners import FOLDER as OWNERS_FOLDER
 from continuity.api.store import Store
@@ -58,10 +56,13 @@ def _sweep_if_due(store: Store, patient: bool, thorough: bool) -> bool:
 
 
 def _sweep(store: Store, erasure: Envelope, attempts: int) -> bool:
+    from concurrent.futures import ThreadPoolExecutor
+
     store.views.discard_before(erasure.position)
     purged = [_sweep_owner(store.owners.store_of(owner), attempts) for owner in _unswept_owners(store)]
-    purges = (partial(store.views.purge, rewrite=True), store.log.purge)
-    purged += [any(purge() for _ in range(attempts)) for purge in purges]
+    with ThreadPoolExecutor() as beside:
+        log_purged = beside.submit(any, (store.log.purge() for _ in range(attempts)))
+        purged += [any(store.views.purge(rewrite=True) for _ in range(attempts)), log_purged.result()]
     # These go last, since a reader that the purge has waited for may just have written one.
     remove_restore_output(store.home)
     remove_scratch_folders(store.home)
