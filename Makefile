@@ -10,7 +10,10 @@ NODE_VERSION := 24.16.0
 WITH_NODE := PATH="$(CURDIR)/.hosts/node/bin:$$PATH"
 NPM_INSTALL := npm install --ignore-scripts --no-package-lock --no-audit --no-fund --no-update-notifier
 
-.PHONY: setup test test-hosts .hosts/latest/installed lint demo
+# The newest Python that ONNX Runtime and PyStemmer have wheels for. It comes from conda-forge too.
+NEWEST_PYTHON := 3.14
+
+.PHONY: setup test test-newest test-hosts .hosts/latest/installed lint demo
 
 # A strict editable install links each file by name, so it is redone whenever the list of files changes.
 setup: .venv/dependencies
@@ -26,6 +29,19 @@ setup: .venv/dependencies
 
 test: setup
 	$(BIN)/pytest -n 2 -ra
+
+# Against the wheel, so that it shares nothing with .venv but the model.
+test-newest: setup .newest/python/$(NEWEST_PYTHON)
+	rm -rf .newest/dist && $(BIN)/python -m build --no-isolation --outdir .newest/dist > .newest/build.log 2>&1 \
+		|| { cat .newest/build.log; false; }
+	.newest/python/bin/python -m venv .newest/venv
+	.newest/venv/bin/pip install -q -c constraints.txt "$$(echo .newest/dist/*.whl)[dev]"
+	.newest/venv/bin/pip install -q --force-reinstall --no-deps .newest/dist/*.whl
+	.newest/venv/bin/pytest -n 2 -ra
+
+.newest/python/$(NEWEST_PYTHON):
+	rm -rf .newest && micromamba create --quiet --yes --no-rc --prefix $(CURDIR)/$(@D) -c conda-forge python=$(NEWEST_PYTHON)
+	@touch $@
 
 test-hosts: setup .hosts/node/$(NODE_VERSION) .hosts/$(HOSTS)/installed
 	@npm list --prefix .hosts/$(HOSTS) --no-update-notifier

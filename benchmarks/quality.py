@@ -2,7 +2,7 @@
 
     python -m benchmarks.quality DATA [--home DIR] [--signals]
 
-DATA holds data/ with the questions, samples/ and long-samples/. See docs/ranking.md for the method.
+DATA holds data/ with the questions, samples/ and long-samples/. See benchmarks/quality.md for the method.
 """
 
 import argparse

@@ -31,7 +31,7 @@ def test_each_output_on_the_page_is_what_the_demo_prints(tmp_path):
 
 
 def test_the_readme_s_restore_is_from_the_demo(tmp_path):
-    [shown] = re.findall(r"(?s)```text\n(## LATEST.*?)```", (PAGE.parents[1] / "README.md").read_text(encoding="utf-8"))
+    [shown] = re.findall(r"(?s)```text\n(CONTEXT.*?)```", (PAGE.parents[1] / "README.md").read_text(encoding="utf-8"))
     printed = "".join(screen_of(tmp_path / "home", "demo", cwd=tmp_path, CONTINUITY_TIMEZONE="UTC").split())
     assert [line for line in shown.splitlines() if "".join(line.split()) not in printed] == []
 

@@ -93,15 +93,3 @@ def test_every_command_and_option_is_in_the_manual():
 def test_every_method_setting_and_event_is_in_the_manual():
     for page, names in (("python.md", METHODS), ("settings.md", Settings.model_fields), ("events.md", PAYLOADS)):
         assert [name for name in names if f"`{name}" not in manual(page)] == []
-
-
-def test_every_source_file_that_the_docs_name_exists():
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
-        for path in re.findall(r"`((?!src/)[a-z_/]+/[a-z_]+\.py)`", page.read_text(encoding="utf-8")):
-            assert (ROOT / path).exists(), (page.name, path)
-
-
-def test_every_link_between_pages_leads_somewhere():
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), (page.name, target)

@@ -61,7 +61,8 @@ class RecentTurns:
         """`unrelated` is the cosine distance that the model puts between texts with nothing in common."""
         if turn.vector is None:
             return Scores(0, importance(speech, overlays, 0, is_shift=False), False, {}, self._references(turn, "", []))
-        embedded = [before for before in self._recent if before.vector is not None]
+        # A vector of another width is refused when it is recorded.
+        embedded = [each for each in self._recent if each.vector is not None and each.vector.size == turn.vector.size]
         earlier = np.array([before.vector for before in embedded]).reshape(-1, turn.vector.size)
         distances = np.clip(1 - earlier @ turn.vector, 0, 2).tolist()
         recent = distances[-_NOVELTY_TURNS:]

@@ -15,5 +15,5 @@ class _LazyPattern:
 
 
 def lazy_pattern(pattern: str, flags: int = 0) -> re.Pattern[str]:
-    """Call its methods. The functions of `re` do not take it."""
+    """Call its methods. The functions of `re` do not take it, and a match's `re` is another object."""
     return cast("re.Pattern[str]", _LazyPattern(pattern, flags))

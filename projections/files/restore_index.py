@@ -48,6 +48,9 @@ class RestoreIndexFile(FileProjector):
             return {}
         keys = (project, *formers)
         bound = orjson.dumps(keys).decode()
+        # An erasure may leave nothing, and a rebuild would not come here then.
+        if not any(view.rows(f"SELECT 1 FROM {table} WHERE {_IN_PROJECT} LIMIT 1", keys=bound) for table in _TOUCHING):
+            return {}
         entity = active_entity(view, _IN_PROJECT, keys=bound)
         heat = hot_concepts(view, project, warm_turns(view, project, 0), 0)
         head = {"format": 1, "project": project, "entity": entity, "heat": dict(islice(heat.items(), _HEAT_SHOWN))}

@@ -7,6 +7,7 @@ import math
 import re
 import sqlite3
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Annotated
@@ -24,6 +25,7 @@ MAX_ROWS = 1_000_000
 MAX_RESULT_BYTES = 512 << 20
 MAX_VALUE_BYTES = 64 << 20
 
+_STEPS = 100_000  # of SQLite's machine, between two looks at whether to stop
 _JSON_TABLES = ("json_each", "json_tree")
 _NATIVE_CODE = ("load_extension", "fts3_tokenizer")
 _ONLY_SELECT = "only a SELECT that reads the views is allowed"
@@ -66,21 +68,22 @@ class SqlQuery:
 
     def run(self) -> SqlResult:
         """SQLite works in another thread, so that this one is free to notice Ctrl-C and the time limit."""
-        from concurrent.futures import ThreadPoolExecutor, wait
+        from concurrent.futures import ThreadPoolExecutor
 
         with closing(self._connection), self._guarded(), ThreadPoolExecutor(1) as thread:
             self._connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
-            answer = thread.submit(self._fetch)
+            stop = threading.Event()
+            self._connection.set_progress_handler(stop.is_set, _STEPS)  # an interrupt may come before the statement
+            thread.submit(int).result()  # Ctrl-C while it starts would leave the thread unjoined
             try:
-                return answer.result(MAX_SECONDS)
+                return thread.submit(self._fetch).result(MAX_SECONDS)
             except TimeoutError:
                 raise ContinuityError(
                     f"the query was stopped after {MAX_SECONDS} seconds; check its joins and its recursion"
                 ) from None
             finally:
-                while not answer.done():  # SQLite ignores an interrupt that comes before the statement starts
-                    self._connection.interrupt()
-                    wait([answer], 0.05)
+                stop.set()
+                self._connection.interrupt()
 
     def _check(self) -> None:
         """Compile the query without running it, which also tells what it reads."""

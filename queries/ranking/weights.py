@@ -1,6 +1,6 @@
 """What each signal is worth. A score is in log odds: one point more is e times as likely to be the answer.
 
-docs/ranking.md says what each signal is, and how the weights were fitted.
+benchmarks/quality.md says how they were fitted.
 """
 
 TURN_WEIGHTS = {

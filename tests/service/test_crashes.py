@@ -12,7 +12,7 @@ import importlib, os, sys
 from continuity import Continuity
 home, module, owner, method = sys.argv[1:]
 memory = Continuity(home)
-setattr(getattr(importlib.import_module("continuity." + module), owner), method, lambda *arguments: os._exit(9))
+setattr(getattr(importlib.import_module("continuity." + module), owner), method, lambda *_, **__: os._exit(9))
 memory.forget("quokkaberry")
 """
 

@@ -191,6 +191,9 @@ def test_background_runs_send_a_refused_text_only_in_the_first(server, served):
 @pytest.mark.parametrize(("most", "requests"), [(8_000, 1), (600, 2)])
 @pytest.mark.parametrize("read", ["recall", "context"])
 def test_a_long_query_is_cut_to_what_the_endpoint_takes(server, served, read, most, requests):
+    served.record_turn("s", "user", "A parcel came.")
+    served.analyze()
+    server.requests.clear()
     server.answer = lambda texts: (400, {}) if len(texts[0]) > most else by_words(texts)
     getattr(served, read)("parcel " * 20_000)
     assert len(server.requests) == requests and most / 2 < len(sent(server)[-1]) <= most

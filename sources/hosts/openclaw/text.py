@@ -77,7 +77,7 @@ def inbound_of(text: str, speaker: str | None = None) -> Inbound:
     start = 0
     while part := _METADATA.match(text, start) or _WRAPPING.match(text, start):
         start = part.end()
-        if part.re is _METADATA and part[1].startswith(("Sender", "Conversation info")):
+        if part.re.pattern == _METADATA.pattern and part[1].startswith(("Sender", "Conversation info")):
             speaker = speaker_of(parsed_if_json(part[2])) or speaker
     words = text[start:].strip()
     if skill := _SKILL.match(words):

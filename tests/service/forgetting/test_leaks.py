@@ -8,6 +8,7 @@ import pytest
 
 import continuity
 from continuity import Continuity
+from continuity.analysis.models.vectors import from_blob, to_small_blob
 from continuity.api.door_access import DoorAccess
 from continuity.capture.spool import Note, Spool
 from tests.disk import files_holding
@@ -84,14 +85,15 @@ def test_a_forgotten_word_is_absent_from_all_that_was_made_of_it(home, history):
         DoorAccess(memory).record_served("test", restored.basis, restored.marks, restored.tokens, project=None)
         memory.flush()
         before = memory.status().position
-        vectors = [record.body.vectors[:32] for record in analyses_of(memory, word)]
+        exact = [record.body.vectors for record in analyses_of(memory, word) if record.body.vectors]
+        vectors = [each[:32] for blob in exact for each in (blob, to_small_blob(from_blob(blob, 384)))]
         assert vectors and {"handoffs", "lattices", "overlays"} <= {
             each.split("/")[0] for each in files_holding(home, word)
         }
 
         memory.forget(word)
         assert files_holding(home, "quokka") == []
-        assert [files_holding(home, vector) for vector in vectors[:3]] == [[], [], []]
+        assert [files_holding(home, vector) for vector in vectors[:4]] == [[], [], [], []]
 
         (home / "cursors.db").unlink()
         assert memory.import_paths(history).new == 0
