@@ -13,7 +13,7 @@ from continuity.projections.disk.atomic import safe_name, starts_with
 from continuity.projections.files.lattice_graph import Fields, Graph, Node
 from continuity.projections.files.recap import recap_file
 from continuity.projections.projector import FileProjector
-from continuity.projections.tables.lattices import lattice_segments
+from continuity.projections.tables.lattices import lattice_segments, regrouped_segments
 from continuity.projections.view import View
 
 _PLAIN_NAME = lazy_pattern(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,100}")  # safe on Windows too
@@ -54,7 +54,7 @@ class LatticeFiles(_SegmentFiles):
     folder = "lattices"
 
     def changed(self, view: View, after: int) -> Iterable[str]:
-        entered = set(self._segments_in(view, after, "segment_sessions"))
+        entered = {*self._segments_in(view, after, "segment_sessions"), *regrouped_segments(view, after)}
         changed = {*entered, *self._segments_in(view, after, "turns", "analyses", "compressions")}
         seen: set[str] = set()
         for segment in list(changed):

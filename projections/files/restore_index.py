@@ -37,10 +37,13 @@ class RestoreIndexFile(FileProjector):
         rows = view.rows(" UNION ".join([*sources, "SELECT former FROM aliases WHERE position > :after"]), after=after)
         if view.rows("SELECT 1 FROM clock_setbacks WHERE position > :after", after=after):  # it reorders all
             rows += view.rows(" UNION ".join(sources), after=0)
-        return _with_kin(view, {project for (project,) in rows if project})
+        saved_in = view.rows("SELECT segment FROM handoffs WHERE position > :after", after=after)
+        sharing = _projects_in(view, {segment for (segment,) in saved_in})
+        return _with_kin(view, sharing | {project for (project,) in rows if project})
 
     def holding(self, view: View, events: Sequence[Envelope]) -> Iterable[str]:
-        return _with_kin(view, {event.project for event in events if event.project})
+        sharing = _projects_in(view, {event.segment for event in events})
+        return _with_kin(view, sharing | {event.project for event in events if event.project})
 
     def render(self, view: View, unit: str) -> Mapping[str, bytes]:
         project, *formers = Names(view).project_keys(unit)
@@ -69,6 +72,12 @@ class RestoreIndexFile(FileProjector):
                 kept[part] = (stamp, make())
                 view.db.execute("INSERT OR REPLACE INTO file_parts VALUES (?, ?, ?, ?, ?)", (*owner, part, *kept[part]))
         return [kept[part][1] for part in wanted]
+
+
+def _projects_in(view: View, segments: set[str | None]) -> set[str]:
+    """A saved handoff stands in for its segment's derived one, in whichever project."""
+    sql = "SELECT project FROM segment_projects WHERE segment IN (SELECT value FROM json_each(:segments))"
+    return {project for (project,) in view.rows(sql, segments=orjson.dumps(list(segments)).decode())}
 
 
 def _with_kin(view: View, touched: set[str]) -> set[str]:

@@ -37,6 +37,21 @@ def lattice_segments(view: View, segment: str) -> list[str]:
     return sorted(found, key=found.__getitem__)
 
 
+def regrouped_segments(view: View, after: int) -> list[str]:
+    """Those whose lattices later events may have parted or joined: an adoption, or a session's return to the past."""
+    rows = view.rows(
+        """SELECT segment FROM segment_sessions WHERE session IN (
+            SELECT session FROM adoptions JOIN segments ON segments.family = former
+            JOIN segment_sessions USING (segment) WHERE adoptions.position > :after
+            UNION SELECT entered.session FROM segment_sessions AS entered JOIN segments USING (segment)
+            WHERE entered.position > :after AND segments.position < (
+                SELECT max(segments.position) FROM segment_sessions JOIN segments USING (segment)
+                WHERE session = entered.session))""",
+        after=after,
+    )
+    return [segment for (segment,) in rows]
+
+
 def _sessions_in(view: View, segment: str) -> set[str]:
     sql = f"SELECT session FROM segment_sessions WHERE segment = :key AND {VISIBLE}"
     return {session for (session,) in view.rows(sql, key=segment)}
