@@ -17,7 +17,8 @@ _PART = r"[A-Za-z0-9_.\-\u00c0-\u024f\u0400-\u04ff]"
 _PATH = lazy_pattern(rf"(?<!{_PART})(?:[A-Za-z]:(?=[/\\]))?(?:{_PART}|[/\\])++")
 _FILE_NAME = lazy_pattern(r".*\.[A-Za-z]\w{0,11}|[A-Z][a-z]+file|LICENSE|CODEOWNERS|README|CHANGELOG")
 _NO_FILE = lazy_pattern(r"e\.g|i\.e|[ap]\.m|z\.b", re.IGNORECASE)
-_MAY_NAME_A_FILE = lazy_pattern(r"\.[A-Za-z]|/|[a-z]file\b|LICENSE|CODEOWNERS|README|CHANGELOG")
+_EXTENSION = lazy_pattern(r"\.[A-Za-z]")
+_SIGNS_OF_A_FILE = ("/", "file", "LICENSE", "CODEOWNERS", "README", "CHANGELOG")
 _URL = lazy_pattern(r"\bhttps?://\S+")
 
 _RULE = lazy_pattern(
@@ -150,7 +151,8 @@ def as_one(said: Sequence[Sentence]) -> str:
 
 def may_name_a_file(text: str) -> bool:
     """A quick look, which spares most turns the rest."""
-    return bool(_MAY_NAME_A_FILE.search(text, 0, _READ_AT_MOST))
+    text = text[:_READ_AT_MOST]
+    return bool(_EXTENSION.search(text)) or any(map(text.__contains__, _SIGNS_OF_A_FILE))
 
 
 def files_named(text: str) -> Iterator[str]:

@@ -18,8 +18,9 @@ from continuity.queries.scope import Scope
 Origin = Literal["user", "agent", "noticed"]
 ORIGINS: tuple[Origin, ...] = ("user", "agent", "noticed")  # the weightiest first
 
-_BY_A_PROGRAM = """coalesce((SELECT automated FROM sessions WHERE session = rules.session AND position < rules.position
-    ORDER BY position DESC LIMIT 1), FALSE)"""
+_BY_A_PROGRAM = """(coalesce((SELECT automated FROM sessions WHERE session = rules.session AND position < rules.position
+    ORDER BY position DESC LIMIT 1), FALSE) OR EXISTS (SELECT 1 FROM session_corrections
+    WHERE session = rules.session AND position > rules.position AND position <= :position))"""
 
 
 class Rule(Model):

@@ -55,7 +55,7 @@ def exhaustion_as_limit() -> Iterator[None]:
 
 def limit_met(error: RecursionError | MemoryError) -> LimitError:
     if isinstance(error, RecursionError):
-        return LimitError(f"nested too deeply, past the limit of about {sys.getrecursionlimit():,} levels")
+        return LimitError("nested too deeply, past the limit of Python's stack")
     return LimitError("too large for the limit on this process's memory")
 
 

@@ -1,5 +1,9 @@
 """Reads the log in batches that are large enough to be quick, and small enough to hold in memory."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from continuity.events.envelope import Event, decode
 from continuity.events.errors import StoreError
 from continuity.events.log import Log, Selection
@@ -7,6 +11,18 @@ from continuity.events.log import Log, Selection
 _EVENTS = 8_192
 _BYTES = 12_000_000
 _PAGE = 256
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """A batch makes many objects and no cycles, and searching them for some takes a fifth of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def next_batch(log: Log, after: int, through: int) -> list[Event]:

@@ -13,7 +13,7 @@ from continuity.events.log import Log, Tip
 from continuity.events.types import ContentErased
 from continuity.projections.disk.leftovers import remove_restore_output, remove_scratch_folders
 from continuity.projections.disk.own_files import OwnFiles
-from continuity.projections.engine.batches import next_batch
+from continuity.projections.engine.batches import next_batch, without_collecting
 from continuity.projections.engine.checkpoints import BOOKKEEPING, OWN_TABLES, Checkpoint, checkpoints, save_checkpoint
 from continuity.projections.engine.erasures import erased_between, withdraw_files
 from continuity.projections.projector import FileProjector, TableProjector
@@ -172,6 +172,7 @@ class TableRunner:
             self._builds, self._cache = builds, {}
         return View(db, reached.position, cache=self._cache)
 
+    @without_collecting()
     def _advance(self, db: sqlite3.Connection, tip: Tip) -> int:
         """Apply one batch to the projectors that lag, and return how far the slowest has come."""
         if not self._follow_this_log(db):

@@ -107,11 +107,12 @@ def render_lattice(graph: Graph, stem: str, session_id: str, embeddings: bool) -
 
 
 def render_overlays(
-    graph: Graph, stem: str, session_id: str, embeddings: bool, strays_join: Sequence[str] = ()
+    graph: Graph, stem: str, session_id: str, embeddings: bool, *, for_sigma: bool = False
 ) -> dict[str, bytes]:
-    """An overlay that no turn has joined has no file. `strays_join` names those for a scored turn that is in none."""
+    """An overlay that no turn has joined has no file. Sigma recalls only what is in one, and by its vector."""
     files = {}
-    scored = [node for node in graph.nodes if node.has_scores]
+    scored = [node for node in graph.nodes if node.has_scores and (node.vectors or not for_sigma)]
+    strays_join = ["structural"] if for_sigma else []
     for overlay in OVERLAYS:
         if members := [node for node in scored if overlay.name in (node.analysis.overlays or strays_join)]:
             files[f"{overlay.folder}/{stem}.yaml"] = b"session_id: %s\n%sturns:\n%sgenerated_at: %s\n" % (

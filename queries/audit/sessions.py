@@ -13,6 +13,7 @@ from continuity.events.marks import Mark
 from continuity.events.times import to_datetime
 from continuity.events.types import Model
 from continuity.projections.tables.clock import Clock
+from continuity.projections.tables.identity import is_automated
 from continuity.projections.tables.turn_path import ON_THE_PATH
 from continuity.projections.tables.turns import CURRENT
 from continuity.projections.view import VISIBLE
@@ -90,7 +91,7 @@ def _last_turns(scope: Scope, since: int) -> list[_LastTurn]:
                 SELECT value FROM s, json_each((SELECT json_group_array(position) FROM (
                     SELECT position, max(origin) {in_segment} GROUP BY session))) WHERE shared)
             SELECT time, origin, session, project,
-                (SELECT min(automated) FROM sessions WHERE session = turns.session AND {VISIBLE})
+                {is_automated("turns.session")}
             FROM lasts CROSS JOIN turns USING (position)""",
         since=since,
         **scope.values,

@@ -26,7 +26,7 @@ def sigma_names(scope: Scope) -> dict[str, list[str]]:
 def sigma_files(view: View, segments: list[str], name: str) -> dict[str, bytes]:
     """Sigma drops a turn that has no embedding, and recalls only those in an overlay. Its first takes any turn."""
     graph = Graph(view, segments)
-    overlays = render_overlays(graph, name, name, embeddings=True, strays_join=["structural"])
+    overlays = render_overlays(graph, name, name, embeddings=True, for_sigma=True)
     state = orjson.dumps(_state(graph, name), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
     return {
         **render_lattice(graph, name, name, embeddings=True),

@@ -9,6 +9,7 @@ from continuity.projections.derived.hot_concepts import COLD_AFTER, hot_concepts
 from continuity.projections.tables.annotations import active_entity
 from continuity.projections.tables.clock import Clock
 from continuity.projections.tables.handoffs import LATEST_VERSION, NEWEST_FIRST, Handoff, handoffs_where
+from continuity.projections.tables.identity import is_automated
 from continuity.projections.tables.turn_path import ON_THE_PATH
 from continuity.projections.tables.turns import CURRENT
 from continuity.projections.view import VISIBLE
@@ -56,7 +57,7 @@ def recent_work(scope: Scope) -> RecentWork:
         ORDER BY time DESC, origin DESC LIMIT 1"""
     rows = scope.view.rows(
         f"""SELECT t.time, t.origin, s.segment, s.family, t.project, t.session,
-                (SELECT min(automated) FROM sessions WHERE session = t.session AND {VISIBLE})
+                {is_automated("t.session")}
             FROM (SELECT * FROM segments WHERE {segments_in(scope)} AND {VISIBLE}) s
             CROSS JOIN turns t ON t.position = ({last_turn}) ORDER BY 1 DESC, 2 DESC""",
         **scope.values,

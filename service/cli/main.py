@@ -69,7 +69,7 @@ def cli(home: str | None, owner: str | None) -> None:
 
 
 def run() -> None:
-    # A replay makes many objects and no cycles, and searching them takes a fifth of its time.
+    # Starting up and importing history make many objects and few cycles.
     gc.set_threshold(400_000)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

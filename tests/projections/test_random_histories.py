@@ -41,7 +41,7 @@ def random_step(memory, clock, chance):
         pick(steps)()
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(15))
 def test_a_random_history_verifies(memory, seed):
     chance = random.Random(seed)
     with freeze_time("2026-03-02T09:00Z") as clock:

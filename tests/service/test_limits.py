@@ -116,7 +116,7 @@ def test_a_hook_notes_a_message_that_never_ends_and_succeeds(capped, home):
         ("config.toml", "a." * 100_000 + "a = 1", ["log"]),
         ("token", None, ["serve", "--port", "0"]),
         ("~/.claude/settings.json", None, ["install", "--host", "claude-code"]),
-        ("~/.claude/settings.json", "[" * 5000, ["install", "--host", "claude-code"]),
+        ("~/.claude/settings.json", "[" * 500_000, ["install", "--host", "claude-code"]),
         ("~/.codex/config.toml", None, ["install", "--host", "codex"]),
         ("~/.codex/config.toml", "a." * 100_000 + "a = 1", ["install", "--host", "codex"]),
     ],

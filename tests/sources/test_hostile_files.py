@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -16,6 +17,8 @@ from tests.sources.openclaw_store import SCHEMA, add_window
 
 OVERLAY = ".sigma/overlays/conversation-structural/s.yaml"
 TURNS = "turns:\n- {turn_id: %s, role: user, content: x}\n"
+# From 3.12 on, the JSON parser is bound by the C stack and not by the recursion limit.
+TOO_DEEP = 1010 if sys.version_info < (3, 12) else 500_000
 VALUES = "limit of 4,000,000 values"
 
 
@@ -60,7 +63,11 @@ def take(capped, tmp_path):
         (lambda: ', "a": [' + '"ab",' * 5_000_000 + "0]", bytes, VALUES),
         (lambda: f', "tools": {tiny_values(1_000_000)}', bytes, "limit of 100,000 fields"),
         (lambda: ', "a": ' + "9" * 5000, bytes, "limit of 4,300 digits"),
-        (lambda: f', "tools": [{{"name": "t", "output": {"[" * 1010}{"]" * 1010}}}]', bytes, "nested too deeply"),
+        (
+            lambda: f', "tools": [{{"name": "t", "output": {"[" * TOO_DEEP}{"]" * TOO_DEEP}}}]',
+            bytes,
+            "nested too deeply",
+        ),
     ],
 )
 def test_a_line_past_a_limit_is_skipped(take, rest, pack, fault):

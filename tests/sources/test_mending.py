@@ -9,7 +9,6 @@ import pytest
 from continuity import Continuity
 from continuity.api.writing.importing import import_transcript, mend_known_files
 from continuity.commands.turns.record import RecordTurn
-from continuity.projections.tables.identity import is_automated
 from tests.embeddings_server import embeddings_server, word_vector
 from tests.sources.earlier_readers import PASTE, PLAN, QUEUED, SKILL, import_as_before, misread_day, queue
 from tests.sources.histories import (
@@ -184,7 +183,7 @@ def test_a_thread_that_the_host_ran_for_itself_is_withdrawn(memory, tmp_path):
 
 def test_a_program_s_session_is_marked_until_a_person_types(memory, misread):
     def automated():
-        return memory._store.ask(lambda scope: scope.view.value(f"SELECT {is_automated(':id')}", id="s1"))
+        return memory.sessions(automated=True)[0].automated
 
     path = misread(entrypoint="sdk-cli")
     assert not automated()
@@ -301,3 +300,12 @@ def test_corrected_turns_are_analysed_again_and_the_files_follow(home, tmp_path)
         nodes = memory.resume("s1").lattice.nodes
         assert [(node.role, node.content) for node in nodes[:3:2]] == [("system", PLAN), ("user", QUEUED)]
         assert not memory.replay(check=True).differences
+
+
+def test_a_program_s_orders_stop_being_rules_once_its_session_is_mended(memory, misread):
+    path = misread(entrypoint="sdk-cli")
+    memory.record_turn("s1", "user", "From now on, always run the linter first.")
+    assert len(memory.rules()) == 1
+    before = memory.status().position
+    memory.import_paths(path)
+    assert (len(memory.rules()), len(memory.rules(as_of=before))) == (0, 1)

@@ -1,6 +1,7 @@
 """The hook before an edit, as a real process."""
 
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -13,8 +14,10 @@ import pytest
 
 from continuity import Continuity
 from continuity.analysis.text.tokens import count_tokens
+from continuity.capture.spool import Spool
 from continuity.commands.turns.correct import CorrectTurn
 from continuity.events.types import TurnBody, TurnCorrected
+from continuity.hosts.hooks.start_worker import take_worker_lock
 from continuity.hosts.install.checks import check_wiring
 from continuity.hosts.install.entries import places
 from continuity.hosts.install.installer import Installer
@@ -108,7 +111,9 @@ def test_it_loads_neither_pydantic_nor_git(home, claude, said):
     message = {"hook_event_name": "PreToolUse", "session_id": "new", "cwd": str(claude().folder)}
     stdin = json.dumps(message | {"tool_input": {"file_path": "db/schema.sql"}})
     command = [sys.executable, "-X", "importtime", "-m", "continuity", "--home", home, "hook", "plugin"]
-    done = subprocess.run(command, input=stdin, capture_output=True, text=True, check=True)
+    Spool(home).create()
+    with os.fdopen(take_worker_lock(home)):  # some builds of Python need subprocess to wake the worker
+        done = subprocess.run(command, input=stdin, capture_output=True, text=True, check=True)
     assert RULE in done.stdout
     assert not {"pydantic", "subprocess", "numpy"} & {line.split()[-1] for line in done.stderr.splitlines()}
 
