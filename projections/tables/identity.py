@@ -23,7 +23,8 @@ def is_automated(session: str) -> str:
     own = f"session = {session} AND {VISIBLE}"
     corrected = f"(SELECT max(position) FROM session_corrections WHERE {own})"
     since = f"SELECT min(automated) FROM sessions WHERE {own} AND position > coalesce({corrected}, 0)"
-    return f"coalesce(({since}), {corrected} IS NOT NULL)"
+    ever = "SELECT session FROM sessions WHERE automated UNION SELECT session FROM session_corrections"  # asked once
+    return f"iif({session} IN ({ever}), coalesce(({since}), {corrected} IS NOT NULL), FALSE)"
 
 
 class IdentityProjector(TableProjector):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from continuity.analysis.models.default import DEFAULT_MODEL
+from continuity.analysis.telemetry import load_onnxruntime
 from continuity.events.errors import ContinuityError
 from continuity.home import find_home
 from continuity.settings_file import read_plainly
@@ -18,13 +19,17 @@ _MODEL_SETTINGS = ("embedder", "embedder_url", "embedder_query_prefix", "embedde
 
 
 class _Loading(threading.Thread):
-    embedder: "Embedder | None" = None
+    def __init__(self) -> None:
+        """Imports stay in the caller's thread. In this one, each would wait many times for the interpreter's lock."""
+        from continuity.analysis.models.embedding import choose_embedder
+
+        super().__init__()
+        load_onnxruntime()
+        self.embedder = choose_embedder()
 
     def run(self) -> None:
         from continuity.analysis.models.embedder import EmbedderError
-        from continuity.analysis.models.embedding import choose_embedder
 
-        self.embedder = choose_embedder()
         with suppress(EmbedderError):
             self.embedder.embed_query("")
 
