@@ -17,6 +17,7 @@ from continuity.analysis.models.default import DEFAULT_MODEL
 from continuity.analysis.models.embedding import choose_embedder
 from continuity.analysis.text.patterns import lazy_pattern
 from continuity.api.door_access import DoorAccess
+from continuity.capture.spool import Spool
 from tests.embeddings_server import embeddings_server
 
 RECALL = """
@@ -86,3 +87,13 @@ def test_every_lazy_pattern_compiles():
     lazy = [each for module in modules for each in vars(module).values() if type(each) is type(lazy_pattern(""))]
     assert len(lazy) > 200
     assert all(isinstance(each.search(""), re.Match | None) for each in lazy)
+
+
+def test_the_worker_analyses_at_low_priority(home, memory):
+    memory.record_turn("s", "user", "Fire the kiln.")
+    Spool(home).create()
+    script = "import os, sys; from continuity.hosts.hooks.worker import main; main(sys.argv[1]); print(os.nice(0))"
+    with embeddings_server() as server:
+        environment = os.environ | {"CONTINUITY_EMBEDDER": "words", "CONTINUITY_EMBEDDER_URL": server.url}
+        niceness = subprocess.check_output([sys.executable, "-c", script, home], env=environment)
+    assert (int(niceness) >= 10, memory.status().pending_analyses) == (True, 0)
