@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 # A host may call its hook before the last reply is on disk, so the transcripts get a second look this much later.
 _SETTLING_SECONDS = 0.5
 _SLICE_SECONDS = 1.0
-_NICENESS = 10  # analysis takes only the processor time that the agent and its builds leave
+_NICENESS = 10
+_BACKLOG_TURNS = 100
 
 
 def main(home: str) -> None:
@@ -37,8 +38,10 @@ def main(home: str) -> None:
 def _work(home: str) -> None:
     from continuity.api.continuity import Continuity
     from continuity.api.door_access import DoorAccess
+    from continuity.queries.lattice.pending import pending_analyses
 
     spool = Spool(home)
+    is_for_history = not spool.waiting()  # as when `install` wakes it
     with Continuity(home, background=False) as memory:
         access = DoorAccess(memory)
         analysing = access.model_name is not None
@@ -48,6 +51,8 @@ def _work(home: str) -> None:
             time.sleep(min(max(last_call + _SETTLING_SECONDS - time.time(), 0), _SETTLING_SECONDS))
             _catch_up(access)
             _mend(access, spool)
+            if analysing and (is_for_history or access.ask(pending_analyses) > _BACKLOG_TURNS):
+                _give_way()
             analysing = analysing and _analyse(access, spool)
             if not spool.waiting():
                 break
@@ -75,10 +80,14 @@ def _mend(access: "DoorAccess", spool: Spool) -> None:
         Faults(access.home).log("mending", error)
 
 
-def _analyse(access: "DoorAccess", spool: Spool) -> bool:
-    """It gives way to each new note. False if the model cannot be had, which holds up no capture."""
+def _give_way() -> None:
+    """Not for a few new turns: on a busy machine, capture would crawl too, and hooks would wait for its locks."""
     if sys.platform != "win32":
         os.nice(max(_NICENESS - os.nice(0), 0))
+
+
+def _analyse(access: "DoorAccess", spool: Spool) -> bool:
+    """It gives way to each new note. False if the model cannot be had, which holds up no capture."""
     try:
         if problem := access.analyze_while(lambda: not spool.waiting()):
             raise ContinuityError(problem)
