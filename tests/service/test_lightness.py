@@ -17,7 +17,8 @@ from continuity.analysis.models.default import DEFAULT_MODEL
 from continuity.analysis.models.embedding import choose_embedder
 from continuity.analysis.text.patterns import lazy_pattern
 from continuity.api.door_access import DoorAccess
-from continuity.capture.spool import Note, Spool
+from continuity.capture.spool import Spool
+from continuity.hosts.hooks.start_worker import FOR_HISTORY
 from tests.embeddings_server import embeddings_server
 
 RECALL = """
@@ -89,14 +90,13 @@ def test_every_lazy_pattern_compiles():
     assert all(isinstance(each.search(""), re.Match | None) for each in lazy)
 
 
-@pytest.mark.parametrize(("by_a_hook", "turns", "niceness"), [(False, 1, 10), (True, 101, 10), (True, 1, 0)])
-def test_the_worker_analyses_history_at_low_priority(home, memory, tmp_path, by_a_hook, turns, niceness):
+@pytest.mark.parametrize(("flags", "turns", "niceness"), [([FOR_HISTORY], 1, 10), ([], 101, 10), ([], 1, 0)])
+def test_the_worker_analyses_history_at_low_priority(home, memory, flags, turns, niceness):
     memory.record_turns({"session_id": "s", "role": "user", "content": f"Pot {number}."} for number in range(turns))
     Spool(home).create()
-    if by_a_hook:
-        Spool(home).add(Note("claude-code", "Stop", "s", str(tmp_path), None))
-    script = "import os, sys; from continuity.hosts.hooks.worker import main; main(sys.argv[1]); print(os.nice(0))"
+    script = """import os, runpy; runpy.run_module("continuity.hosts.hooks.worker", run_name="__main__")
+print(os.nice(0))"""
     with embeddings_server() as server:
         environment = os.environ | {"CONTINUITY_EMBEDDER": "words", "CONTINUITY_EMBEDDER_URL": server.url}
-        printed = subprocess.check_output([sys.executable, "-c", script, home], env=environment)
+        printed = subprocess.check_output([sys.executable, "-c", script, home, *flags], env=environment)
     assert (int(printed), memory.status().pending_analyses) == (max(niceness, os.nice(0)), 0)

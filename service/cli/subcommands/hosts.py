@@ -193,10 +193,10 @@ def _offer_history(project: Path | None, take_history: bool | None) -> list[str]
     if not take_history:
         return [f"`continuity import` takes in the {found}."]
     from continuity.cli.subcommands.imports import import_
-    from continuity.hosts.hooks.start_worker import wake_worker
+    from continuity.hosts.hooks.start_worker import FOR_HISTORY, wake_worker
 
     click.get_current_context().invoke(import_, analyze=False)
-    wake_worker(find_home(given_home()))  # the analysis takes longest, and nothing has to wait for it
+    wake_worker(find_home(given_home()), FOR_HISTORY)  # the analysis takes longest, and nothing has to wait for it
     return []
 
 

@@ -7,6 +7,8 @@ import sys
 
 from continuity.capture.spool import Spool
 
+FOR_HISTORY = "--for-history"  # nobody waits for it, so it may take its time
+
 
 def take_worker_lock(home: str | os.PathLike[str]) -> int | None:
     """A descriptor that holds the lock until it is closed or its process dies. None if the lock is taken."""
@@ -27,14 +29,14 @@ def take_worker_lock(home: str | os.PathLike[str]) -> int | None:
     return descriptor
 
 
-def wake_worker(home: str) -> None:
+def wake_worker(home: str, *flags: str) -> None:
     """A running worker needs no waking: it looks at the spool again after it has let go of the lock."""
     Spool(home).create()
     if (lock := take_worker_lock(home)) is None:
         return
     os.close(lock)
     # -P keeps the project's own modules from standing in for those that the worker imports.
-    _start_detached([sys.executable, "-P", "-m", "continuity.hosts.hooks.worker", home])
+    _start_detached([sys.executable, "-P", "-m", "continuity.hosts.hooks.worker", home, *flags])
 
 
 def _start_detached(command: list[str]) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from continuity.capture.fault_log import Faults
 from continuity.capture.spool import Spool
 from continuity.events.errors import ContinuityError, StoreError
-from continuity.hosts.hooks.start_worker import take_worker_lock
+from continuity.hosts.hooks.start_worker import FOR_HISTORY, take_worker_lock
 
 if TYPE_CHECKING:
     from continuity.api.door_access import DoorAccess
@@ -20,11 +20,11 @@ _NICENESS = 10
 _BACKLOG_TURNS = 100
 
 
-def main(home: str) -> None:
+def main(home: str, *, for_history: bool = False) -> None:
     os.chdir(home)  # the project's folder may be deleted meanwhile, and Windows would refuse that
     while (lock := take_worker_lock(home)) is not None:
         try:
-            _work(home)
+            _work(home, for_history)
         except Exception as error:
             Faults(home).writes_fail("worker", error)
             return
@@ -35,13 +35,12 @@ def main(home: str) -> None:
             return
 
 
-def _work(home: str) -> None:
+def _work(home: str, for_history: bool) -> None:
     from continuity.api.continuity import Continuity
     from continuity.api.door_access import DoorAccess
     from continuity.queries.lattice.pending import pending_analyses
 
     spool = Spool(home)
-    is_for_history = not spool.waiting()  # as when `install` wakes it
     with Continuity(home, background=False) as memory:
         access = DoorAccess(memory)
         analysing = access.model_name is not None
@@ -51,7 +50,7 @@ def _work(home: str) -> None:
             time.sleep(min(max(last_call + _SETTLING_SECONDS - time.time(), 0), _SETTLING_SECONDS))
             _catch_up(access)
             _mend(access, spool)
-            if analysing and (is_for_history or access.ask(pending_analyses) > _BACKLOG_TURNS):
+            if analysing and (for_history or access.ask(pending_analyses) > _BACKLOG_TURNS):
                 _give_way()
             analysing = analysing and _analyse(access, spool)
             if not spool.waiting():
@@ -100,4 +99,4 @@ def _analyse(access: "DoorAccess", spool: Spool) -> bool:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1], for_history=FOR_HISTORY in sys.argv[2:])
