@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 import orjson
 
 from continuity.events.envelope import Envelope, Event
+from continuity.projections.file_parts import Part
 from continuity.projections.view import View
 
 
@@ -66,6 +67,10 @@ class FileProjector(ABC):
     @abstractmethod
     def holding(self, view: View, events: Sequence[Envelope]) -> Iterable[str]:
         """The units that may hold something from those events' bodies."""
+
+    def parts(self, view: View, unit: str) -> Sequence[Part]:
+        """The costly pieces of the unit's files. They are made before `render`, while other processes go on."""
+        return ()
 
     @abstractmethod
     def render(self, view: View, unit: str) -> Mapping[str, bytes]:

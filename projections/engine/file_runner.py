@@ -1,6 +1,7 @@
 """Keeps the projected files in step with the tables, rewriting only the units that changed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from continuity.events.envelope import GENESIS
@@ -8,12 +9,17 @@ from continuity.events.log import Tip
 from continuity.projections.disk.atomic import write_atomically
 from continuity.projections.engine.checkpoints import Checkpoint, checkpoints, save_checkpoint
 from continuity.projections.engine.table_runner import Progress, TableRunner
+from continuity.projections.file_parts import KeptParts, Part
 from continuity.projections.projector import FileProjector
 from continuity.projections.view import View
 
 # Other processes cannot project while files are written, so the work is done a little at a time.
 _UNITS_AT_A_TIME = 25
 _BYTES_AT_A_TIME = 8_000_000
+_PARTS_AT_A_TIME = 25
+
+_Due = Sequence[tuple[KeptParts, Part]]
+_Builds = dict[str, tuple[str, str]]
 
 
 class FileRunner:
@@ -28,6 +34,7 @@ class FileRunner:
         if not self._views.read(self._is_behind, to=to):
             return
         total = self._views.write(self._note_stale_units, to)
+        self._prepare_parts(to)
         done = 0
         while done < total and (written := self._views.write(self._write_some, to)):
             done += written
@@ -77,6 +84,23 @@ class FileRunner:
         view.db.execute("DELETE FROM file_parts WHERE projector = ?", (projector.name,))
         return 0
 
+    def _prepare_parts(self, to: Tip | None) -> None:
+        """Without the write lock, since a large project has thousands, and every other process would wait for them."""
+        builds, due = self._views.read(lambda view: (_builds(view), self._outdated_parts(view)), to=to)
+        for start in range(0, len(due), _PARTS_AT_A_TIME):
+            some = due[start : start + _PARTS_AT_A_TIME]
+            if not (contents := self._views.read(partial(_make, builds, some), to=to)):
+                return
+            self._views.write(partial(_keep, builds, some, contents), to)
+
+    def _outdated_parts(self, view: View) -> _Due:
+        due: list[tuple[KeptParts, Part]] = []
+        for name, unit in view.rows("SELECT projector, unit FROM stale_units"):
+            if wanted := self.projectors[name].parts(view, unit):
+                kept = KeptParts(name, unit)
+                due += ((kept, part) for part in kept.outdated(view, wanted))
+        return due
+
     def _write_some(self, view: View) -> int:
         units: dict[tuple[str, str], dict[str, bytes]] = {}
         size = 0
@@ -101,3 +125,18 @@ class FileRunner:
                     self._on_taken(self._views.home / path)
         self._views.own_files.remove(earlier.difference(wanted))
         return len(units)
+
+
+def _builds(view: View) -> _Builds:
+    """An erasure or a rebuild changes these. A part from before it may hold forgotten words, and is not kept."""
+    return {name: (point.version, point.build) for name, point in checkpoints(view.db).items()}
+
+
+def _make(builds: _Builds, due: _Due, view: View) -> list[bytes]:
+    return [part.make(view) for _, part in due] if _builds(view) == builds else []
+
+
+def _keep(builds: _Builds, due: _Due, contents: Sequence[bytes], view: View) -> None:
+    if _builds(view) == builds:
+        for (kept, part), content in zip(due, contents, strict=True):
+            kept.keep(view, part, content)

@@ -1,7 +1,7 @@
 """`warm_restore_index.json`: a project's handoffs with their text and terms, enough for another program to rank."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 
@@ -14,6 +14,7 @@ from continuity.events.times import to_datetime
 from continuity.projections.derived.handoff import derive
 from continuity.projections.derived.hot_concepts import hot_concepts, warm_turns
 from continuity.projections.disk.atomic import safe_name
+from continuity.projections.file_parts import KeptParts, Part
 from continuity.projections.projector import FileProjector
 from continuity.projections.tables.annotations import active_entity
 from continuity.projections.tables.handoffs import Handoff, handoffs_where, sections_of
@@ -45,6 +46,10 @@ class RestoreIndexFile(FileProjector):
         sharing = _projects_in(view, {event.segment for event in events})
         return _with_kin(view, sharing | {event.project for event in events if event.project})
 
+    def parts(self, view: View, unit: str) -> Sequence[Part]:
+        keys = Names(view).project_keys(unit)
+        return _wanted_entries(view, tuple(keys)) if keys[0] == unit else ()
+
     def render(self, view: View, unit: str) -> Mapping[str, bytes]:
         project, *formers = Names(view).project_keys(unit)
         if project != unit:
@@ -57,21 +62,9 @@ class RestoreIndexFile(FileProjector):
         entity = active_entity(view, _IN_PROJECT, keys=bound)
         heat = hot_concepts(view, project, warm_turns(view, project, 0), 0)
         head = {"format": 1, "project": project, "entity": entity, "heat": dict(islice(heat.items(), _HEAT_SHOWN))}
-        entries = filter(None, self._entries(view, unit, _wanted_entries(view, keys, bound)))
+        entries = filter(None, KeptParts(self.name, unit).contents(view, _wanted_entries(view, keys)))
         content = b'%b,"handoffs":[\n%b\n]}\n' % (orjson.dumps(head)[:-1], b",\n".join(entries))
         return {f"{safe_name(project)}/warm_restore_index.json": content}
-
-    def _entries(self, view: View, unit: str, wanted: dict[str, tuple[str, Callable[[], bytes]]]) -> list[bytes]:
-        owner = (self.name, unit)
-        rows = view.db.execute("SELECT part, stamp, content FROM file_parts WHERE projector = ? AND unit = ?", owner)
-        kept = {part: (stamp, content) for part, stamp, content in rows}
-        gone = [(*owner, part) for part in kept.keys() - wanted.keys()]
-        view.db.executemany("DELETE FROM file_parts WHERE projector = ? AND unit = ? AND part = ?", gone)
-        for part, (stamp, make) in wanted.items():
-            if part not in kept or kept[part][0] != stamp:
-                kept[part] = (stamp, make())
-                view.db.execute("INSERT OR REPLACE INTO file_parts VALUES (?, ?, ?, ?, ?)", (*owner, part, *kept[part]))
-        return [kept[part][1] for part in wanted]
 
 
 def _projects_in(view: View, segments: set[str | None]) -> set[str]:
@@ -89,10 +82,11 @@ def _with_kin(view: View, touched: set[str]) -> set[str]:
     return touched | set(map(names.project, touched))
 
 
-def _wanted_entries(view: View, keys: tuple[str, ...], bound: str) -> dict[str, tuple[str, Callable[[], bytes]]]:
-    """In order of time: each entry's stamp, which changes whenever the entry would, and how to make it."""
-    dated: list[tuple[int, str, str, Callable[[], bytes]]] = [
-        (handoff.written_at, handoff.mark, "", partial(_saved_entry, view, handoff))
+def _wanted_entries(view: View, keys: tuple[str, ...]) -> list[Part]:
+    """In order of time."""
+    bound = orjson.dumps(keys).decode()
+    dated = [
+        (handoff.written_at, Part(handoff.mark, "", partial(_saved_entry, handoff=handoff)))
         for handoff in handoffs_where(view, _IN_PROJECT, keys=bound)
     ]
     # A fork also tells of its parent's turns.
@@ -109,8 +103,8 @@ def _wanted_entries(view: View, keys: tuple[str, ...], bound: str) -> dict[str, 
             ORDER BY position""",
         keys=bound,
     ):
-        dated.append((time, segment, repr((keys, latest)), partial(_derived_entry, view, segment, keys)))
-    return {part: (stamp, make) for _, part, stamp, make in sorted(dated, key=lambda entry: entry[0])}
+        dated.append((time, Part(segment, repr((keys, latest)), partial(_derived_entry, segment=segment, keys=keys))))
+    return [part for _, part in sorted(dated, key=lambda entry: entry[0])]
 
 
 def _saved_entry(view: View, handoff: Handoff) -> bytes:
